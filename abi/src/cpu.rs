@@ -1,0 +1,1 @@
+//! How the runtime calls a compiled CPU kernel.

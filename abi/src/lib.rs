@@ -1,0 +1,7 @@
+//! The formats that the Slang compiler writes and the runtime reads.
+
+pub mod cpu;
+mod kernel;
+pub mod wgpu;
+
+pub use kernel::{BufferUse, KernelInfo};

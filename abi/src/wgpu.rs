@@ -1,0 +1,1 @@
+//! The wgpu blob, and how the runtime binds it.

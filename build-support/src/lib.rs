@@ -1,0 +1,1 @@
+//! Builds Slang programs from build.rs.

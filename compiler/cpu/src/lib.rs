@@ -1,0 +1,1 @@
+//! Turns Slang kernels into SIMD Rust.

@@ -1,0 +1,13 @@
+//! Source files, spans and diagnostics of the Slang compiler.
+//!
+//! A diagnostic is data. Only [`render`] turns it into text.
+
+mod code;
+mod diagnostic;
+mod render;
+mod source;
+
+pub use code::Code;
+pub use diagnostic::{Details, Diagnostic, Label, Severity};
+pub use render::render;
+pub use source::{FileId, Location, SourceFile, SourceMap, Span, read_text};

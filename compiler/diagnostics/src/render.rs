@@ -1,0 +1,39 @@
+//! Diagnostics as text, in rustc's shape.
+
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+
+use crate::{Diagnostic, FileId, Label, Severity, SourceMap};
+
+/// Renders one diagnostic with its source excerpts. The text does not end in a newline.
+pub fn render(diagnostic: &Diagnostic, sources: &SourceMap, color: bool) -> String {
+    let level = match diagnostic.severity {
+        Severity::Error => Level::ERROR,
+        Severity::Warning => Level::WARNING,
+    };
+    let title = level.primary_title(&diagnostic.message).id(diagnostic.code.to_string());
+    let primary = diagnostic.primary.iter().map(|label| (AnnotationKind::Primary, label));
+    let secondary = diagnostic.secondary.iter().map(|label| (AnnotationKind::Context, label));
+
+    let mut by_file: Vec<(FileId, Vec<(AnnotationKind, &Label)>)> = Vec::new();
+    for (kind, label) in primary.chain(secondary) {
+        let Some(file) = sources.file_of(label.span) else { continue };
+        match by_file.iter_mut().find(|(known, _)| *known == file) {
+            Some((_, labels)) => labels.push((kind, label)),
+            None => by_file.push((file, vec![(kind, label)])),
+        }
+    }
+    let snippets = by_file.into_iter().map(|(id, labels)| {
+        let file = sources.file(id);
+        let annotations = labels.into_iter().map(|(kind, label)| {
+            let message = Some(label.message.as_str()).filter(|text| !text.is_empty());
+            kind.span(file.range(label.span)).label(message)
+        });
+        Snippet::source(&*file.text).path(file.path.to_string_lossy()).annotations(annotations)
+    });
+    let group = Group::with_title(title)
+        .elements(snippets)
+        .elements(diagnostic.notes.iter().map(|note| Level::NOTE.message(note)))
+        .elements(diagnostic.help.iter().map(|help| Level::HELP.message(help)));
+    let renderer = if color { Renderer::styled() } else { Renderer::plain() };
+    renderer.render(&[group])
+}

@@ -1,0 +1,150 @@
+//! The files of one compilation, laid end to end so that a span is two offsets.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+/// A range of bytes in a [`SourceMap`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, PartialOrd, Ord)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    /// The span of what has no source text. No file starts at offset 0.
+    pub const NONE: Span = Span { start: 0, end: 0 };
+
+    pub fn is_none(self) -> bool {
+        self == Span::NONE
+    }
+
+    /// From the start of `self` to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { start: self.start, end: last.end.max(self.end) }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
+pub struct FileId(u32);
+
+#[derive(Debug)]
+pub struct SourceFile {
+    pub path: PathBuf,
+    pub text: Arc<str>,
+    /// The span offset of the first byte.
+    pub start: u32,
+    /// False for text that the compiler embeds or was handed in memory.
+    pub on_disk: bool,
+    line_starts: OnceLock<Vec<u32>>,
+}
+
+impl SourceFile {
+    /// The 1-based line of the byte at `offset` in this file, and the offset of that line.
+    pub fn line_of(&self, offset: usize) -> (u32, usize) {
+        let starts = self.line_starts.get_or_init(|| {
+            let breaks = self.text.match_indices('\n').map(|(at, _)| at as u32 + 1);
+            std::iter::once(0).chain(breaks).collect()
+        });
+        let line = starts.partition_point(|&start| start as usize <= offset);
+        (line as u32, starts[line - 1] as usize)
+    }
+
+    /// The part of `span` that lies in this file, as offsets into its text.
+    pub fn range(&self, span: Span) -> std::ops::Range<usize> {
+        let clamp = |offset: u32| (offset.saturating_sub(self.start) as usize).min(self.text.len());
+        clamp(span.start)..clamp(span.end)
+    }
+}
+
+/// A position as people read it. Lines and columns count from 1, columns in characters.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Location<'a> {
+    pub path: &'a Path,
+    pub line: u32,
+    pub column: u32,
+}
+
+impl std::fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}:{}:{}", self.path.display(), self.line, self.column)
+    }
+}
+
+/// The most text that one file may hold.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+
+/// Reads a text file. A byte order mark picks the encoding; without one it is UTF-8.
+pub fn read_text(path: &Path) -> io::Result<String> {
+    if std::fs::metadata(path)?.len() > MAX_FILE_BYTES {
+        return Err(io::Error::other("the file is larger than the limit of 256 MiB"));
+    }
+    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
+}
+
+#[derive(Default, Debug)]
+pub struct SourceMap {
+    files: Vec<SourceFile>,
+}
+
+impl SourceMap {
+    /// Adds text that is not read from disk. Imports of `path` find it.
+    pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> FileId {
+        let start = self.end() + 1;
+        let (path, text) = (path.into(), text.into());
+        self.files.push(SourceFile { path, text, start, on_disk: false, line_starts: OnceLock::new() });
+        FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Reads a file, unless the map holds it already.
+    pub fn load(&mut self, path: &Path) -> io::Result<FileId> {
+        if let Some(known) = self.find(path) {
+            return Ok(known);
+        }
+        let text = read_text(path)?;
+        if u64::from(self.end()) + text.len() as u64 > u64::from(u32::MAX / 2) {
+            return Err(io::Error::other("the program is larger than the limit of 2 GiB"));
+        }
+        let id = self.add(path, text);
+        self.files[id.0 as usize].on_disk = true;
+        Ok(id)
+    }
+
+    pub fn find(&self, path: &Path) -> Option<FileId> {
+        self.files.iter().position(|file| file.path == path).map(|index| FileId(index as u32))
+    }
+
+    pub fn file(&self, id: FileId) -> &SourceFile {
+        &self.files[id.0 as usize]
+    }
+
+    /// Every file that was read from disk: what a build depends on.
+    pub fn dependencies(&self) -> impl Iterator<Item = &Path> {
+        self.files.iter().filter(|file| file.on_disk).map(|file| file.path.as_path())
+    }
+
+    /// The file in which `span` starts.
+    pub fn file_of(&self, span: Span) -> Option<FileId> {
+        let after = self.files.partition_point(|file| file.start <= span.start);
+        after.checked_sub(1).map(|index| FileId(index as u32))
+    }
+
+    pub fn text(&self, span: Span) -> &str {
+        self.file_of(span).map_or("", |id| {
+            let file = self.file(id);
+            file.text.get(file.range(span)).unwrap_or("")
+        })
+    }
+
+    pub fn location(&self, span: Span) -> Option<Location<'_>> {
+        let file = self.file(self.file_of(span)?);
+        let offset = file.range(span).start;
+        let (line, line_start) = file.line_of(offset);
+        let column = file.text.get(line_start..offset).map_or(0, |text| text.chars().count());
+        Some(Location { path: &file.path, line, column: column as u32 + 1 })
+    }
+
+    fn end(&self) -> u32 {
+        self.files.last().map_or(0, |file| file.start + file.text.len() as u32)
+    }
+}

@@ -1,0 +1,30 @@
+//! What a caller can ask of the front end.
+
+use std::path::PathBuf;
+
+use slang_ir::layout;
+
+#[derive(Clone, Default, Debug, PartialEq, Eq, Hash)]
+pub struct Options {
+    /// Searched for includes and imports, after the folder of the file that asks.
+    pub include_dirs: Vec<PathBuf>,
+    /// Macros, as names and replacement text.
+    pub defines: Vec<(String, String)>,
+    pub layout: layout::Defaults,
+    /// Functions that are compute entry points even without `[shader]`. If there are any, other
+    /// entry points are left out.
+    pub entry_points: Vec<String>,
+    pub host_roots: HostRoots,
+}
+
+/// Which host code is instantiated, and with it the launch bodies that it reaches.
+#[derive(Clone, Copy, Default, Debug, PartialEq, Eq, Hash)]
+pub enum HostRoots {
+    /// `main`, exports, and public functions that reach a launch.
+    #[default]
+    All,
+    /// The same, but `main` only if it is exported or reaches a launch. For `check`.
+    Evident,
+    /// None. For `compile` without `-heterogeneous`.
+    None,
+}

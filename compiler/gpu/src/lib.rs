@@ -1,0 +1,1 @@
+//! Turns Slang kernels into SPIR-V, WGSL and wgpu blobs.

@@ -1,0 +1,1 @@
+//! Turns Slang host code into Rust.

@@ -1,0 +1,190 @@
+//! Appends instructions to a function, working out their types and folding scalar constants.
+
+use slang_diagnostics::Span;
+use smallvec::SmallVec;
+
+use crate::{
+    Block, Function, Inst, Literal, Module, Op, Operands, Place, Prim, Scalar, Step, TypeId, ValueId, eval,
+};
+
+/// The function stands outside the module while it is built; a pass takes it with `mem::take`.
+pub struct Builder<'m> {
+    pub module: &'m mut Module,
+    pub function: Function,
+    /// Where instructions go.
+    pub block: Block,
+    /// The span that they get.
+    pub span: Span,
+}
+
+impl<'m> Builder<'m> {
+    pub fn new(module: &'m mut Module, function: Function) -> Self {
+        Self { module, span: function.span, function, block: Block::new() }
+    }
+
+    /// Makes what was appended the function's body.
+    pub fn finish(mut self) -> Function {
+        self.function.body = self.block;
+        self.function
+    }
+
+    /// Whether the block has ended in an exit. What is appended after one is dropped.
+    pub fn has_exited(&self) -> bool {
+        self.block.last().is_some_and(|inst| inst.op.is_exit())
+    }
+
+    pub fn append(&mut self, inst: Inst) {
+        if !self.has_exited() {
+            self.block.push(inst);
+        }
+    }
+
+    /// Appends an operation without a result.
+    pub fn effect(&mut self, op: Op) {
+        self.append(Inst { op, result: None, span: self.span });
+    }
+
+    /// Appends an operation with a result.
+    pub fn value(&mut self, op: Op, ty: TypeId) -> ValueId {
+        let result = self.function.new_value(ty);
+        self.append(Inst { op, result: Some(result), span: self.span });
+        result
+    }
+
+    /// Collects what `build` appends as a block of its own.
+    pub fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Block {
+        let outer = std::mem::take(&mut self.block);
+        build(self);
+        std::mem::replace(&mut self.block, outer)
+    }
+
+    pub fn when(&mut self, condition: ValueId, build: impl FnOnce(&mut Self)) {
+        let accept = self.nested(build);
+        self.effect(Op::If { condition, accept, reject: Block::new() });
+    }
+
+    pub fn type_of(&self, value: ValueId) -> TypeId {
+        self.function.type_of(value)
+    }
+
+    /// The component type and count of a value that is a scalar or vector.
+    pub fn lanes(&self, value: ValueId) -> (Scalar, u32) {
+        self.module.types.lanes(self.type_of(value)).expect("the value is a scalar or vector")
+    }
+
+    pub fn literal(&mut self, literal: Literal) -> ValueId {
+        self.function.new_literal(literal)
+    }
+
+    pub fn u32(&mut self, value: u32) -> ValueId {
+        self.literal(Literal::u32(value))
+    }
+
+    pub fn zero(&mut self, ty: TypeId) -> ValueId {
+        match self.module.types.lanes(ty) {
+            Some((scalar, 1)) => self.literal(Literal::zero(scalar)),
+            _ => self.value(Op::Zero, ty),
+        }
+    }
+
+    pub fn prim(&mut self, prim: Prim, operands: &[ValueId]) -> ValueId {
+        let literals: Option<SmallVec<[Literal; 3]>> =
+            operands.iter().map(|&v| self.function.literal(v)).collect();
+        if let Some(literals) = literals {
+            return self.literal(eval::prim(prim, &literals));
+        }
+        let (scalar, lanes) = self.lanes(operands[0]);
+        let ty = TypeId::vector(if prim.is_comparison() { Scalar::Bool } else { scalar }, lanes);
+        self.value(Op::Prim(prim, Operands::from_slice(operands)), ty)
+    }
+
+    pub fn select(&mut self, condition: ValueId, accept: ValueId, reject: ValueId) -> ValueId {
+        match self.function.literal(condition) {
+            Some(known) if known.is_true() => accept,
+            Some(_) => reject,
+            None => self.value(Op::Select { condition, accept, reject }, self.type_of(accept)),
+        }
+    }
+
+    /// Converts each component of a scalar or vector.
+    pub fn convert(&mut self, value: ValueId, to: Scalar) -> ValueId {
+        match (self.lanes(value), self.function.literal(value)) {
+            ((from, _), _) if from == to => value,
+            (_, Some(known)) => self.literal(known.convert(to)),
+            ((_, lanes), None) => self.value(Op::Convert(value), TypeId::vector(to, lanes)),
+        }
+    }
+
+    /// Keeps the bits of each component of a scalar or vector.
+    pub fn bitcast(&mut self, value: ValueId, to: Scalar) -> ValueId {
+        match (self.lanes(value), self.function.literal(value)) {
+            ((from, _), _) if from == to => value,
+            (_, Some(known)) => self.literal(Literal::from_bits(to, known.bits())),
+            ((_, lanes), None) => self.value(Op::Bitcast(value), TypeId::vector(to, lanes)),
+        }
+    }
+
+    pub fn construct(&mut self, ty: TypeId, members: impl IntoIterator<Item = ValueId>) -> ValueId {
+        self.value(Op::Construct(members.into_iter().collect()), ty)
+    }
+
+    /// A vector of scalars, or the scalar itself if there is one.
+    pub fn vector(&mut self, components: &[ValueId]) -> ValueId {
+        if let [only] = components {
+            return *only;
+        }
+        let ty = TypeId::vector(self.lanes(components[0]).0, components.len() as u32);
+        self.construct(ty, components.iter().copied())
+    }
+
+    /// Repeats a scalar.
+    pub fn splat(&mut self, value: ValueId, lanes: u32) -> ValueId {
+        self.vector(&[value; 4][..lanes as usize])
+    }
+
+    pub fn extract(&mut self, value: ValueId, index: u32) -> ValueId {
+        let ty = self.module.types.member(self.type_of(value), index);
+        self.value(Op::Extract(value, index), ty)
+    }
+
+    /// The components of a vector, or a scalar alone.
+    pub fn components(&mut self, value: ValueId) -> Operands {
+        match self.lanes(value).1 {
+            1 => Operands::from_slice(&[value]),
+            lanes => (0..lanes).map(|lane| self.extract(value, lane)).collect(),
+        }
+    }
+
+    pub fn place_type(&self, place: &Place) -> TypeId {
+        self.module.place_type(&self.function, place)
+    }
+
+    /// The place of a field, or of an element at a known index.
+    pub fn member_place(&mut self, place: Place, index: u32) -> Place {
+        match self.module.types.element(self.place_type(&place)) {
+            Some(_) => place.then(Step::Index(self.u32(index))),
+            None => place.then(Step::Field(index)),
+        }
+    }
+
+    pub fn load(&mut self, place: Place) -> ValueId {
+        let ty = self.place_type(&place);
+        self.value(Op::Load(place), ty)
+    }
+
+    pub fn store(&mut self, place: Place, value: ValueId) {
+        self.effect(Op::Store(place, value));
+    }
+
+    /// A new local.
+    pub fn temporary(&mut self, ty: TypeId) -> Place {
+        Place::local(self.function.new_local(ty))
+    }
+
+    /// A new local that holds `value`.
+    pub fn spill(&mut self, value: ValueId) -> Place {
+        let place = self.temporary(self.type_of(value));
+        self.store(place.clone(), value);
+        place
+    }
+}

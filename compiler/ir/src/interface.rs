@@ -1,0 +1,110 @@
+//! What a launch hands to a kernel: one block of bytes and a list of buffers.
+//!
+//! The host side packs and the device side unpacks by this one description.
+
+use crate::layout::{Layout, Rules};
+use crate::{BufferType, GlobalId, Kernel, Module, StructRole, Type, TypeId};
+
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Interface {
+    /// The kernel's own parameters, then the global ones that it reaches.
+    pub parameters: Vec<Parameter>,
+    /// The parameters, cut into buffers and the largest pieces of plain data.
+    pub slots: Vec<Slot>,
+    /// The size of the block of plain data, a multiple of 16.
+    pub data_size: u32,
+    pub buffer_count: u32,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Parameter {
+    pub name: String,
+    pub ty: TypeId,
+    pub source: ParameterSource,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ParameterSource {
+    /// The parameter at this position of the kernel's function.
+    Argument(u32),
+    Global(GlobalId),
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Slot {
+    /// As the user would name it, such as `material.layers[1]`.
+    pub name: String,
+    /// An index into [`Interface::parameters`].
+    pub parameter: u32,
+    /// The members that lead from the parameter to the slot.
+    pub path: Vec<u32>,
+    pub kind: SlotKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum SlotKind {
+    Data { offset: u32, layout: Layout },
+    Buffer { index: u32, ty: BufferType },
+}
+
+impl Interface {
+    /// `globals` are the shader parameters that the kernel reaches.
+    pub(crate) fn new(module: &Module, kernel: &Kernel, globals: impl Iterator<Item = GlobalId>) -> Self {
+        let own = module.functions[kernel.function].params.iter().zip(0..).map(|(param, position)| {
+            Parameter { name: param.name.clone(), ty: param.ty, source: ParameterSource::Argument(position) }
+        });
+        let shared = globals.map(|id| {
+            let global = &module.globals[id];
+            Parameter { name: global.name.clone(), ty: global.ty, source: ParameterSource::Global(id) }
+        });
+        let parameters: Vec<_> = own.chain(shared).collect();
+        let mut interface = Interface::default();
+        for (parameter, index) in parameters.iter().zip(0..) {
+            let layout = module.layout_of(parameter.ty, module.layout.uniform);
+            interface.cut(module, parameter.name.clone(), index, &mut Vec::new(), layout);
+        }
+        Interface { parameters, data_size: interface.data_size.next_multiple_of(16), ..interface }
+    }
+
+    fn cut(&mut self, module: &Module, name: String, parameter: u32, path: &mut Vec<u32>, layout: Layout) {
+        let types = &module.types;
+        let is_block = |ty: &Type| matches!(ty, Type::Struct(record) if record.role != StructRole::Plain);
+        let kind = match &types[layout.ty] {
+            &Type::Buffer(ty) => {
+                self.buffer_count += 1;
+                SlotKind::Buffer { index: self.buffer_count - 1, ty }
+            }
+            _ if types.is_plain_data(layout.ty) && types.find_part(layout.ty, &is_block).is_none() => {
+                let extent = layout.extent(types);
+                // Word alignment lets a target without small loads read each slot from whole words.
+                let offset = self.data_size.next_multiple_of(extent.align.max(4));
+                self.data_size = offset + extent.size;
+                SlotKind::Data { offset, layout }
+            }
+            _ => {
+                for index in 0..types.member_count(layout.ty).unwrap_or(0) {
+                    let (name, rules) = member_name_and_rules(&name, &types[layout.ty], index, layout.rules);
+                    path.push(index);
+                    self.cut(
+                        module,
+                        name,
+                        parameter,
+                        path,
+                        Layout { rules, ..layout.member(types, index).1 },
+                    );
+                    path.pop();
+                }
+                return;
+            }
+        };
+        self.slots.push(Slot { name, parameter, path: path.clone(), kind });
+    }
+}
+
+fn member_name_and_rules(outer: &str, ty: &Type, index: u32, rules: Rules) -> (String, Rules) {
+    let Type::Struct(record) = ty else { return (format!("{outer}[{index}]"), rules) };
+    match record.role {
+        StructRole::Plain => (format!("{outer}.{}", record.fields[index as usize].name), rules),
+        StructRole::ConstantBuffer(rules) | StructRole::ParameterBlock(rules) => (outer.to_owned(), rules),
+    }
+}

@@ -1,0 +1,158 @@
+//! Where the bytes of plain data lie in memory.
+
+use crate::{Type, TypeId, Types};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Rules {
+    /// C's, with vectors aligned as their scalar. Programs that our runtime runs use it.
+    C,
+    /// Vulkan's and WebGPU's for storage buffers.
+    Std430,
+    /// Vulkan's and WebGPU's for constant buffers.
+    Std140,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum MatrixOrder {
+    RowMajor,
+    ColumnMajor,
+}
+
+/// The layout of what does not choose its own: a compiler option.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Defaults {
+    pub storage: Rules,
+    pub uniform: Rules,
+    pub matrix_order: MatrixOrder,
+}
+
+impl Defaults {
+    /// The one layout of programs that our runtime runs.
+    pub const RUNTIME: Self =
+        Self { storage: Rules::C, uniform: Rules::C, matrix_order: MatrixOrder::RowMajor };
+    /// What slangc gives SPIR-V and WGSL.
+    pub const SHADER: Self =
+        Self { storage: Rules::Std430, uniform: Rules::Std140, matrix_order: MatrixOrder::ColumnMajor };
+}
+
+impl Default for Defaults {
+    fn default() -> Self {
+        Self::RUNTIME
+    }
+}
+
+/// A type in memory. Every part of one is another, so offsets are found by walking down.
+///
+/// The front end limits the size of types, so sizes fit in 32 bits. Handles take no bytes.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Layout {
+    pub ty: TypeId,
+    pub rules: Rules,
+    pub matrix_order: MatrixOrder,
+    /// Set for a row of a column-major matrix, whose components are this far apart.
+    pub component_stride: Option<u32>,
+}
+
+/// The size and alignment of a [`Layout`].
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct Extent {
+    pub size: u32,
+    pub align: u32,
+}
+
+impl Extent {
+    /// The distance between neighbours in a buffer.
+    pub fn stride(self) -> u32 {
+        self.size.next_multiple_of(self.align)
+    }
+}
+
+impl Layout {
+    pub fn new(ty: TypeId, rules: Rules, matrix_order: MatrixOrder) -> Self {
+        Self { ty, rules, matrix_order, component_stride: None }
+    }
+
+    pub fn extent(self, types: &Types) -> Extent {
+        match &types[self.ty] {
+            Type::Scalar(scalar) => Extent { size: scalar.size(), align: scalar.size() },
+            Type::Vector(scalar, lanes) => {
+                let aligned_lanes = if self.rules == Rules::C { 1 } else { lanes.next_power_of_two() };
+                Extent { size: scalar.size() * lanes, align: scalar.size() * aligned_lanes }
+            }
+            &Type::Matrix { scalar, rows, columns } => match self.matrix_order {
+                MatrixOrder::RowMajor => self.array_extent(types, TypeId::vector(scalar, columns), rows),
+                MatrixOrder::ColumnMajor => self.array_extent(types, TypeId::vector(scalar, rows), columns),
+            },
+            &Type::Array(element, length) => self.array_extent(types, element, length),
+            Type::Struct(_) => {
+                let mut whole = Extent { size: 0, align: self.least_aggregate_align() };
+                for (offset, _, extent) in self.field_extents(types) {
+                    whole = Extent { size: offset + extent.size, align: whole.align.max(extent.align) };
+                }
+                Extent { size: whole.stride(), ..whole }
+            }
+            Type::Void | Type::Buffer(_) | Type::Tensor(_) | Type::Device | Type::String => {
+                Extent { size: 0, align: 1 }
+            }
+        }
+    }
+
+    /// The offset and layout of each field of a struct.
+    pub fn fields(self, types: &Types) -> impl Iterator<Item = (u32, Layout)> {
+        self.field_extents(types).map(|(offset, layout, _)| (offset, layout))
+    }
+
+    /// The stride and layout of the elements of an array or vector, or the rows of a matrix.
+    ///
+    /// # Panics
+    /// If the type is none of those.
+    pub fn elements(self, types: &Types) -> (u32, Layout) {
+        let element = self.of(types.member(self.ty, 0));
+        match (&types[self.ty], self.matrix_order) {
+            (Type::Vector(scalar, _), _) => (self.component_stride.unwrap_or(scalar.size()), element),
+            (&Type::Matrix { scalar, rows, .. }, MatrixOrder::ColumnMajor) => {
+                let column = self.array_extent(types, TypeId::vector(scalar, rows), 1);
+                (scalar.size(), Layout { component_stride: Some(column.size), ..element })
+            }
+            _ => (self.array_extent(types, element.ty, 1).size, element),
+        }
+    }
+
+    /// The offset and layout of a field, or of an element at a known index.
+    pub fn member(self, types: &Types, index: u32) -> (u32, Layout) {
+        if let Some(field) = self.fields(types).nth(index as usize) {
+            return field;
+        }
+        let (stride, element) = self.elements(types);
+        (stride * index, element)
+    }
+
+    fn of(self, ty: TypeId) -> Layout {
+        Layout::new(ty, self.rules, self.matrix_order)
+    }
+
+    fn least_aggregate_align(self) -> u32 {
+        if self.rules == Rules::Std140 { 16 } else { 1 }
+    }
+
+    fn array_extent(self, types: &Types, element: TypeId, length: u32) -> Extent {
+        let element = self.of(element).extent(types);
+        let align = element.align.max(self.least_aggregate_align());
+        Extent { size: element.size.next_multiple_of(align) * length, align }
+    }
+
+    fn field_extents(self, types: &Types) -> impl Iterator<Item = (u32, Layout, Extent)> {
+        let fields = match &types[self.ty] {
+            Type::Struct(record) => record.fields.as_slice(),
+            _ => &[],
+        };
+        let mut end = 0u32;
+        fields.iter().map(move |field| {
+            let layout = Layout::new(field.ty, self.rules, field.matrix_order.unwrap_or(self.matrix_order));
+            let extent = layout.extent(types);
+            let offset = end.next_multiple_of(extent.align);
+            end = offset + extent.size;
+            (offset, layout, extent)
+        })
+    }
+}

@@ -1,0 +1,36 @@
+//! The Slang compiler's IR: one monomorphic, typed, structured form for host and device code.
+//!
+//! The meaning of each construct is written beside its type: start at [`Module`], [`Function`]
+//! and [`Op`]. The only way from a module to a back end is a [`Partition`].
+
+mod arena;
+mod builder;
+mod constant;
+pub mod eval;
+mod format;
+mod function;
+mod interface;
+pub mod layout;
+mod module;
+mod op;
+mod partition;
+mod prim;
+mod types;
+mod visit;
+
+pub use arena::{Arena, Id};
+pub use builder::Builder;
+pub use constant::{Constant, Literal};
+pub use format::{FormatPiece, FormatSpec};
+pub use function::{Block, Function, Inst, Label, Local, LocalId, Param, Passing, Value, ValueId};
+pub use interface::{Interface, Parameter, ParameterSource, Slot, SlotKind};
+pub use module::{
+    Binding, Export, ExportKind, FuncId, Global, GlobalId, Kernel, KernelId, KernelKind, Module, Space,
+};
+pub use op::{
+    Arg, AtomicOp, Barrier, Case, HostOp, Op, Operands, Place, Root, Step, SystemValue, TensorOp, WaveOp,
+};
+pub use partition::{HostPartition, KernelDeclaration, Partition, Target, TargetSet};
+pub use prim::{Domain, Prim};
+pub use types::{Access, BufferType, Field, Scalar, StructRole, StructType, Type, TypeId, Types};
+pub use visit::{walk, walk_blocks_mut, walk_mut};

@@ -1,0 +1,124 @@
+//! A whole program, or what a partition keeps of one.
+
+use slang_diagnostics::Span;
+
+use crate::layout::{Defaults, Layout, Rules};
+use crate::{Arena, Constant, Function, Place, Root, Step, TargetSet, TypeId, Types, define_id};
+
+define_id!(pub FuncId);
+define_id!(pub GlobalId);
+define_id!(pub KernelId);
+
+#[derive(Clone, Default, Debug)]
+pub struct Module {
+    pub types: Types,
+    pub functions: Arena<FuncId, Function>,
+    /// Shader parameters are in the order of their declaration.
+    pub globals: Arena<GlobalId, Global>,
+    /// The device roots.
+    pub kernels: Arena<KernelId, Kernel>,
+    /// The host roots.
+    pub exports: Vec<Export>,
+    pub layout: Defaults,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Global {
+    pub name: String,
+    pub span: Span,
+    pub ty: TypeId,
+    pub space: Space,
+    pub initial: Constant,
+    /// A function without parameters that stores the value, where that takes run-time work.
+    /// A partition calls these from its roots, so no back end sees one.
+    pub initializer: Option<FuncId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Space {
+    /// Never written.
+    Constant,
+    /// A `static`: one for each thread, on the host too.
+    Private,
+    /// `groupshared`. It starts unspecified.
+    Workgroup,
+    /// A shader parameter. Kernels only read it. Host code has one for each thread, which it may
+    /// write, and which each launch copies.
+    Parameter(Option<Binding>),
+}
+
+/// Where the user put a shader parameter, by `[vk::binding]` or `register`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Binding {
+    pub set: u32,
+    pub index: u32,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Kernel {
+    /// Unique in the module, and an identifier.
+    pub name: String,
+    pub span: Span,
+    pub kind: KernelKind,
+    /// What each thread runs. It takes the uniform arguments by value and returns nothing, and
+    /// nothing calls it. It does not check that the thread is inside the grid.
+    pub function: FuncId,
+    /// `None` if the program cannot tell, so the back end chooses.
+    pub group_size: Option<[u32; 3]>,
+    /// Where it may run, by `[require]`.
+    pub targets: TargetSet,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum KernelKind {
+    /// A compute entry point.
+    Compute,
+    /// The body of a `__GPU_FOREACH`.
+    Launch,
+    /// A `[CUDAKernel]` function.
+    Cuda,
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Export {
+    /// The name in Slang.
+    pub name: String,
+    pub function: FuncId,
+    pub kind: ExportKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ExportKind {
+    /// It has no parameters, and returns `i32` or nothing.
+    Main,
+    /// It must run on the host.
+    Host,
+    /// A root of whichever targets can run it. A host partition has made it `Host` or dropped it.
+    Anywhere,
+    /// Made by the host partition for an entry point. It takes a `Device`, a `u32x3` grid and the
+    /// uniform arguments, and launches.
+    Dispatch,
+}
+
+impl Module {
+    pub fn layout_of(&self, ty: TypeId, rules: Rules) -> Layout {
+        Layout::new(ty, rules, self.layout.matrix_order)
+    }
+
+    /// The type of a root. For `Root::Buffer` it is the buffer's.
+    pub fn root_type(&self, function: &Function, root: Root) -> TypeId {
+        match root {
+            Root::Local(local) => function.locals[local].ty,
+            Root::Param(position) => function.params[position as usize].ty,
+            Root::Global(global) => self.globals[global].ty,
+            Root::Buffer(buffer) => function.type_of(buffer),
+        }
+    }
+
+    pub fn place_type(&self, function: &Function, place: &Place) -> TypeId {
+        place.path.iter().fold(self.root_type(function, place.root), |ty, step| match step {
+            Step::Field(index) => self.types.member(ty, *index),
+            Step::Index(_) => self.types.member(ty, 0),
+        })
+    }
+}

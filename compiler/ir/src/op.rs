@@ -1,0 +1,311 @@
+//! Operations, and the places in memory that they touch.
+
+use smallvec::SmallVec;
+
+use crate::{Block, FormatPiece, FuncId, GlobalId, KernelId, Label, LocalId, Prim, TargetSet, ValueId};
+
+pub type Operands = SmallVec<[ValueId; 4]>;
+
+/// Memory: a root and a path into it. The root decides the address space.
+///
+/// An index out of range is a fault in host code. In a kernel that our runtime runs, the read
+/// gives zero and the write is dropped.
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Place {
+    pub root: Root,
+    pub path: SmallVec<[Step; 2]>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Root {
+    Local(LocalId),
+    /// The parameter at this position, which is passed by reference.
+    Param(u32),
+    /// If the global is a buffer, an empty path is the handle and a `Step::Index` is an element.
+    /// The front end never writes the latter; passes do, for a buffer that is bound.
+    Global(GlobalId),
+    /// The elements of the buffer that this value names. The path starts with a `Step::Index`.
+    Buffer(ValueId),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Step {
+    /// A field of a struct.
+    Field(u32),
+    /// An element of a buffer, array or vector, or a row of a matrix. The index is a `u32`.
+    Index(ValueId),
+}
+
+impl Place {
+    pub fn new(root: Root) -> Self {
+        Self { root, path: SmallVec::new() }
+    }
+
+    pub fn local(local: LocalId) -> Self {
+        Self::new(Root::Local(local))
+    }
+
+    pub fn then(mut self, step: Step) -> Self {
+        self.path.push(step);
+        self
+    }
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub enum Arg {
+    Value(ValueId),
+    Reference(Place),
+}
+
+#[derive(Clone, PartialEq, Debug)]
+pub struct Case {
+    /// The bits of the selector's values that lead here. No value is in two cases.
+    pub values: Vec<u64>,
+    pub body: Block,
+}
+
+/// The result's type is that of [`crate::Inst::result`].
+#[derive(Clone, PartialEq, Debug)]
+pub enum Op {
+    Prim(Prim, Operands),
+    /// Picks between two scalars or vectors of one type. The condition has as many components.
+    Select {
+        condition: ValueId,
+        accept: ValueId,
+        reject: ValueId,
+    },
+    /// Converts each component, as [`crate::Literal::convert`] does.
+    Convert(ValueId),
+    /// Keeps the bits of each component. The sizes are equal, and neither type is `bool`.
+    Bitcast(ValueId),
+    /// The zero value of any type.
+    Zero,
+    /// A vector, matrix, array or struct, from one operand for each member.
+    Construct(Operands),
+    /// One member of a vector, matrix, array or struct. Only places take run-time indices.
+    Extract(ValueId, u32),
+
+    Load(Place),
+    Store(Place, ValueId),
+    /// Updates a 32- or 64-bit scalar, in relaxed order, and gives the old value.
+    /// Outside buffers and groupshared memory it is a plain update.
+    Atomic {
+        op: AtomicOp,
+        place: Place,
+        value: ValueId,
+    },
+    /// The number of elements, as a `u32`, of the buffer at a place: a `Root::Buffer`, or the
+    /// `Root::Global` of a bound buffer, with an empty path.
+    BufferLength(Place),
+    /// The same buffer, as a handle that cannot write.
+    ReadOnly(ValueId),
+
+    Call {
+        callee: FuncId,
+        args: Vec<Arg>,
+    },
+    If {
+        condition: ValueId,
+        accept: Block,
+        reject: Block,
+    },
+    /// Runs `body`, then `step`, for ever. `Continue` goes to `step`. No exit leaves `step`,
+    /// and it does not see the values of `body`.
+    Loop {
+        label: Label,
+        body: Block,
+        step: Block,
+    },
+    /// Runs one block, chosen by an integer. Nothing falls through.
+    Switch {
+        label: Label,
+        selector: ValueId,
+        cases: Vec<Case>,
+        default: Block,
+    },
+    /// Runs `body` once. It is there to be left by `Break`.
+    Block {
+        label: Label,
+        body: Block,
+    },
+    /// Leaves an enclosing loop, switch or block, at any depth.
+    Break(Label),
+    /// Goes to the `step` of an enclosing loop, at any depth.
+    Continue(Label),
+    Return(Option<ValueId>),
+    /// Runs `accept` on the given targets and `reject` elsewhere. No partition holds one.
+    IfTarget {
+        targets: TargetSet,
+        accept: Block,
+        reject: Block,
+    },
+    /// Runs `body`. If a host fault leaves it, `cleanup` runs and the fault goes on. No exit leaves
+    /// `cleanup`, and it does not see the values of `body`. No kernel partition holds one.
+    OnFault {
+        body: Block,
+        cleanup: Block,
+    },
+
+    // Device only.
+    System(SystemValue),
+    Barrier(Barrier),
+    Wave(WaveOp, Operands),
+    /// Only for the CUDA target.
+    Tensor(TensorOp, Operands),
+
+    // Host only.
+    Host(HostOp, Operands),
+    /// A `String`.
+    Text(String),
+    /// Writes to standard output. There is one operand for each `FormatPiece::Value`.
+    Print(Vec<FormatPiece>, Operands),
+    /// Starts a kernel on a `Device` over a `u32x3` grid of threads. The arguments are those of
+    /// the kernel's function; in a host partition they are all of [`crate::Interface::parameters`].
+    Launch {
+        kernel: KernelId,
+        device: ValueId,
+        grid: ValueId,
+        args: Operands,
+    },
+}
+
+impl Op {
+    /// Whether control never goes on to the next instruction.
+    pub fn is_exit(&self) -> bool {
+        matches!(self, Op::Break(_) | Op::Continue(_) | Op::Return(_))
+    }
+
+    /// Whether the result depends on the operands alone, and nothing else happens.
+    pub fn is_pure(&self) -> bool {
+        matches!(
+            self,
+            Op::Prim(..)
+                | Op::Select { .. }
+                | Op::Convert(_)
+                | Op::Bitcast(_)
+                | Op::Zero
+                | Op::Construct(_)
+                | Op::Extract(..)
+                | Op::BufferLength(_)
+                | Op::ReadOnly(_)
+                | Op::System(_)
+                | Op::Text(_)
+        )
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum AtomicOp {
+    /// Also for `f32`.
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    /// Also for `f32`.
+    Exchange,
+    /// Stores only if the old value equals `expected`. It never fails spuriously.
+    CompareExchange {
+        expected: ValueId,
+    },
+}
+
+/// Ids are those of the whole grid, however the runtime splits it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum SystemValue {
+    /// `u32x3`
+    DispatchThreadId,
+    /// `u32x3`
+    GroupId,
+    /// `u32x3`
+    GroupThreadId,
+    /// `u32`: the thread's place in its group, with x changing fastest.
+    GroupIndex,
+    /// `u32x3`
+    GroupSize,
+    /// `u32x3`: how many groups cover the grid.
+    GroupCount,
+    /// `u32`
+    WaveLaneIndex,
+    /// `u32`
+    WaveLaneCount,
+}
+
+/// Orders the chosen kinds of memory among the threads of a group.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Barrier {
+    pub groupshared: bool,
+    pub buffers: bool,
+    /// Whether the threads also wait for each other. Only a whole group may reach such a barrier.
+    pub sync: bool,
+}
+
+/// Operations among the active threads of a wave. Data operands are scalars or vectors.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum WaveOp {
+    /// Combines the operand over all of them, by `Add`, `Mul`, `Min`, `Max`, `And`, `Or` or `Xor`.
+    Reduce(Prim),
+    /// Combines the operand over the lower lanes, by `Add` or `Mul`.
+    Prefix(Prim),
+    /// A `u32x4` with a bit for each lane whose `bool` is true.
+    Ballot,
+    /// The operand of the lowest active lane.
+    ReadFirst,
+    /// The first operand of the lane that the second, a `u32`, names. It may differ among lanes.
+    ReadLane,
+    /// Whether this is the lowest active lane. No operands.
+    IsFirst,
+}
+
+/// The first operand is the tensor. Indices and dimensions are `u32`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum TensorOp {
+    /// `(tensor) -> u32`
+    Rank,
+    /// `(tensor, dimension) -> u32`
+    Size,
+    /// `(tensor, dimension) -> u32`
+    Stride,
+    /// `(tensor, index...) -> element`
+    Load,
+    /// `(tensor, index..., element)`
+    Store,
+}
+
+/// The host library. Any of these may fault.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum HostOp {
+    /// `(name: String) -> Device`. The name `auto` asks for the default.
+    DeviceOpen,
+    /// `(Device) -> String`
+    DeviceName,
+    /// `(Device)`
+    DeviceWait,
+    /// `(Device, count: u32) -> buffer` of zeros
+    BufferCreate,
+    /// `(Device, path: String) -> buffer` with the file's bytes
+    BufferLoad,
+    /// `(buffer, path: String)`
+    BufferSave,
+    /// `(buffer, element)`
+    BufferFill,
+    /// `(destination: buffer, source: buffer)`. The lengths must be equal.
+    BufferCopy,
+    /// `(String, String) -> String`
+    StringConcat,
+    /// `(String, String) -> bool`
+    StringEqual,
+    /// `(String) -> u32`, in bytes
+    StringLength,
+    /// `(String) -> i32`
+    StringToInt,
+    /// `(String) -> f32`
+    StringToFloat,
+    /// `() -> u32`: the program's arguments, without its own name
+    ArgsCount,
+    /// `(u32) -> String`
+    ArgsGet,
+    /// `() -> f64`, on a clock that never goes back
+    ClockSeconds,
+}

@@ -1,0 +1,204 @@
+//! Refuses what a target cannot run, and shows how it was reached.
+
+use rustc_hash::FxHashMap;
+use slang_diagnostics::{Code, Diagnostic};
+
+use super::Target;
+use super::reach::{Reach, Use, walk_on};
+use super::target::Refusal;
+use crate::{Arg, FuncId, Module, Op, Place, Root, Space, TypeId};
+
+/// Each user function gives at most one error: the rest would follow from the first.
+pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
+    let mut faults = Faults { module, reach, blamed: Vec::new(), found: Vec::new() };
+    reach.for_each_inst(module, |here, inst| {
+        if let Some(refusal) = reach.target.refusal(module, &inst.op) {
+            // A string literal is only an operand: the operation that takes it says more.
+            if !matches!(inst.op, Op::Text(_)) {
+                faults.refuse(here, None, refusal);
+            }
+        }
+    });
+    for (&function, used) in &reach.functions {
+        if module.functions[function].external {
+            let declared = &module.functions[function];
+            let error = Diagnostic::error(Code::MissingBody, format!("`{}` has no body", declared.name))
+                .secondary(declared.span, "declared here");
+            faults.report(used.unwrap_or(Use { function, span: declared.span }), "called here", error);
+        }
+    }
+    if faults.found.is_empty() {
+        faults.check_types();
+    }
+    if reach.target != Target::Host {
+        faults.check_recursion();
+    }
+    faults.found
+}
+
+/// Finds each `static` that host code writes and a kernel uses: the kernel has its own copy.
+pub(super) fn stale_statics(module: &Module, host: &Reach, kernel: &Reach) -> Vec<Diagnostic> {
+    let mut writes = FxHashMap::default();
+    host.for_each_inst(module, |here, inst| {
+        let mut note = |place: &Place| {
+            if let Root::Global(id) = place.root
+                && module.globals[id].space == Space::Private
+                && module.globals[id].initializer != Some(here.function)
+            {
+                writes.entry(id).or_insert(here.span);
+            }
+        };
+        match &inst.op {
+            Op::Store(place, _) | Op::Atomic { place, .. } => note(place),
+            Op::Call { args, .. } => args.iter().for_each(|arg| match arg {
+                Arg::Reference(place) => note(place),
+                Arg::Value(_) => {}
+            }),
+            _ => {}
+        }
+    });
+    let stale = kernel.globals.iter().filter_map(|(id, &used)| {
+        let name = &module.globals[*id].name;
+        let error =
+            Diagnostic::error(Code::StaleStatic, format!("a kernel reads `{name}`, which host code writes"))
+                .secondary(*writes.get(id)?, "host code writes it here")
+                .help(format!(
+                    "declare `{name}` as `uniform` instead of `static`, so that each launch copies it"
+                ));
+        Some(with_chain(module, kernel, used, "the kernel would see the initial value here", error))
+    });
+    stale.collect()
+}
+
+struct Faults<'a> {
+    module: &'a Module,
+    reach: &'a Reach,
+    blamed: Vec<FuncId>,
+    found: Vec<Diagnostic>,
+}
+
+impl Faults<'_> {
+    fn refuse(&mut self, here: Use, ty: Option<TypeId>, refusal: Refusal) {
+        let chain = self.reach.chain(here);
+        let library_call = chain.get(user_depth(self.module, &chain) + 1);
+        let subject = match (ty, library_call) {
+            (Some(ty), _) => format!("`{}`", self.module.types.display(ty)),
+            (None, Some(call)) => format!("`{}`", self.module.functions[call.function].name),
+            (None, None) => "this".into(),
+        };
+        let (message, label, help) = match refusal {
+            Refusal::HostOnly => (
+                "a kernel reaches host-only code".into(),
+                format!("{subject} exists only on the host"),
+                "compute it before the launch, and pass the result to the kernel",
+            ),
+            Refusal::DeviceOnly => (
+                "host code reaches device-only code".into(),
+                format!("{subject} exists only in a kernel"),
+                "run it inside `__GPU_FOREACH`",
+            ),
+            Refusal::CudaOnly => (
+                format!("the `{}` target reaches CUDA-only code", self.reach.target.name()),
+                format!("{subject} exists only in CUDA"),
+                "use it from a `[CUDAKernel]` function, or use a `RWStructuredBuffer`",
+            ),
+        };
+        self.report(here, &label, Diagnostic::error(Code::WrongTarget, message).help(help));
+    }
+
+    fn report(&mut self, here: Use, label: &str, error: Diagnostic) {
+        let chain = self.reach.chain(here);
+        let blamed = chain[user_depth(self.module, &chain)].function;
+        if !self.blamed.contains(&blamed) {
+            self.blamed.push(blamed);
+            self.found.push(with_chain(self.module, self.reach, here, label, error));
+        }
+    }
+
+    /// Reports the first value or variable whose type the target cannot hold.
+    fn check_types(&mut self) {
+        let (module, reach) = (self.module, self.reach);
+        let mut first = None;
+        let mut note = |here: Use, ty: TypeId| {
+            if first.is_none() && module.types.lanes(ty).is_none() {
+                first = reach.target.type_refusal(module, ty).map(|refusal| (here, refusal));
+            }
+        };
+        for &function in reach.functions.keys() {
+            let declared = &module.functions[function];
+            declared.params.iter().for_each(|param| note(Use { function, span: declared.span }, param.ty));
+        }
+        reach.for_each_inst(module, |here, inst| {
+            let function = &module.functions[here.function];
+            inst.result.iter().for_each(|&result| note(here, function.type_of(result)));
+            inst.op.for_each_place(|place| note(here, module.root_type(function, place.root)));
+        });
+        if let Some((here, (ty, refusal))) = first {
+            self.refuse(here, Some(ty), refusal);
+        }
+    }
+
+    fn check_recursion(&mut self) {
+        let (module, reach) = (self.module, self.reach);
+        let calls_of = |function: FuncId| {
+            let mut calls = Vec::new();
+            walk_on(&module.functions[function].body, reach.target, &mut |inst| {
+                if let Op::Call { callee, .. } = inst.op {
+                    calls.push((callee, inst.span));
+                }
+            });
+            (function, calls)
+        };
+        // True while a function is on the stack, false once it is done.
+        let mut open = FxHashMap::default();
+        for &start in reach.functions.keys() {
+            if open.contains_key(&start) {
+                continue;
+            }
+            open.insert(start, true);
+            let mut stack = vec![calls_of(start)];
+            while let Some((function, calls)) = stack.last_mut() {
+                let function = *function;
+                let Some((callee, span)) = calls.pop() else {
+                    open.insert(function, false);
+                    stack.pop();
+                    continue;
+                };
+                match open.get(&callee) {
+                    Some(true) => {
+                        let name = &module.functions[callee].name;
+                        let error = Diagnostic::error(Code::KernelRecursion, "a kernel cannot be recursive")
+                            .help("use a loop, with an array as its stack if it needs one");
+                        self.report(Use { function, span }, &format!("`{name}` is called again here"), error);
+                    }
+                    Some(false) => {}
+                    None => {
+                        open.insert(callee, true);
+                        stack.push(calls_of(callee));
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// The position of the last step of `chain` that is in the user's code.
+fn user_depth(module: &Module, chain: &[Use]) -> usize {
+    chain.iter().rposition(|step| !module.functions[step.function].builtin).unwrap_or(0)
+}
+
+/// Points `error` at the last place in the user's code on the way to `here`, and at each call before it.
+fn with_chain(module: &Module, reach: &Reach, here: Use, label: &str, mut error: Diagnostic) -> Diagnostic {
+    let mut chain = reach.chain(here);
+    chain.truncate(user_depth(module, &chain) + 1);
+    let blamed = chain[chain.len() - 1].span;
+    chain.retain(|step| !module.functions[step.function].builtin);
+    let name = |step: &Use| module.functions[step.function].name.as_str();
+    for pair in chain.windows(2) {
+        error = error.secondary(pair[0].span, format!("`{}` calls `{}`", name(&pair[0]), name(&pair[1])));
+    }
+    if chain.len() > 1 {
+        error = error.note(format!("reached by {}", chain.iter().map(name).collect::<Vec<_>>().join(" -> ")));
+    }
+    error.primary(blamed, label)
+}

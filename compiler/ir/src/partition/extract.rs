@@ -1,0 +1,84 @@
+//! Copies what is reached into a module of its own.
+
+use rustc_hash::FxHashMap;
+
+use super::Target;
+use super::reach::Reach;
+use crate::{Block, FuncId, Global, GlobalId, Id, Inst, Module, Op, Root};
+
+pub(super) struct Extracted {
+    pub module: Module,
+    pub functions: FxHashMap<FuncId, FuncId>,
+    pub globals: FxHashMap<GlobalId, GlobalId>,
+}
+
+/// Copies the functions of `reach` and `globals`, which must be sorted and hold those of `reach`.
+/// Launches still name the kernels of `source`.
+pub(super) fn extract(source: &Module, reach: &Reach, globals: &[GlobalId]) -> Extracted {
+    let functions: FxHashMap<_, _> = renumber(reach.functions.keys().copied());
+    let global_ids: FxHashMap<_, _> = renumber(globals.iter().copied());
+    let mut module = Module { types: source.types.clone(), layout: source.layout, ..Module::default() };
+    module.globals =
+        globals.iter().map(|&id| Global { initializer: None, ..source.globals[id].clone() }).collect();
+    for &id in reach.functions.keys() {
+        let mut function = source.functions[id].clone();
+        choose_for_target(&mut function.body, reach.target);
+        crate::walk_mut(&mut function.body, &mut |inst| {
+            if let Op::Call { callee, .. } = &mut inst.op {
+                *callee = functions[callee];
+            }
+            inst.op.for_each_place_mut(|place| {
+                if let Root::Global(global) = &mut place.root {
+                    *global = global_ids[global];
+                }
+            });
+        });
+        module.functions.push(function);
+    }
+    Extracted { module, functions, globals: global_ids }
+}
+
+impl Extracted {
+    /// Calls of the initializers of the globals in `reach`, in the order of the globals.
+    pub fn initializer_calls(&self, source: &Module, reach: &Reach) -> Block {
+        let globals = reach.sorted_globals().into_iter().map(|id| &source.globals[id]);
+        let calls = globals.filter_map(|global| {
+            let op = Op::Call { callee: self.functions[&global.initializer?], args: Vec::new() };
+            Some(Inst { op, result: None, span: global.span })
+        });
+        calls.collect()
+    }
+}
+
+pub(super) fn renumber<I: Id + Eq + std::hash::Hash>(kept: impl Iterator<Item = I>) -> FxHashMap<I, I> {
+    kept.enumerate().map(|(index, id)| (id, I::from_index(index))).collect()
+}
+
+/// Keeps the instructions that `reach::walk_on` visits.
+fn choose_for_target(block: &mut Block, target: Target) {
+    let is_choice = |op: &Op| {
+        matches!(op, Op::IfTarget { .. }) || matches!(op, Op::OnFault { .. } if target != Target::Host)
+    };
+    if !block.iter().any(|inst| is_choice(&inst.op)) {
+        return block
+            .iter_mut()
+            .for_each(|inst| inst.op.for_each_block_mut(|nested| choose_for_target(nested, target)));
+    }
+    for mut inst in std::mem::take(block) {
+        let mut taken = match inst.op {
+            Op::IfTarget { targets, accept, .. } if targets.contains(target) => accept,
+            Op::IfTarget { reject, .. } => reject,
+            Op::OnFault { body, .. } if target != Target::Host => body,
+            _ => {
+                inst.op.for_each_block_mut(|nested| choose_for_target(nested, target));
+                block.push(inst);
+                continue;
+            }
+        };
+        choose_for_target(&mut taken, target);
+        block.append(&mut taken);
+        if block.last().is_some_and(|last| last.op.is_exit()) {
+            return;
+        }
+    }
+}

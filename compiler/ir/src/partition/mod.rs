@@ -1,0 +1,112 @@
+//! Splits a program by target.
+//!
+//! A back end takes a [`Partition`] or a [`HostPartition`], and nothing outside this module can
+//! make one. So an output holds what its roots reach, checked against its target, and no more.
+
+mod check;
+mod extract;
+mod host;
+mod reach;
+mod target;
+
+use slang_diagnostics::Diagnostic;
+
+pub use host::{HostPartition, KernelDeclaration};
+pub use target::{Target, TargetSet};
+
+use crate::{Id, Interface, Kernel, KernelId, KernelKind, Module, ParameterSource, Space};
+use reach::Reach;
+
+/// Some kernels, and what they reach on one device target.
+///
+/// It has no exports, host operations, external functions, recursion or initializers, and no
+/// `IfTarget` or `OnFault`. It keeps every global shader parameter, used or not, since bindings
+/// depend on those. The type table and the tables of each function may hold unused entries.
+#[derive(Clone, Debug)]
+pub struct Partition {
+    target: Target,
+    module: Module,
+    interfaces: Vec<Interface>,
+}
+
+impl Partition {
+    /// The kernels of the result are `kernels`, in that order.
+    ///
+    /// # Panics
+    /// If `target` is the host.
+    pub fn new(source: &Module, kernels: &[KernelId], target: Target) -> Result<Self, Vec<Diagnostic>> {
+        assert_ne!(target, Target::Host, "host code goes in a HostPartition");
+        let reach_of = |kernels: &[KernelId]| {
+            Reach::new(source, kernels.iter().map(|&id| source.kernels[id].function), target)
+        };
+        let reach = reach_of(kernels);
+        let errors = check::capabilities(source, &reach);
+        if !errors.is_empty() {
+            return Err(errors);
+        }
+        let is_parameter = |id| matches!(source.globals[id].space, Space::Parameter(_));
+        let globals: Vec<_> =
+            source.globals.ids().filter(|&id| is_parameter(id) || reach.globals.contains_key(&id)).collect();
+        let mut extracted = extract::extract(source, &reach, &globals);
+        let mut interfaces = Vec::new();
+        for &id in kernels {
+            let own = reach_of(&[id]);
+            let function = extracted.functions[&source.kernels[id].function];
+            let calls = extracted.initializer_calls(source, &own);
+            extracted.module.functions[function].body.splice(..0, calls);
+            extracted.module.kernels.push(Kernel { function, ..source.kernels[id].clone() });
+            interfaces.push(interface_of(source, id, &extracted));
+        }
+        Ok(Self { target, module: extracted.module, interfaces })
+    }
+
+    pub fn target(&self) -> Target {
+        self.target
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// What a launch hands to a kernel of this partition. It is the same for every target.
+    pub fn interface(&self, kernel: KernelId) -> &Interface {
+        &self.interfaces[kernel.index()]
+    }
+
+    /// Hands the code, and the interface of each kernel, to a back end's passes.
+    pub fn into_parts(self) -> (Module, Vec<Interface>) {
+        (self.module, self.interfaces)
+    }
+}
+
+impl Kernel {
+    /// Whether an output for `target` has this kernel when none is asked for by name.
+    pub fn belongs_to(&self, target: Target) -> bool {
+        self.targets.contains(target) && (self.kind != KernelKind::Cuda || target == Target::Cuda)
+    }
+}
+
+/// The shader parameters that a kernel reaches on any device, so that one launch suits them all.
+fn parameters_of(source: &Module, kernel: KernelId) -> Vec<crate::GlobalId> {
+    if !source.globals.values().any(|global| matches!(global.space, Space::Parameter(_))) {
+        return Vec::new();
+    }
+    let devices = Target::ALL.into_iter().filter(|&target| target != Target::Host);
+    let reaches = devices.map(|target| Reach::new(source, [source.kernels[kernel].function], target));
+    let mut parameters: Vec<_> =
+        reaches.flat_map(|reach| reach.parameters(source).collect::<Vec<_>>()).collect();
+    parameters.sort_unstable();
+    parameters.dedup();
+    parameters
+}
+
+fn interface_of(source: &Module, kernel: KernelId, extracted: &extract::Extracted) -> Interface {
+    let mut interface =
+        Interface::new(source, &source.kernels[kernel], parameters_of(source, kernel).into_iter());
+    for parameter in &mut interface.parameters {
+        if let ParameterSource::Global(global) = &mut parameter.source {
+            *global = extracted.globals[global];
+        }
+    }
+    interface
+}

@@ -1,0 +1,81 @@
+//! The targets, and what each can run.
+
+use crate::{Module, Op, Root, Space, Type, TypeId};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Target {
+    Host,
+    /// SIMD kernels.
+    Cpu,
+    /// The runtime's portable GPU blob.
+    Wgpu,
+    Spirv,
+    Wgsl,
+    Cuda,
+}
+
+impl Target {
+    pub const ALL: [Target; 6] = [Self::Host, Self::Cpu, Self::Wgpu, Self::Spirv, Self::Wgsl, Self::Cuda];
+
+    pub fn name(self) -> &'static str {
+        ["host", "cpu", "wgpu", "spirv", "wgsl", "cuda"][self as usize]
+    }
+
+    /// Why this target cannot run `op`, if it cannot.
+    pub(super) fn refusal(self, module: &Module, op: &Op) -> Option<Refusal> {
+        let host = self == Target::Host;
+        match op {
+            Op::Host(..) | Op::Text(_) | Op::Print(..) | Op::Launch { .. } if !host => {
+                Some(Refusal::HostOnly)
+            }
+            Op::System(_) | Op::Barrier(_) | Op::Wave(..) if host => Some(Refusal::DeviceOnly),
+            Op::Tensor(..) if self != Target::Cuda => Some(Refusal::CudaOnly),
+            _ => {
+                let mut shared = false;
+                op.for_each_place(|place| {
+                    shared |= matches!(place.root, Root::Global(id) if module.globals[id].space == Space::Workgroup);
+                });
+                (host && shared).then_some(Refusal::DeviceOnly)
+            }
+        }
+    }
+
+    /// The part of `ty` that this target cannot hold, and why.
+    pub(super) fn type_refusal(self, module: &Module, ty: TypeId) -> Option<(TypeId, Refusal)> {
+        let refusal = |ty: &Type| match ty {
+            Type::Device | Type::String if self != Target::Host => Some(Refusal::HostOnly),
+            Type::Tensor(_) if self != Target::Cuda => Some(Refusal::CudaOnly),
+            _ => None,
+        };
+        let part = module.types.find_part(ty, &|ty| refusal(ty).is_some())?;
+        Some((part, refusal(&module.types[part])?))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(super) enum Refusal {
+    HostOnly,
+    DeviceOnly,
+    CudaOnly,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
+pub struct TargetSet(u8);
+
+impl TargetSet {
+    pub const ALL: TargetSet = TargetSet((1 << Target::ALL.len()) - 1);
+
+    pub fn contains(self, target: Target) -> bool {
+        self.0 & (1 << target as u8) != 0
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = Target> {
+        Target::ALL.into_iter().filter(move |&target| self.contains(target))
+    }
+}
+
+impl FromIterator<Target> for TargetSet {
+    fn from_iter<I: IntoIterator<Item = Target>>(targets: I) -> Self {
+        Self(targets.into_iter().fold(0, |bits, target| bits | 1 << target as u8))
+    }
+}

@@ -1,0 +1,289 @@
+//! Logical types. Where their bytes lie in memory is the business of [`crate::layout`].
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+
+use crate::layout::{MatrixOrder, Rules};
+use crate::{Id, define_id};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
+pub enum Scalar {
+    Bool,
+    I8,
+    U8,
+    I16,
+    U16,
+    I32,
+    U32,
+    I64,
+    U64,
+    F16,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    pub const ALL: [Scalar; 12] = {
+        use Scalar::*;
+        [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64]
+    };
+
+    /// Bytes in memory. A `bool` takes four.
+    pub fn size(self) -> u32 {
+        match self {
+            Self::I8 | Self::U8 => 1,
+            Self::I16 | Self::U16 | Self::F16 => 2,
+            Self::Bool | Self::I32 | Self::U32 | Self::F32 => 4,
+            Self::I64 | Self::U64 | Self::F64 => 8,
+        }
+    }
+
+    pub fn bits(self) -> u32 {
+        self.size() * 8
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Self::F16 | Self::F32 | Self::F64)
+    }
+
+    pub fn is_integer(self) -> bool {
+        !self.is_float() && self != Self::Bool
+    }
+
+    /// Whether this is a signed integer.
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
+    }
+
+    /// The unsigned integer of the same size.
+    pub fn unsigned(self) -> Scalar {
+        match self.size() {
+            1 => Self::U8,
+            2 => Self::U16,
+            4 => Self::U32,
+            _ => Self::U64,
+        }
+    }
+
+    /// The name in the IR's text form, which is also Rust's.
+    pub fn name(self) -> &'static str {
+        ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"][self as usize]
+    }
+
+    pub fn slang_name(self) -> &'static str {
+        match self {
+            Self::Bool => "bool",
+            Self::I8 => "int8_t",
+            Self::U8 => "uint8_t",
+            Self::I16 => "int16_t",
+            Self::U16 => "uint16_t",
+            Self::I32 => "int",
+            Self::U32 => "uint",
+            Self::I64 => "int64_t",
+            Self::U64 => "uint64_t",
+            Self::F16 => "half",
+            Self::F32 => "float",
+            Self::F64 => "double",
+        }
+    }
+}
+
+define_id!(
+    /// Types are interned: equal types have equal ids.
+    pub TypeId
+);
+
+impl TypeId {
+    pub const VOID: TypeId = TypeId(Scalar::ALL.len() as u32);
+    pub const BOOL: TypeId = TypeId::scalar(Scalar::Bool);
+    pub const I32: TypeId = TypeId::scalar(Scalar::I32);
+    pub const U32: TypeId = TypeId::scalar(Scalar::U32);
+    pub const F32: TypeId = TypeId::scalar(Scalar::F32);
+
+    pub const fn scalar(scalar: Scalar) -> TypeId {
+        TypeId(scalar as u32)
+    }
+
+    /// The type with `lanes` components, from 1 to 4. One component is the scalar itself.
+    pub const fn vector(scalar: Scalar, lanes: u32) -> TypeId {
+        assert!(lanes >= 1 && lanes <= 4);
+        match lanes {
+            1 => TypeId::scalar(scalar),
+            _ => TypeId(TypeId::VOID.0 + 1 + scalar as u32 * 3 + lanes - 2),
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub enum Type {
+    /// The result of a function that returns nothing. No value has this type.
+    Void,
+    Scalar(Scalar),
+    /// Two to four components.
+    Vector(Scalar, u32),
+    /// Behaves as an array of `rows` vectors of `columns` components (scalars, for one column).
+    /// It has no arithmetic; it differs from that array only in its layout.
+    Matrix {
+        scalar: Scalar,
+        rows: u32,
+        columns: u32,
+    },
+    /// The length may be zero.
+    Array(TypeId, u32),
+    Struct(Arc<StructType>),
+    /// A handle. Copies name the same memory, and the zero value names none.
+    Buffer(BufferType),
+    /// A handle to a strided tensor with elements of the given type.
+    Tensor(TypeId),
+    /// A host-only handle.
+    Device,
+    /// Host-only immutable text. The zero value is empty.
+    String,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct StructType {
+    /// As the user would write it, such as `Tile<int, 8>`. It need not be unique.
+    pub name: String,
+    pub role: StructRole,
+    /// There may be none.
+    pub fields: Vec<Field>,
+}
+
+/// The blocks have one field and behave as plain structs. They matter to bindings and layout.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum StructRole {
+    Plain,
+    ConstantBuffer(Rules),
+    ParameterBlock(Rules),
+}
+
+#[derive(Clone, PartialEq, Eq, Hash, Debug)]
+pub struct Field {
+    pub name: String,
+    pub ty: TypeId,
+    /// Overrides the module's order for the matrices in this field.
+    pub matrix_order: Option<MatrixOrder>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct BufferType {
+    /// Plain data: see [`Types::is_plain_data`].
+    pub element: TypeId,
+    pub access: Access,
+    pub rules: Rules,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Access {
+    Read,
+    ReadWrite,
+}
+
+/// The table of types. Scalars and vectors have the same ids in every table.
+#[derive(Clone, Debug)]
+pub struct Types(IndexSet<Type, FxBuildHasher>);
+
+impl Default for Types {
+    fn default() -> Self {
+        let scalars = Scalar::ALL.map(Type::Scalar);
+        let vectors = Scalar::ALL.iter().flat_map(|&s| (2..=4).map(move |n| Type::Vector(s, n)));
+        Self(scalars.into_iter().chain([Type::Void]).chain(vectors).collect())
+    }
+}
+
+impl std::ops::Index<TypeId> for Types {
+    type Output = Type;
+
+    fn index(&self, id: TypeId) -> &Type {
+        &self.0[id.index()]
+    }
+}
+
+impl Types {
+    pub fn intern(&mut self, ty: Type) -> TypeId {
+        TypeId::from_index(self.0.insert_full(ty).0)
+    }
+
+    /// Every type, each after the types that it is made of.
+    pub fn iter(&self) -> impl Iterator<Item = (TypeId, &Type)> {
+        self.0.iter().enumerate().map(|(index, ty)| (TypeId::from_index(index), ty))
+    }
+
+    /// The component type and count of a scalar or vector.
+    pub fn lanes(&self, id: TypeId) -> Option<(Scalar, u32)> {
+        match self[id] {
+            Type::Scalar(scalar) => Some((scalar, 1)),
+            Type::Vector(scalar, lanes) => Some((scalar, lanes)),
+            _ => None,
+        }
+    }
+
+    /// How many members a vector, matrix, array or struct has.
+    pub fn member_count(&self, id: TypeId) -> Option<u32> {
+        match &self[id] {
+            Type::Vector(_, count) | Type::Array(_, count) | Type::Matrix { rows: count, .. } => Some(*count),
+            Type::Struct(record) => Some(record.fields.len() as u32),
+            _ => None,
+        }
+    }
+
+    /// What indexing a vector, matrix, array or buffer gives.
+    pub fn element(&self, id: TypeId) -> Option<TypeId> {
+        match self[id] {
+            Type::Vector(scalar, _) => Some(TypeId::scalar(scalar)),
+            Type::Matrix { scalar, columns, .. } => Some(TypeId::vector(scalar, columns)),
+            Type::Array(element, _) | Type::Buffer(BufferType { element, .. }) => Some(element),
+            _ => None,
+        }
+    }
+
+    /// The type of a field, or else of an element.
+    ///
+    /// # Panics
+    /// If the type has neither.
+    pub fn member(&self, id: TypeId, index: u32) -> TypeId {
+        match &self[id] {
+            Type::Struct(record) => record.fields[index as usize].ty,
+            _ => self.element(id).expect("the type has members"),
+        }
+    }
+
+    /// The first type that passes `test`, among `id` and what it holds by value.
+    pub fn find_part(&self, id: TypeId, test: &impl Fn(&Type) -> bool) -> Option<TypeId> {
+        match &self[id] {
+            ty if test(ty) => Some(id),
+            Type::Array(element, _) => self.find_part(*element, test),
+            Type::Struct(record) => record.fields.iter().find_map(|field| self.find_part(field.ty, test)),
+            _ => None,
+        }
+    }
+
+    /// Whether the type holds no handle, so that its bytes are all there is to it.
+    pub fn is_plain_data(&self, id: TypeId) -> bool {
+        let is_handle =
+            |ty: &Type| matches!(ty, Type::Buffer(_) | Type::Tensor(_) | Type::Device | Type::String);
+        self.find_part(id, &is_handle).is_none()
+    }
+
+    /// The type as Slang spells it, for messages.
+    pub fn display(&self, id: TypeId) -> String {
+        match &self[id] {
+            Type::Void => "void".into(),
+            Type::Scalar(scalar) => scalar.slang_name().into(),
+            Type::Vector(scalar, lanes) => format!("{}{lanes}", scalar.slang_name()),
+            Type::Matrix { scalar, rows, columns } => format!("{}{rows}x{columns}", scalar.slang_name()),
+            Type::Array(element, length) => format!("{}[{length}]", self.display(*element)),
+            Type::Struct(record) => record.name.clone(),
+            Type::Buffer(buffer) => {
+                let prefix = if buffer.access == Access::ReadWrite { "RW" } else { "" };
+                format!("{prefix}StructuredBuffer<{}>", self.display(buffer.element))
+            }
+            Type::Tensor(element) => format!("TensorView<{}>", self.display(*element)),
+            Type::Device => "Device".into(),
+            Type::String => "String".into(),
+        }
+    }
+}

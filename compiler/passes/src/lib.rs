@@ -1,0 +1,1 @@
+//! The IR passes that Slang's back ends share.

@@ -1,0 +1,1 @@
+//! A Slang compiler: source text in, artifacts out.

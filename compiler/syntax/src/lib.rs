@@ -1,0 +1,1 @@
+//! The Slang preprocessor and parser.

@@ -1,0 +1,1 @@
+//! Runs compiled Slang programs on wgpu or on SIMD CPU threads.
