@@ -1,0 +1,71 @@
+//! Faults, as values.
+
+use std::fmt;
+
+/// What went wrong, for code that reacts to it.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// An index is past the end, or two lengths differ.
+    Range,
+    /// There is no memory for a buffer, or it is past a limit of the device.
+    Allocation,
+    /// A kernel could not be started, or failed as it ran.
+    Launch,
+    /// A device is unknown, unavailable or lost.
+    Device,
+    /// Host calls are nested too deeply.
+    Recursion,
+    /// A file could not be read or written.
+    Io,
+    /// Text is not the number that it was asked to be.
+    Parse,
+    /// A built program is damaged, or was built for another version of the runtime.
+    Program,
+}
+
+/// A fault. It is a pointer, so that a `Result` that holds one stays small.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Error(Box<Details>);
+
+#[derive(Clone, PartialEq, Eq, Debug)]
+struct Details {
+    kind: ErrorKind,
+    message: String,
+    location: Option<String>,
+}
+
+impl Error {
+    /// The message starts in lower case and has no full stop.
+    pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details { kind, message: message.into(), location: None }))
+    }
+
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// Where in the Slang source it happened, as `path:line:column`.
+    pub fn location(&self) -> Option<&str> {
+        self.0.location.as_deref()
+    }
+
+    /// Says where it happened, unless that is known already.
+    pub fn at(mut self, location: &str) -> Self {
+        self.0.location.get_or_insert_with(|| location.to_owned());
+        self
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.message())?;
+        self.location().map_or(Ok(()), |location| write!(f, "\n --> {location}"))
+    }
+}
+
+impl std::error::Error for Error {}
