@@ -15,7 +15,9 @@ mod module;
 mod op;
 mod partition;
 mod prim;
+pub mod text;
 mod types;
+mod verify;
 mod visit;
 
 pub use arena::{Arena, Id};
@@ -33,4 +35,5 @@ pub use op::{
 pub use partition::{HostPartition, KernelDeclaration, Partition, Target, TargetSet};
 pub use prim::{Domain, Prim};
 pub use types::{Access, BufferType, Field, Scalar, StructRole, StructType, Type, TypeId, Types};
+pub use verify::{VerifyError, verify};
 pub use visit::{walk, walk_blocks_mut, walk_mut};

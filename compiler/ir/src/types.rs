@@ -207,6 +207,11 @@ impl Types {
         TypeId::from_index(self.0.insert_full(ty).0)
     }
 
+    /// The id of a type that is already in the table.
+    pub fn find(&self, ty: &Type) -> Option<TypeId> {
+        self.0.get_index_of(ty).map(TypeId::from_index)
+    }
+
     /// Every type, each after the types that it is made of.
     pub fn iter(&self) -> impl Iterator<Item = (TypeId, &Type)> {
         self.0.iter().enumerate().map(|(index, ty)| (TypeId::from_index(index), ty))

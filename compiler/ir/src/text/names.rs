@@ -1,0 +1,69 @@
+//! The keyword of each enumerated thing, shared by the printer and the parser.
+
+use crate::layout::{MatrixOrder, Rules};
+use crate::{AtomicOp, ExportKind, HostOp, KernelKind, Scalar, Space, SystemValue, TensorOp, WaveOp};
+
+pub(super) trait Keyword: Copy + PartialEq + 'static {
+    const TABLE: &[(Self, &str)];
+
+    fn keyword(self) -> &'static str {
+        Self::TABLE.iter().find(|row| row.0 == self).expect("every variant has a keyword").1
+    }
+
+    fn from_keyword(word: &str) -> Option<Self> {
+        Self::TABLE.iter().find(|row| row.1 == word).map(|row| row.0)
+    }
+}
+
+macro_rules! keywords {
+    ($($ty:ident { $($variant:ident $(($payload:expr))? $word:literal)* })*) => {
+        $(impl Keyword for $ty {
+            const TABLE: &[(Self, &str)] = &[$(($ty::$variant $(($payload))?, $word)),*];
+        })*
+    };
+}
+
+keywords! {
+    Rules { C "c" Std430 "std430" Std140 "std140" }
+    MatrixOrder { RowMajor "row_major" ColumnMajor "column_major" }
+    Space { Constant "constant" Private "private" Workgroup "workgroup" Parameter(None) "parameter" }
+    KernelKind { Compute "compute" Launch "launch" Cuda "cuda" }
+    ExportKind { Main "main" Host "host" Anywhere "anywhere" Dispatch "dispatch" }
+    AtomicOp { Add "add" Min "min" Max "max" And "and" Or "or" Xor "xor" Exchange "exchange" }
+    WaveOp { Ballot "ballot" ReadFirst "read_first" ReadLane "read_lane" IsFirst "is_first" }
+    TensorOp { Rank "rank" Size "size" Stride "stride" Load "load" Store "store" }
+    SystemValue {
+        DispatchThreadId "dispatch_thread_id" GroupId "group_id" GroupThreadId "group_thread_id"
+        GroupIndex "group_index" GroupSize "group_size" GroupCount "group_count"
+        WaveLaneIndex "wave_lane_index" WaveLaneCount "wave_lane_count"
+    }
+    HostOp {
+        DeviceOpen "device_open" DeviceName "device_name" DeviceWait "device_wait"
+        BufferCreate "buffer_create" BufferLoad "buffer_load" BufferSave "buffer_save"
+        BufferFill "buffer_fill" BufferCopy "buffer_copy"
+        StringConcat "string_concat" StringEqual "string_equal" StringLength "string_length"
+        StringToInt "string_to_int" StringToFloat "string_to_float"
+        ArgsCount "args_count" ArgsGet "args_get" ClockSeconds "clock_seconds"
+    }
+}
+
+pub(super) fn scalar_named(word: &str) -> Option<Scalar> {
+    Scalar::ALL.into_iter().find(|scalar| scalar.name() == word)
+}
+
+/// Splits `f32`, `f32x3` or `f32x3x4`.
+pub(super) fn numeric_type(word: &str) -> Option<(Scalar, Vec<u32>)> {
+    let mut parts = word.split('x');
+    let scalar = scalar_named(parts.next()?)?;
+    let sizes = parts.map(|part| part.parse().ok().filter(|size| (1..=4).contains(size)));
+    Some((scalar, sizes.collect::<Option<_>>()?))
+}
+
+pub(super) fn is_type_keyword(word: &str) -> bool {
+    matches!(word, "void" | "buffer" | "rw_buffer" | "tensor" | "device" | "string")
+        || numeric_type(word).is_some()
+}
+
+pub(super) fn is_word_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || c == '_'
+}

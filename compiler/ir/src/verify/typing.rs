@@ -1,0 +1,309 @@
+//! The type rule of each operation.
+
+use super::{Checked, require};
+use crate::{
+    Access, Arg, AtomicOp, BufferType, FormatPiece, Function, HostOp, Module, Op, Passing, Place, Prim, Root,
+    Scalar, Space, Step, SystemValue, TensorOp, Type, TypeId, ValueId, WaveOp,
+};
+
+/// Checks the operands of `op` and gives the type of its result, or void. `declared` is used where
+/// the operands do not tell.
+pub(crate) fn result_type(
+    module: &Module,
+    function: &Function,
+    op: &Op,
+    declared: Option<TypeId>,
+) -> Checked<TypeId> {
+    Typing { module, function, declared }.op(op)
+}
+
+pub(super) fn same(module: &Module, what: &str, found: TypeId, expected: TypeId) -> Checked {
+    if found == expected {
+        return Ok(());
+    }
+    Err(format!("{what} is `{}`, not `{}`", module.types.display(found), module.types.display(expected)))
+}
+
+const GRID: TypeId = TypeId::vector(Scalar::U32, 3);
+
+struct Typing<'a> {
+    module: &'a Module,
+    function: &'a Function,
+    declared: Option<TypeId>,
+}
+
+impl Typing<'_> {
+    fn declared(&self) -> Checked<TypeId> {
+        self.declared.filter(|&ty| ty != TypeId::VOID).ok_or_else(|| "the result's type must be given".into())
+    }
+
+    fn has(&self, value: ValueId, expected: TypeId) -> Checked {
+        same(self.module, "an operand", self.function.type_of(value), expected)
+    }
+
+    fn all_have(&self, values: &[ValueId], expected: impl IntoIterator<Item = TypeId>) -> Checked {
+        let mut expected = expected.into_iter();
+        for &value in values {
+            self.has(value, expected.next().ok_or("there are too many operands")?)?;
+        }
+        require(expected.next().is_none(), "there are too few operands")
+    }
+
+    fn lanes(&self, ty: TypeId) -> Checked<(Scalar, u32)> {
+        self.module
+            .types
+            .lanes(ty)
+            .ok_or_else(|| format!("`{}` is no scalar or vector", self.module.types.display(ty)))
+    }
+
+    fn first(&self, operands: &[ValueId]) -> Checked<TypeId> {
+        Ok(self.function.type_of(*operands.first().ok_or("there are too few operands")?))
+    }
+
+    fn buffer(&self, ty: TypeId) -> Checked<BufferType> {
+        match self.module.types[ty] {
+            Type::Buffer(buffer) if self.module.types.is_plain_data(buffer.element) => Ok(buffer),
+            _ => Err(format!("`{}` is no buffer of plain data", self.module.types.display(ty))),
+        }
+    }
+
+    /// The id of a type, or void if no value can have it because the table lacks it.
+    fn known(&self, ty: &Type) -> TypeId {
+        self.module.types.find(ty).unwrap_or(TypeId::VOID)
+    }
+
+    fn op(&self, op: &Op) -> Checked<TypeId> {
+        let types = &self.module.types;
+        let type_of = |value: &ValueId| self.function.type_of(*value);
+        let nothing = |()| TypeId::VOID;
+        match op {
+            Op::Prim(prim, operands) => self.prim(*prim, operands, prim.arity()),
+            Op::Select { condition, accept, reject } => {
+                self.has(*condition, TypeId::vector(Scalar::Bool, self.lanes(type_of(accept))?.1))?;
+                self.has(*reject, type_of(accept)).map(|()| type_of(accept))
+            }
+            Op::Convert(value) | Op::Bitcast(value) => {
+                let ((from, lanes), (to, _)) = (self.lanes(type_of(value))?, self.lanes(self.declared()?)?);
+                let keeps_bits = from.size() == to.size() && from != Scalar::Bool && to != Scalar::Bool;
+                require(keeps_bits || matches!(op, Op::Convert(_)), "the bits do not fit")?;
+                Ok(TypeId::vector(to, lanes))
+            }
+            Op::Zero => self.declared(),
+            Op::Construct(members) => {
+                let ty = self.declared()?;
+                let count = types.member_count(ty).ok_or("the type has no members")?;
+                self.all_have(members, (0..count).map(|index| types.member(ty, index))).map(|()| ty)
+            }
+            Op::Extract(value, index) => {
+                let in_range = types.member_count(type_of(value)).is_some_and(|count| *index < count);
+                require(in_range, "there is no such member").map(|()| types.member(type_of(value), *index))
+            }
+            Op::Load(place) => self.place(place, false),
+            Op::Store(place, value) => self.has(*value, self.place(place, true)?).map(nothing),
+            Op::Atomic { op, place, value } => {
+                let ty = self.place(place, true)?;
+                let takes_float = matches!(op, AtomicOp::Add | AtomicOp::Exchange);
+                let is_integer =
+                    matches!(types[ty], Type::Scalar(scalar) if scalar.is_integer() && scalar.size() >= 4);
+                require(
+                    is_integer || (takes_float && ty == TypeId::F32),
+                    "the atomic does not take this type",
+                )?;
+                if let AtomicOp::CompareExchange { expected } = op {
+                    self.has(*expected, ty)?;
+                }
+                self.has(*value, ty).map(|()| ty)
+            }
+            Op::BufferLength(place) => {
+                let is_root =
+                    place.path.is_empty() && matches!(place.root, Root::Buffer(_) | Root::Global(_));
+                require(is_root, "the place is not the root of a buffer")?;
+                self.buffer(self.root(place.root)?).map(|_| TypeId::U32)
+            }
+            Op::ReadOnly(value) => {
+                let buffer = BufferType { access: Access::Read, ..self.buffer(type_of(value))? };
+                types
+                    .find(&Type::Buffer(buffer))
+                    .ok_or_else(|| "the result is not the read-only buffer".into())
+            }
+            Op::Call { callee, args } => {
+                self.call(self.module.functions.get(*callee).ok_or("no such function")?, args)
+            }
+            Op::If { condition, .. } => self.has(*condition, TypeId::BOOL).map(nothing),
+            Op::Switch { selector, .. } => {
+                let is_integer =
+                    matches!(types[type_of(selector)], Type::Scalar(scalar) if scalar.is_integer());
+                require(is_integer, "the selector is no integer").map(nothing)
+            }
+            Op::Return(value) => {
+                let found = value.as_ref().map_or(TypeId::VOID, type_of);
+                same(self.module, "what is returned", found, self.function.result).map(nothing)
+            }
+            Op::Loop { .. }
+            | Op::Block { .. }
+            | Op::Break(_)
+            | Op::Continue(_)
+            | Op::IfTarget { .. }
+            | Op::OnFault { .. }
+            | Op::Barrier(_) => Ok(TypeId::VOID),
+            Op::System(SystemValue::GroupIndex | SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => {
+                Ok(TypeId::U32)
+            }
+            Op::System(_) => Ok(GRID),
+            Op::Wave(op, operands) => self.wave(*op, operands),
+            Op::Tensor(op, operands) => self.tensor(*op, operands),
+            Op::Host(op, operands) => self.host(*op, operands),
+            Op::Text(_) => Ok(self.known(&Type::String)),
+            Op::Print(pieces, operands) => {
+                let expected = pieces.iter().filter_map(|piece| match piece {
+                    FormatPiece::Text(_) => None,
+                    FormatPiece::Value(spec) => Some(match spec.conversion {
+                        'd' => TypeId::scalar(Scalar::I64),
+                        'u' | 'o' | 'x' | 'X' | 'c' => TypeId::scalar(Scalar::U64),
+                        'f' | 'F' | 'e' | 'E' | 'g' | 'G' => TypeId::scalar(Scalar::F64),
+                        's' => self.known(&Type::String),
+                        _ => TypeId::VOID,
+                    }),
+                });
+                self.all_have(operands, expected).map(nothing)
+            }
+            Op::Launch { kernel, device, grid, args } => {
+                self.all_have(&[*device, *grid], [self.known(&Type::Device), GRID])?;
+                if self.module.kernels.is_empty() {
+                    return Ok(TypeId::VOID);
+                }
+                let kernel = self.module.kernels.get(*kernel).ok_or("no such kernel")?;
+                let params = &self.module.functions[kernel.function].params;
+                self.all_have(args, params.iter().map(|param| param.ty)).map(nothing)
+            }
+        }
+    }
+
+    fn prim(&self, prim: Prim, operands: &[ValueId], count: usize) -> Checked<TypeId> {
+        let ty = self.first(operands)?;
+        let (scalar, lanes) = self.lanes(ty)?;
+        require(prim.domain().contains(scalar), "the primitive does not take this type")?;
+        self.all_have(operands, std::iter::repeat_n(ty, count))?;
+        Ok(if prim.is_comparison() { TypeId::vector(Scalar::Bool, lanes) } else { ty })
+    }
+
+    fn root(&self, root: Root) -> Checked<TypeId> {
+        let exists = match root {
+            Root::Local(local) => self.function.locals.get(local).is_some(),
+            Root::Global(global) => self.module.globals.get(global).is_some(),
+            Root::Param(position) => self
+                .function
+                .params
+                .get(position as usize)
+                .is_some_and(|param| param.passing == Passing::Reference),
+            Root::Buffer(buffer) => self.buffer(self.function.type_of(buffer)).is_ok(),
+        };
+        require(exists, "the root is no variable, reference or buffer")?;
+        Ok(self.module.root_type(self.function, root))
+    }
+
+    fn place(&self, place: &Place, is_written: bool) -> Checked<TypeId> {
+        let types = &self.module.types;
+        let mut ty = self.root(place.root)?;
+        require(!matches!(place.root, Root::Buffer(_)) || !place.path.is_empty(), "a buffer needs an index")?;
+        let mut is_read_only =
+            matches!(place.root, Root::Global(id) if self.module.globals[id].space == Space::Constant);
+        for (depth, step) in place.path.iter().enumerate() {
+            if let Type::Buffer(buffer) = types[ty] {
+                let is_root = depth == 0 && matches!(place.root, Root::Buffer(_) | Root::Global(_));
+                require(is_root, "a path goes through a buffer's handle")?;
+                is_read_only = buffer.access == Access::Read;
+            }
+            let member = match (*step, &types[ty]) {
+                (Step::Field(index), Type::Struct(record)) => {
+                    record.fields.get(index as usize).map(|field| field.ty)
+                }
+                (Step::Field(_), _) => None,
+                (Step::Index(index), _) => self.has(index, TypeId::U32).map(|()| types.element(ty))?,
+            };
+            ty = member.ok_or("the place has no such member")?;
+        }
+        require(!(is_written && is_read_only), "the place cannot be written").map(|()| ty)
+    }
+
+    fn call(&self, callee: &Function, args: &[Arg]) -> Checked<TypeId> {
+        require(args.len() == callee.params.len(), "the number of arguments is wrong")?;
+        let mut roots = Vec::new();
+        for (arg, param) in args.iter().zip(&callee.params) {
+            match (arg, param.passing) {
+                (Arg::Value(value), Passing::Value(_)) => self.has(*value, param.ty)?,
+                (Arg::Reference(place), Passing::Reference) => {
+                    same(self.module, "a reference", self.place(place, false)?, param.ty)?;
+                    let is_own = matches!(place.root, Root::Local(_) | Root::Param(_));
+                    require(!(is_own && roots.contains(&place.root)), "two references share a root")?;
+                    roots.push(place.root);
+                }
+                _ => return Err("an argument is passed the wrong way".into()),
+            }
+        }
+        Ok(callee.result)
+    }
+
+    fn wave(&self, op: WaveOp, operands: &[ValueId]) -> Checked<TypeId> {
+        use Prim::*;
+        match op {
+            WaveOp::Reduce(prim @ (Add | Mul | Min | Max | And | Or | Xor))
+            | WaveOp::Prefix(prim @ (Add | Mul)) => self.prim(prim, operands, 1),
+            WaveOp::Reduce(_) | WaveOp::Prefix(_) => Err("a wave cannot combine by this primitive".into()),
+            WaveOp::Ballot => {
+                self.all_have(operands, [TypeId::BOOL]).map(|()| TypeId::vector(Scalar::U32, 4))
+            }
+            WaveOp::IsFirst => self.all_have(operands, []).map(|()| TypeId::BOOL),
+            WaveOp::ReadFirst | WaveOp::ReadLane => {
+                let ty = self.first(operands)?;
+                self.lanes(ty)?;
+                let lane = (op == WaveOp::ReadLane).then_some(TypeId::U32);
+                self.all_have(&operands[1..], lane).map(|()| ty)
+            }
+        }
+    }
+
+    fn tensor(&self, op: TensorOp, operands: &[ValueId]) -> Checked<TypeId> {
+        let Type::Tensor(element) = self.module.types[self.first(operands)?] else {
+            return Err("the first operand is no tensor".into());
+        };
+        let rest = &operands[1..];
+        let (indices, stored, result) = match op {
+            TensorOp::Rank => (0, None, TypeId::U32),
+            TensorOp::Size | TensorOp::Stride => (1, None, TypeId::U32),
+            TensorOp::Load => (rest.len(), None, element),
+            TensorOp::Store => (rest.len().saturating_sub(1), Some(element), TypeId::VOID),
+        };
+        self.all_have(rest, std::iter::repeat_n(TypeId::U32, indices).chain(stored)).map(|()| result)
+    }
+
+    fn host(&self, op: HostOp, operands: &[ValueId]) -> Checked<TypeId> {
+        let (device, string) = (self.known(&Type::Device), self.known(&Type::String));
+        let made = || self.declared().and_then(|ty| self.buffer(ty).map(|_| ty));
+        let first = || self.first(operands);
+        let (params, result): (&[TypeId], _) = match op {
+            HostOp::DeviceOpen => (&[string], device),
+            HostOp::DeviceName => (&[device], string),
+            HostOp::DeviceWait => (&[device], TypeId::VOID),
+            HostOp::BufferCreate => (&[device, TypeId::U32], made()?),
+            HostOp::BufferLoad => (&[device, string], made()?),
+            HostOp::BufferSave => (&[self.buffer(first()?).and(first())?, string], TypeId::VOID),
+            HostOp::BufferFill => (&[first()?, self.buffer(first()?)?.element], TypeId::VOID),
+            HostOp::BufferCopy => {
+                let element = self.buffer(first()?)?.element;
+                let source = self.first(&operands[1..])?;
+                same(self.module, "the source's element", self.buffer(source)?.element, element)?;
+                (&[first()?, source], TypeId::VOID)
+            }
+            HostOp::StringConcat => (&[string, string], string),
+            HostOp::StringEqual => (&[string, string], TypeId::BOOL),
+            HostOp::StringLength => (&[string], TypeId::U32),
+            HostOp::StringToInt => (&[string], TypeId::I32),
+            HostOp::StringToFloat => (&[string], TypeId::F32),
+            HostOp::ArgsCount => (&[], TypeId::U32),
+            HostOp::ArgsGet => (&[TypeId::U32], string),
+            HostOp::ClockSeconds => (&[], TypeId::scalar(Scalar::F64)),
+        };
+        self.all_have(operands, params.iter().copied()).map(|()| result)
+    }
+}
