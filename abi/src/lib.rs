@@ -2,6 +2,7 @@
 
 pub mod cpu;
 mod kernel;
+pub mod manifest;
 pub mod wgpu;
 
 pub use kernel::{BufferUse, KernelInfo};

@@ -1,6 +1,7 @@
 //! Faults, as values.
 
 use std::fmt;
+use std::path::Path;
 
 /// What went wrong, for code that reacts to it.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -24,6 +25,14 @@ pub enum ErrorKind {
     Program,
 }
 
+impl ErrorKind {
+    /// In the order of their numbers in the C ABI.
+    pub(crate) const ALL: [Self; 8] = {
+        use ErrorKind::*;
+        [Range, Allocation, Launch, Device, Recursion, Io, Parse, Program]
+    };
+}
+
 /// A fault. It is a pointer, so that a `Result` that holds one stays small.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Error(Box<Details>);
@@ -39,6 +48,20 @@ impl Error {
     /// The message starts in lower case and has no full stop.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details { kind, message: message.into(), location: None }))
+    }
+
+    /// The fault of host code that uses a `Device` variable to which nothing was assigned.
+    pub fn unset_device() -> Self {
+        Self::new(ErrorKind::Device, "the device is not set")
+    }
+
+    /// The fault of host code that uses a buffer variable to which nothing was assigned.
+    pub fn unset_buffer() -> Self {
+        Self::new(ErrorKind::Range, "the buffer is not set")
+    }
+
+    pub(crate) fn io(action: &str, path: &Path, cause: impl fmt::Display) -> Self {
+        Self::new(ErrorKind::Io, format!("cannot {action} `{}`: {cause}", path.display()))
     }
 
     pub fn kind(&self) -> ErrorKind {

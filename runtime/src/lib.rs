@@ -1,13 +1,60 @@
 //! Runs compiled Slang programs on wgpu or on SIMD CPU threads.
+//!
+//! A build script compiles a program with `slang_build::build()`, and [`include_program!`] makes it a
+//! module, with a function for each entry point and each exported host function. Those take a
+//! [`Device`] and [`Buffer`]s, and return an [`Error`] for any fault.
+//!
+//! ```
+//! let device = slang_runtime::Device::open()?;
+//! let values = device.buffer(&[1.0f32, 2.0])?;
+//! assert_eq!(values.to_vec()?, [1.0, 2.0]);
+//! # Ok::<(), slang_runtime::Error>(())
+//! ```
 
-#[allow(dead_code)]
+// Each device reads only its own part of a launch.
+#[cfg_attr(not(all(feature = "cpu", feature = "wgpu")), allow(dead_code))]
 mod backend;
+mod buffer;
+mod c_api;
 #[cfg(feature = "cpu")]
-#[allow(dead_code)]
 mod cpu;
+mod device;
 mod error;
+#[doc(hidden)]
+pub mod host;
+mod launch;
+pub mod library;
+pub mod printf;
+pub mod profile;
+mod program;
 #[cfg(feature = "wgpu")]
-#[allow(dead_code)]
 mod wgpu;
 
+pub use buffer::{Buffer, RawBuffer};
+pub use bytemuck;
+pub use device::Device;
 pub use error::{Error, ErrorKind};
+pub use half::f16;
+pub use host::{Bool, Handle, Text};
+pub use program::{Blob, Kernel, Library, Program};
+pub use slang_abi::manifest;
+
+/// Declares `mod $name`, with the program that `slang_build::build()` made under that name.
+///
+/// `include_program!(demo)` is private, and `include_program!(pub demo)` is public.
+#[macro_export]
+macro_rules! include_program {
+    ($(#[$attribute:meta])* $visibility:vis $name:ident) => {
+        $(#[$attribute])*
+        $visibility mod $name {
+            use $crate as slang_runtime;
+
+            include!(concat!(env!("OUT_DIR"), "/slang/", stringify!($name), "/module.rs"));
+        }
+    };
+}
+
+/// Locks `mutex`. What the runtime guards stays consistent if a thread panics, so poison is ignored.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,60 @@
+//! The host's copy of a buffer.
+
+use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::ops::Range;
+use std::ptr::NonNull;
+
+/// A cache line, and the widest vector.
+const ALIGN: usize = 64;
+
+/// Zeroed bytes that never move, aligned and padded to [`ALIGN`].
+pub(super) struct HostMemory {
+    allocation: NonNull<u8>,
+    layout: Layout,
+    start: NonNull<u8>,
+}
+
+// SAFETY: It owns plain bytes, and gives access to them only through `unsafe`.
+unsafe impl Send for HostMemory {}
+// SAFETY: As for `Send`.
+unsafe impl Sync for HostMemory {}
+
+impl HostMemory {
+    pub fn new(size: usize) -> Option<Self> {
+        // Asked for the alignment, the allocator would clear the memory itself and so touch every
+        // page. This way a buffer that lives on a GPU costs the host only addresses.
+        let padded = size.max(1).checked_next_multiple_of(ALIGN)?;
+        let layout = Layout::from_size_align(padded.checked_add(ALIGN)?, 1).ok()?;
+        // SAFETY: The size is not zero.
+        let allocation = NonNull::new(unsafe { alloc_zeroed(layout) })?;
+        // SAFETY: The offset is less than `ALIGN`, which the allocation has to spare.
+        let start = unsafe { allocation.add(allocation.addr().get().wrapping_neg() % ALIGN) };
+        Some(Self { allocation, layout, start })
+    }
+
+    pub fn start(&self) -> NonNull<u8> {
+        self.start
+    }
+
+    /// # Safety
+    /// `range` must lie in the padded size, and nothing may write to it while the slice is in use.
+    pub unsafe fn bytes(&self, range: Range<usize>) -> &[u8] {
+        // SAFETY: The caller's promise.
+        unsafe { std::slice::from_raw_parts(self.start.add(range.start).as_ptr(), range.len()) }
+    }
+
+    /// # Safety
+    /// `range` must lie in the padded size, and nothing else may use it while the slice is in use.
+    #[expect(clippy::mut_from_ref, reason = "the caller makes the access exclusive")]
+    pub unsafe fn bytes_mut(&self, range: Range<usize>) -> &mut [u8] {
+        // SAFETY: The caller's promise.
+        unsafe { std::slice::from_raw_parts_mut(self.start.add(range.start).as_ptr(), range.len()) }
+    }
+}
+
+impl Drop for HostMemory {
+    fn drop(&mut self) {
+        // SAFETY: It was allocated with this layout.
+        unsafe { dealloc(self.allocation.as_ptr(), self.layout) }
+    }
+}

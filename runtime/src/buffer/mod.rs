@@ -1,0 +1,99 @@
+//! Buffers, which look like arrays to the host wherever their launches run.
+
+mod copies;
+mod memory;
+mod raw;
+
+use std::marker::PhantomData;
+
+use bytemuck::Pod;
+pub use raw::RawBuffer;
+
+use crate::{Device, Error, ErrorKind};
+
+/// An array that kernels read and write.
+///
+/// Any device can use it. Reading waits for the launches that wrote it, and no others, and
+/// bytes are only copied when they are needed elsewhere.
+#[derive(Debug)]
+pub struct Buffer<T> {
+    raw: RawBuffer,
+    element: PhantomData<T>,
+}
+
+impl Device {
+    /// Makes a buffer with a copy of `values`.
+    pub fn buffer<T: Pod>(&self, values: &[T]) -> Result<Buffer<T>, Error> {
+        let mut buffer = self.zeroed_buffer(values.len())?;
+        buffer.write(0, values)?;
+        Ok(buffer)
+    }
+
+    /// Makes a buffer of `count` zeros.
+    pub fn zeroed_buffer<T: Pod>(&self, count: usize) -> Result<Buffer<T>, Error> {
+        RawBuffer::new(self, size_of::<T>(), count).map(Buffer::from_raw)
+    }
+}
+
+impl<T: Pod> Buffer<T> {
+    pub(crate) fn from_raw(raw: RawBuffer) -> Self {
+        Self { raw, element: PhantomData }
+    }
+
+    /// The same memory without its type, for [`crate::Kernel::launch`].
+    pub fn raw(&self) -> &RawBuffer {
+        &self.raw
+    }
+
+    pub fn len(&self) -> usize {
+        self.raw.count() as usize
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn to_vec(&self) -> Result<Vec<T>, Error> {
+        let mut values = bytemuck::zeroed_vec(self.len());
+        self.read(0, &mut values)?;
+        Ok(values)
+    }
+
+    pub fn get(&self, index: usize) -> Result<T, Error> {
+        let mut value = [T::zeroed()];
+        self.read(index, &mut value)?;
+        Ok(value[0])
+    }
+
+    pub fn set(&mut self, index: usize, value: T) -> Result<(), Error> {
+        self.write(index, &[value])
+    }
+
+    /// Fills `into` with the elements from `first` on.
+    pub fn read(&self, first: usize, into: &mut [T]) -> Result<(), Error> {
+        self.raw.read(self.offset(first, into.len())?, bytemuck::cast_slice_mut(into))
+    }
+
+    /// Replaces the elements from `first` on.
+    pub fn write(&mut self, first: usize, values: &[T]) -> Result<(), Error> {
+        self.raw.write(self.offset(first, values.len())?, bytemuck::cast_slice(values))
+    }
+
+    pub fn fill(&mut self, value: T) {
+        self.raw.fill(bytemuck::bytes_of(&value));
+    }
+
+    /// Copies all of `source`, which must be as long.
+    pub fn copy_from(&mut self, source: &Buffer<T>) -> Result<(), Error> {
+        self.raw.copy_from(&source.raw)
+    }
+
+    fn offset(&self, first: usize, count: usize) -> Result<usize, Error> {
+        if first.checked_add(count).is_none_or(|end| end > self.len()) {
+            let message =
+                format!("{count} elements at {first} are out of range for a length of {}", self.len());
+            return Err(Error::new(ErrorKind::Range, message));
+        }
+        Ok(first * size_of::<T>())
+    }
+}

@@ -1,0 +1,243 @@
+//! Buffers of elements whose type only the caller knows.
+
+use std::io::Read;
+use std::ops::Range;
+use std::path::Path;
+use std::ptr::NonNull;
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+
+use super::copies::Copies;
+use crate::host::ffi::{BufferHead, Window};
+use crate::{Device, Error, ErrorKind, lock};
+
+/// The head comes first, so that a handle of the C ABI points at both.
+#[repr(C)]
+struct Shared {
+    head: BufferHead,
+    stride: usize,
+    copies: Mutex<Copies>,
+}
+
+// SAFETY: The pointer in `head` is to the memory that `copies` owns, and it never changes.
+unsafe impl Send for Shared {}
+// SAFETY: As for `Send`. The windows are atomic.
+unsafe impl Sync for Shared {}
+
+/// A handle to a buffer, for callers that learn the element type at run time. Clones name the same
+/// memory. It follows its launches from device to device.
+///
+/// Threads that use one buffer at once, one of them writing, get unspecified contents, as the
+/// threads of a kernel do.
+#[derive(Clone)]
+pub struct RawBuffer(Arc<Shared>);
+
+impl RawBuffer {
+    /// Makes `count` elements of `stride` zero bytes each.
+    pub fn new(device: &Device, stride: usize, count: usize) -> Result<Self, Error> {
+        let refuse = |why: &str| {
+            let message = format!("cannot allocate a buffer of {count} elements of {stride} bytes: {why}");
+            Error::new(ErrorKind::Allocation, message)
+        };
+        let elements = u32::try_from(count).map_err(|_| refuse("the limit is 4294967295 elements"))?;
+        let mut copies =
+            stride.checked_mul(count).and_then(Copies::new).ok_or_else(|| refuse("out of memory"))?;
+        copies.mirror_on(device)?;
+        let head = BufferHead::new(copies.host().start().as_ptr(), elements);
+        Ok(Self(Arc::new(Shared { head, stride, copies: Mutex::new(copies) })))
+    }
+
+    /// Makes a buffer of the bytes of a file, which must be a whole number of elements.
+    pub fn load(device: &Device, stride: usize, path: &Path) -> Result<Self, Error> {
+        let failed = |cause| Error::io("read", path, cause);
+        let mut file = std::fs::File::open(path).map_err(failed)?;
+        let size = file.metadata().map_err(failed)?.len();
+        if size.checked_rem(stride as u64).unwrap_or(size) != 0 {
+            let cause = format!("its {size} bytes are not a whole number of {stride}-byte elements");
+            return Err(Error::io("read", path, cause));
+        }
+        let count = size.checked_div(stride as u64).unwrap_or(0).try_into().unwrap_or(usize::MAX);
+        let buffer = Self::new(device, stride, count)?;
+        buffer.overwrite(|bytes| file.read_exact(bytes)).map_err(failed)?;
+        // A pipe or a growing file has more than its size says.
+        if file.read(&mut [0]).map_err(failed)? != 0 {
+            return Err(Error::io("read", path, "it is not a file of a fixed size"));
+        }
+        Ok(buffer)
+    }
+
+    /// Writes the buffer's bytes to a file.
+    pub fn save(&self, path: &Path) -> Result<(), Error> {
+        self.view(0..self.size(), |bytes| std::fs::write(path, bytes))?
+            .map_err(|cause| Error::io("write", path, cause))
+    }
+
+    /// The number of elements.
+    pub fn count(&self) -> u32 {
+        self.0.head.count
+    }
+
+    /// The bytes from one element to the next.
+    pub fn stride(&self) -> usize {
+        self.0.stride
+    }
+
+    /// The number of bytes.
+    pub fn size(&self) -> usize {
+        self.stride() * self.count() as usize
+    }
+
+    /// Whether both name the same memory.
+    pub fn is(&self, other: &RawBuffer) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+
+    /// The bytes of an element, or the fault of an index that is out of range.
+    pub fn element(&self, index: u32) -> Result<Range<usize>, Error> {
+        if index >= self.count() {
+            return Err(Error::new(ErrorKind::Range, crate::host::out_of_range(index, self.count())));
+        }
+        let start = index as usize * self.stride();
+        Ok(start..start + self.stride())
+    }
+
+    /// Fills `into` with the bytes at `offset`, as the launches so far leave them.
+    pub fn read(&self, offset: usize, into: &mut [u8]) -> Result<(), Error> {
+        self.view(self.range(offset, into.len())?, |bytes| into.copy_from_slice(bytes))
+    }
+
+    /// Writes `bytes` at `offset`, after the launches so far.
+    pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+        let range = self.range(offset, bytes.len())?;
+        if range.len() == self.size() {
+            self.overwrite(|all| all.copy_from_slice(bytes));
+            return Ok(());
+        }
+        self.update(|copies| {
+            copies.prepare_write(range.clone())?;
+            // SAFETY: The range is in the buffer, and the lock is held.
+            unsafe { copies.host().bytes_mut(range) }.copy_from_slice(bytes);
+            Ok(())
+        })
+    }
+
+    /// Sets every element to the given bytes.
+    ///
+    /// # Panics
+    /// If they are not one element.
+    pub fn fill(&self, element: &[u8]) {
+        assert_eq!(element.len(), self.stride());
+        self.overwrite(|bytes| {
+            let mut done = element.len().min(bytes.len());
+            bytes[..done].copy_from_slice(&element[..done]);
+            while done < bytes.len() {
+                let more = done.min(bytes.len() - done);
+                bytes.copy_within(..more, done);
+                done += more;
+            }
+        });
+    }
+
+    /// Copies all of `source`, which must have as many elements of the same size.
+    pub fn copy_from(&self, source: &RawBuffer) -> Result<(), Error> {
+        if (source.count(), source.stride()) != (self.count(), self.stride()) {
+            let describe =
+                |buffer: &Self| format!("{} elements of {} bytes", buffer.count(), buffer.stride());
+            let message = format!("cannot copy {} into a buffer of {}", describe(source), describe(self));
+            return Err(Error::new(ErrorKind::Range, message));
+        }
+        if !self.is(source) {
+            // The locks are taken in turn, so copies in both directions cannot wait for each other.
+            source.update(|copies| copies.prepare_read(0..source.size()))?;
+            // SAFETY: The two allocations are distinct and of this size, and `source` keeps its own alive.
+            self.overwrite(|bytes| unsafe {
+                bytes.as_mut_ptr().copy_from_nonoverlapping(source.0.head.data, bytes.len())
+            });
+        }
+        Ok(())
+    }
+
+    /// Brings an element into the window in which host code reads or writes it directly.
+    pub(crate) fn open_window(&self, index: u32, write: bool) -> Result<(), Error> {
+        let range = self.element(index)?;
+        self.update(|copies| if write { copies.prepare_write(range) } else { copies.prepare_read(range) })
+    }
+
+    pub(crate) fn host_memory(&self) -> NonNull<u8> {
+        NonNull::new(self.0.head.data).expect("an allocation is not null")
+    }
+
+    /// Makes the buffer current for a kernel, and gives its memory if the device has its own.
+    pub(crate) fn prepare_launch(
+        &self,
+        device: &Device,
+    ) -> Result<Option<Arc<crate::backend::Memory>>, Error> {
+        self.update(|copies| copies.prepare_launch(device))
+    }
+
+    pub(crate) fn note_kernel_write(&self, device: &Device) {
+        self.update(|copies| copies.note_kernel_write(device));
+    }
+
+    /// The handle of the C ABI, which owns this reference.
+    pub(crate) fn into_handle(self) -> *const BufferHead {
+        Arc::into_raw(self.0).cast()
+    }
+
+    /// # Safety
+    /// `handle` must be from [`RawBuffer::into_handle`], and own a reference, which this takes.
+    pub(crate) unsafe fn from_handle(handle: *const BufferHead) -> Self {
+        // SAFETY: The caller's promise.
+        Self(unsafe { Arc::from_raw(handle.cast()) })
+    }
+
+    fn range(&self, offset: usize, length: usize) -> Result<Range<usize>, Error> {
+        let end = offset.checked_add(length).filter(|&end| end <= self.size()).ok_or_else(|| {
+            let message =
+                format!("{length} bytes at {offset} are out of range for a buffer of {}", self.size());
+            Error::new(ErrorKind::Range, message)
+        })?;
+        Ok(offset..end)
+    }
+
+    fn view<R>(&self, range: Range<usize>, look: impl FnOnce(&[u8]) -> R) -> Result<R, Error> {
+        self.update(|copies| {
+            copies.prepare_read(range.clone())?;
+            // SAFETY: Callers pass a range of the buffer, and the lock is held.
+            Ok(look(unsafe { copies.host().bytes(range) }))
+        })
+    }
+
+    fn overwrite<R>(&self, write: impl FnOnce(&mut [u8]) -> R) -> R {
+        self.update(|copies| {
+            copies.prepare_overwrite();
+            // SAFETY: The range is the buffer, and the lock is held.
+            write(unsafe { copies.host().bytes_mut(0..self.size()) })
+        })
+    }
+
+    /// Changes the state of the copies, and shows host code the elements that it may now touch.
+    fn update<R>(&self, change: impl FnOnce(&mut Copies) -> R) -> R {
+        let mut copies = lock(&self.0.copies);
+        let result = change(&mut copies);
+        self.publish(&self.0.head.readable, copies.readable());
+        self.publish(&self.0.head.writable, copies.writable());
+        result
+    }
+
+    fn publish(&self, window: &Window, bytes: &Range<usize>) {
+        let count = self.count() as usize;
+        let (start, end) = match self.stride() {
+            0 => (0, count),
+            stride => (bytes.start.div_ceil(stride), bytes.end / stride),
+        };
+        window.start.store(start.min(count) as u32, Ordering::Relaxed);
+        window.end.store(end.min(count) as u32, Ordering::Relaxed);
+    }
+}
+
+impl std::fmt::Debug for RawBuffer {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("RawBuffer").field("count", &self.count()).field("stride", &self.stride()).finish()
+    }
+}

@@ -1,0 +1,112 @@
+//! What generated host code calls `rt`. It is not for people to call.
+//!
+//! Included in a crate, that code uses this module. Compiled alone, for `cargo slang run`, it gets
+//! [`standalone_source`]: the same `ffi` and `support` under another parent.
+
+pub mod ffi;
+mod support;
+
+use bytemuck::{Pod, Zeroable};
+pub use half::f16;
+pub use slang_abi::manifest::FORMAT_VERSION;
+pub use support::*;
+
+use crate::{Blob, Buffer, Error, c_api};
+
+/// The contents of `mod rt` in host code that is compiled without this crate.
+pub fn standalone_source() -> &'static str {
+    concat!(
+        include_str!("standalone.rs"),
+        "pub mod ffi {\n",
+        include_str!("ffi.rs"),
+        "}\nmod support {\n",
+        include_str!("support.rs"),
+        "}\n"
+    )
+}
+
+#[inline(always)]
+fn api() -> &'static ffi::Api {
+    &c_api::API
+}
+
+// SAFETY: It is a `u32`, and every value of one is allowed.
+unsafe impl Zeroable for Bool {}
+// SAFETY: As for `Zeroable`.
+unsafe impl Pod for Bool {}
+
+impl From<bool> for Bool {
+    fn from(value: bool) -> Self {
+        Self::new(value)
+    }
+}
+
+impl From<Fault> for Error {
+    fn from(fault: Fault) -> Self {
+        // SAFETY: A fault owns its status.
+        unsafe { c_api::take_status(fault.into_status()) }.expect_err("a fault is not null")
+    }
+}
+
+impl From<&crate::Device> for Device {
+    fn from(device: &crate::Device) -> Self {
+        Self(std::ptr::from_ref(device.0).cast())
+    }
+}
+
+impl TryFrom<Device> for crate::Device {
+    type Error = Error;
+
+    fn try_from(device: Device) -> std::result::Result<Self, Error> {
+        // SAFETY: Devices stay open, so the handle is null or live.
+        unsafe { c_api::device(device.0) }
+    }
+}
+
+impl<T: Pod> Handle<T> {
+    /// For a parameter through which nothing is written.
+    #[doc(hidden)]
+    pub fn for_reading(buffer: &Buffer<T>) -> Self {
+        Self::adopt(buffer.raw().clone().into_handle())
+    }
+}
+
+impl<T: Pod> From<&mut Buffer<T>> for Handle<T> {
+    fn from(buffer: &mut Buffer<T>) -> Self {
+        Self::for_reading(buffer)
+    }
+}
+
+impl<T: Pod> TryFrom<Handle<T>> for Buffer<T> {
+    type Error = Error;
+
+    fn try_from(handle: Handle<T>) -> std::result::Result<Self, Error> {
+        // SAFETY: The handle is null or live.
+        let raw = unsafe { c_api::buffer(handle.raw()) }?;
+        Ok(Buffer::from_raw((*raw).clone()))
+    }
+}
+
+impl From<&'static crate::Program> for Program {
+    fn from(program: &'static crate::Program) -> Self {
+        Self(std::ptr::from_ref(program).cast())
+    }
+}
+
+/// Makes the program that a build script embedded, from its manifest and its blobs by file name.
+///
+/// # Safety
+/// One build must have written both, in the format of [`FORMAT_VERSION`].
+pub unsafe fn embedded_program(manifest: &str, blobs: &[(&str, Blob)]) -> crate::Program {
+    let manifest = crate::program::parse_manifest(manifest.as_bytes()).expect("the build wrote the manifest");
+    let blob_at = |location: &crate::manifest::Location| {
+        Ok(blobs
+            .iter()
+            .find(|(file, _)| *file == location.file)
+            .expect("the build wrote each blob")
+            .1
+            .clone())
+    };
+    // SAFETY: The caller's promise.
+    unsafe { crate::Program::new(manifest, blob_at) }.expect("every blob was found")
+}

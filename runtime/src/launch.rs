@@ -1,0 +1,92 @@
+//! Starting a kernel: the checks and transfers that every device needs.
+
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+use slang_abi::KernelInfo;
+
+use crate::backend::{Binding, Launch, Storage};
+use crate::{Device, Error, ErrorKind, Kernel, RawBuffer, profile};
+
+impl Kernel {
+    /// Starts the kernel over a grid of threads. It may return before the work is done.
+    ///
+    /// `data` and `buffers` are as [`Kernel::info`] describes. `None` is an unset resource, and an error.
+    pub fn launch(
+        &self,
+        device: &Device,
+        grid: [u32; 3],
+        data: &[u8],
+        buffers: &[Option<&RawBuffer>],
+    ) -> Result<(), Error> {
+        let (kernel, info) = (self.loaded_on(device)?, self.info(device)?);
+        let buffers = check(info, grid, data, buffers).map_err(|why| {
+            Error::new(ErrorKind::Launch, format!("cannot launch `{}`: {why}", self.name()))
+        })?;
+        if grid.contains(&0) {
+            profile::record(self, device, Duration::ZERO);
+            return Ok(());
+        }
+
+        let memories =
+            buffers.iter().map(|buffer| buffer.prepare_launch(device)).collect::<Result<Vec<_>, _>>()?;
+        let bind = |(index, buffer): (usize, &&RawBuffer)| Binding {
+            storage: memories[index].as_deref().map_or(Storage::Host(buffer.host_memory()), Storage::Device),
+            size: buffer.size(),
+            first_name: buffers.iter().position(|other| other.is(buffer)).unwrap_or(index),
+        };
+        let bindings: Vec<_> = buffers.iter().enumerate().map(bind).collect();
+        for (buffer, _) in buffers.iter().zip(&info.buffers).filter(|(_, used)| used.written) {
+            buffer.note_kernel_write(device);
+        }
+
+        let launch = Launch { kernel, info, grid, data, buffers: &bindings };
+        let backend = &device.0.backend;
+        if profile::is_recording() {
+            backend.prepare(&launch)?;
+            backend.wait()?;
+            let started = Instant::now();
+            backend.launch(&launch)?;
+            backend.wait()?;
+            profile::record(self, device, started.elapsed());
+            Ok(())
+        } else if backend.memory().is_some() {
+            let queued = backend.launch(&launch);
+            device.0.busy.store(true, Ordering::Relaxed);
+            queued
+        } else {
+            // This launch holds the thread, so the other devices get their work first.
+            Device::busy().try_for_each(|other| other.0.backend.flush())?;
+            backend.launch(&launch)
+        }
+    }
+}
+
+/// Gives the buffers if the launch is one that a back end may be handed, or else says why not.
+fn check<'a>(
+    info: &KernelInfo,
+    grid: [u32; 3],
+    data: &[u8],
+    buffers: &[Option<&'a RawBuffer>],
+) -> Result<Vec<&'a RawBuffer>, String> {
+    if (data.len(), buffers.len()) != (info.data_size as usize, info.buffers.len()) {
+        return Err(format!(
+            "it takes {} bytes of data and {} buffers, but got {} and {}",
+            info.data_size,
+            info.buffers.len(),
+            data.len(),
+            buffers.len()
+        ));
+    }
+    let is_whole = grid.iter().zip(info.group_size).all(|(threads, group)| threads.is_multiple_of(group));
+    if info.needs_whole_groups && !is_whole && !grid.contains(&0) {
+        return Err(format!(
+            "it reaches a barrier, so it needs a grid of whole groups, and {grid:?} is not a multiple of {:?}",
+            info.group_size
+        ));
+    }
+    let named = buffers.iter().zip(&info.buffers);
+    named
+        .map(|(buffer, used)| buffer.ok_or_else(|| format!("the buffer `{}` is not set", used.name)))
+        .collect()
+}

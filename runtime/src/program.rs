@@ -1,0 +1,217 @@
+//! Built programs: the kernels, with a blob for each target.
+
+use std::borrow::Cow;
+use std::collections::{BTreeMap, HashMap};
+use std::ffi::c_void;
+use std::path::Path;
+use std::ptr::NonNull;
+use std::sync::OnceLock;
+
+use slang_abi::KernelInfo;
+use slang_abi::manifest::{FORMAT_VERSION, Location, MANIFEST_FILE, Manifest, ManifestVersion};
+
+use crate::backend::{Code, LoadedKernel};
+use crate::device::DEVICE_COUNT;
+use crate::host::ffi;
+use crate::{Device, Error, ErrorKind};
+
+/// Compiled code.
+#[derive(Clone, Debug)]
+pub enum Blob {
+    /// What a GPU device loads.
+    Bytes(Cow<'static, [u8]>),
+    /// The address of a symbol of machine code that stays loaded until the process ends.
+    Native(NonNull<c_void>),
+}
+
+// SAFETY: The address is of code or of a constant, which any thread may use.
+unsafe impl Send for Blob {}
+// SAFETY: As for `Send`.
+unsafe impl Sync for Blob {}
+
+/// One kernel of a [`Program`], for all of its targets.
+pub struct Kernel {
+    name: String,
+    blobs: BTreeMap<String, (Blob, KernelInfo)>,
+    refusals: BTreeMap<String, String>,
+    loaded: [OnceLock<Result<LoadedKernel, Error>>; DEVICE_COUNT],
+}
+
+/// A built program.
+pub struct Program {
+    name: String,
+    kernels: Vec<Kernel>,
+    main: Option<ffi::Main>,
+}
+
+impl Program {
+    /// Loads what `cargo slang build` wrote.
+    ///
+    /// The folder holds machine code that this process will run, so trust it as you would an executable.
+    pub fn load(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let folder = folder.as_ref();
+        let path = folder.join(MANIFEST_FILE);
+        let json = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
+        let manifest = parse_manifest(&json)
+            .map_err(|error| Error::new(error.kind(), format!("{}: {error}", path.display())))?;
+        let mut libraries = HashMap::new();
+        let read = |location: &Location| {
+            let path = folder.join(&location.file);
+            let Some(symbol) = &location.symbol else {
+                let bytes = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
+                return Ok(Blob::Bytes(bytes.into()));
+            };
+            let library = match libraries.get(&location.file) {
+                Some(&library) => library,
+                None => *libraries.entry(location.file.clone()).or_insert(Library::open(&path)?),
+            };
+            library.symbol(symbol)
+        };
+        // SAFETY: `cargo slang build` wrote the manifest and the files together.
+        unsafe { Self::new(manifest, read) }
+    }
+
+    /// Makes a program of a manifest and the blob at each of its locations.
+    ///
+    /// # Safety
+    /// Each blob must be the one that the compiler made for that entry of the manifest.
+    pub unsafe fn new(
+        manifest: Manifest,
+        mut blob_at: impl FnMut(&Location) -> Result<Blob, Error>,
+    ) -> Result<Self, Error> {
+        let mut kernels = Vec::new();
+        for entry in manifest.kernels {
+            let blobs = entry
+                .blobs
+                .into_iter()
+                .map(|(target, blob)| Ok((target, (blob_at(&blob.location)?, blob.info))));
+            let blobs = blobs.collect::<Result<_, Error>>()?;
+            kernels.push(Kernel {
+                name: entry.name,
+                blobs,
+                refusals: entry.refusals,
+                loaded: Default::default(),
+            });
+        }
+        let main = match manifest.main.as_ref().map(blob_at).transpose()? {
+            Some(Blob::Native(address)) => {
+                // SAFETY: The caller's promise: the compiler gives `main` this signature.
+                Some(unsafe { std::mem::transmute::<*mut c_void, ffi::Main>(address.as_ptr()) })
+            }
+            Some(Blob::Bytes(_)) => return Err(Error::new(ErrorKind::Program, "`main` has no symbol")),
+            None => None,
+        };
+        Ok(Self { name: manifest.name, kernels, main })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// In the order in which host code numbers them.
+    pub fn kernels(&self) -> &[Kernel] {
+        &self.kernels
+    }
+
+    pub fn kernel(&self, name: &str) -> Result<&Kernel, Error> {
+        let missing = || Error::new(ErrorKind::Program, format!("`{}` has no kernel `{name}`", self.name));
+        self.kernels.iter().find(|kernel| kernel.name == name).ok_or_else(missing)
+    }
+
+    /// Opens a device as host code does: `auto` passes over one that cannot run this program.
+    pub fn open_device(&self, name: &str) -> Result<Device, Error> {
+        Device::choose(name, Some(self))
+    }
+
+    /// Runs the program's `main`, and gives its result.
+    pub fn run_main(&self) -> Result<i32, Error> {
+        let missing = || Error::new(ErrorKind::Program, format!("`{}` has no `main`", self.name));
+        let main = self.main.ok_or_else(missing)?;
+        let mut status = 0;
+        // SAFETY: `main` was compiled with this program and this table, and returns a status that it owns.
+        unsafe {
+            crate::c_api::take_status(main(&crate::c_api::API, std::ptr::from_ref(self).cast(), &mut status))
+        }?;
+        Ok(status)
+    }
+}
+
+impl Kernel {
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// What a launch on `device` must pass.
+    pub fn info(&self, device: &Device) -> Result<&KernelInfo, Error> {
+        self.blob(device).map(|(_, info)| info)
+    }
+
+    pub(crate) fn has_blob(&self, target: &str) -> bool {
+        self.blobs.contains_key(target)
+    }
+
+    pub(crate) fn missing_blob(&self, target: &str) -> Error {
+        let unasked = format!("add `{target}` to the targets of the build");
+        let reason = self.refusals.get(target).unwrap_or(&unasked);
+        Error::new(
+            ErrorKind::Launch,
+            format!("the kernel `{}` has no code for `{target}`: {reason}", self.name),
+        )
+    }
+
+    pub(crate) fn loaded_on(&self, device: &Device) -> Result<&LoadedKernel, Error> {
+        let loaded = self.loaded[device.0.index].get_or_init(|| {
+            let (blob, info) = self.blob(device)?;
+            let code = match blob {
+                Blob::Bytes(bytes) => Code::Bytes(bytes),
+                Blob::Native(address) => Code::Native(*address),
+            };
+            device.0.backend.load(&self.name, code, info)
+        });
+        loaded.as_ref().map_err(Error::clone)
+    }
+
+    fn blob(&self, device: &Device) -> Result<&(Blob, KernelInfo), Error> {
+        self.blobs.get(device.name()).ok_or_else(|| self.missing_blob(device.name()))
+    }
+}
+
+pub(crate) fn parse_manifest(json: &[u8]) -> Result<Manifest, Error> {
+    let damaged = |cause| Error::new(ErrorKind::Program, format!("the manifest is damaged: {cause}"));
+    let ManifestVersion { version } = serde_json::from_slice(json).map_err(damaged)?;
+    if version != FORMAT_VERSION {
+        let message = format!(
+            "the program has format {version}, but this runtime reads {FORMAT_VERSION}; build it again"
+        );
+        return Err(Error::new(ErrorKind::Program, message));
+    }
+    serde_json::from_slice(json).map_err(damaged)
+}
+
+/// A shared library of compiled Slang. It is never unloaded, since threads keep its statics.
+#[derive(Clone, Copy)]
+pub struct Library(&'static libloading::Library);
+
+impl Library {
+    /// Loads machine code into this process, so trust the file as you would an executable.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        // The loader would search its own folders for a relative path.
+        let absolute = std::path::absolute(path).map_err(|cause| Error::io("load", path, cause))?;
+        // SAFETY: A library that the compiler made runs nothing of its own when it is loaded.
+        let library = unsafe { libloading::Library::new(&absolute) };
+        Ok(Self(Box::leak(Box::new(library.map_err(|cause| Error::io("load", path, explain(&cause)))?))))
+    }
+
+    pub fn symbol(self, name: &str) -> Result<Blob, Error> {
+        // SAFETY: Only the symbol's address is taken.
+        let address =
+            unsafe { self.0.get::<*mut c_void>(name) }.ok().and_then(|symbol| NonNull::new(*symbol));
+        let missing = || Error::new(ErrorKind::Program, format!("the program's library lacks `{name}`"));
+        address.map(Blob::Native).ok_or_else(missing)
+    }
+}
+
+/// The loader's own words are in the error's source.
+fn explain(error: &dyn std::error::Error) -> String {
+    error.source().unwrap_or(error).to_string()
+}
