@@ -70,6 +70,10 @@ impl<I: Id, T> Arena<I, T> {
         self.items.iter()
     }
 
+    pub fn into_values(self) -> std::vec::IntoIter<T> {
+        self.items.into_iter()
+    }
+
     pub fn values_mut(&mut self) -> std::slice::IterMut<'_, T> {
         self.items.iter_mut()
     }

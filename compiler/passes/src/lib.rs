@@ -1,1 +1,112 @@
-//! The IR passes that Slang's back ends share.
+//! The IR passes that Slang's back ends share. [`lower_kernels`] is the pipeline.
+
+mod bind_parameters;
+mod call_order;
+mod dead_code;
+mod dead_items;
+mod guard_bounds;
+mod inline;
+mod kernel_info;
+mod narrow_loads;
+mod ranges;
+mod resolve_buffers;
+pub mod rewrite;
+mod simplify;
+mod split_aggregates;
+mod unroll;
+
+use slang_abi::KernelInfo;
+use slang_diagnostics::Diagnostic;
+use slang_ir::{FuncId, GlobalId, Id, Interface, Module, Partition};
+
+pub use bind_parameters::bind_parameters;
+pub use dead_code::remove_dead_code;
+pub use guard_bounds::guard_bounds;
+pub use inline::{Inline, Inliner, MAX_INSTRUCTIONS};
+pub use narrow_loads::narrow_loads;
+pub use resolve_buffers::resolve_buffers;
+pub use simplify::{Side, simplify};
+pub use split_aggregates::split_aggregates;
+pub use unroll::unroll_loops;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    pub inline: Inline,
+    /// Whether to run [`guard_bounds`].
+    pub guard_bounds: bool,
+    /// For kernels that have none of their own.
+    pub default_group_size: [u32; 3],
+}
+
+/// Kernels as a back end wants them.
+///
+/// Kernel functions have no parameters, and every kernel has a group size. No value, local or
+/// `static` holds a buffer: one appears only as the `Root::Global` of a place. A reference argument
+/// is a whole local or a whole reference parameter. Every function and every global is used, except
+/// that all shader parameters stay, since bindings depend on them; code names only those that are slots.
+#[derive(Clone, Debug)]
+pub struct Lowered {
+    pub module: Module,
+    /// One for each kernel of the module.
+    pub kernels: Vec<LoweredKernel>,
+}
+
+#[derive(Clone, Debug)]
+pub struct LoweredKernel {
+    pub interface: Interface,
+    /// The `Space::Parameter` global of each of `interface.slots`.
+    pub slots: Vec<GlobalId>,
+    pub info: KernelInfo,
+}
+
+pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, Diagnostic> {
+    let (mut module, mut interfaces) = partition.into_parts();
+    for kernel in module.kernels.values_mut() {
+        kernel.group_size.get_or_insert(options.default_group_size);
+    }
+
+    let mut slots = bind_parameters(&mut module, &interfaces)?;
+    check(&module, "bind_parameters");
+
+    let mut inliner = Inliner::new(&module, options.inline);
+    for function in call_order::callees_first(&module) {
+        inliner.inline_calls(&mut module, function)?;
+        optimize(&mut module, function, Side::Device);
+    }
+    dead_items::remove_dead_functions(&mut module);
+    check(&module, "inline_calls and optimize");
+
+    for function in resolve_buffers(&mut module) {
+        optimize(&mut module, function, Side::Device);
+    }
+    check(&module, "resolve_buffers");
+
+    if options.guard_bounds {
+        module.functions.ids().for_each(|function| guard_bounds(&mut module, function));
+        check(&module, "guard_bounds");
+    }
+    dead_items::remove_dead_globals(&mut module, &mut interfaces, &mut slots);
+
+    let kernels = module.kernels.ids().zip(interfaces).map(|(kernel, interface)| {
+        let slots = std::mem::take(&mut slots[kernel.index()]);
+        let info = kernel_info::kernel_info(&module, kernel, &interface, &slots);
+        LoweredKernel { interface, slots, info }
+    });
+    Ok(Lowered { kernels: kernels.collect(), module })
+}
+
+/// The clean-up that follows any pass which leaves naive code.
+pub fn optimize(module: &mut Module, function: FuncId, side: Side) {
+    split_aggregates(module, function);
+    simplify(module, function, side);
+    narrow_loads(module, function);
+}
+
+/// In a debug build, panics if `pass` has left invalid IR.
+pub fn check(module: &Module, pass: &str) {
+    if cfg!(debug_assertions)
+        && let Err(error) = slang_ir::verify(module)
+    {
+        panic!("after {pass}: {error}\n{module}");
+    }
+}

@@ -1,0 +1,65 @@
+//! Removes the functions and globals that no kernel reaches, and renumbers the rest in their order.
+
+use slang_ir::{Arena, GlobalId, Id, Interface, Module, Op, ParameterSource, Root, Space, walk_mut};
+
+use crate::call_order::callees_first;
+use crate::rewrite::for_each_root_mut;
+
+pub(crate) fn remove_dead_functions(module: &mut Module) {
+    let mut live = vec![false; module.functions.len()];
+    callees_first(module).into_iter().for_each(|function| live[function.index()] = true);
+    let Some(ids) = compact(&mut module.functions, &live) else { return };
+    for function in module.functions.values_mut() {
+        walk_mut(&mut function.body, &mut |inst| {
+            if let Op::Call { callee, .. } = &mut inst.op {
+                *callee = ids[callee.index()];
+            }
+        });
+    }
+    module.kernels.values_mut().for_each(|kernel| kernel.function = ids[kernel.function.index()]);
+}
+
+/// Shader parameters all stay.
+pub(crate) fn remove_dead_globals(
+    module: &mut Module,
+    interfaces: &mut [Interface],
+    slots: &mut [Vec<GlobalId>],
+) {
+    let mut live: Vec<_> =
+        module.globals.values().map(|global| matches!(global.space, Space::Parameter(_))).collect();
+    if !live.contains(&false) {
+        return;
+    }
+    for_each_global_use(module, |global| live[global.index()] = true);
+    let Some(ids) = compact(&mut module.globals, &live) else { return };
+    let renumber = |global: &mut GlobalId| *global = ids[global.index()];
+    for_each_global_use(module, renumber);
+    slots.iter_mut().flatten().for_each(renumber);
+    for parameter in interfaces.iter_mut().flat_map(|interface| &mut interface.parameters) {
+        if let ParameterSource::Global(global) = &mut parameter.source {
+            renumber(global);
+        }
+    }
+}
+
+fn for_each_global_use(module: &mut Module, mut visit: impl FnMut(&mut GlobalId)) {
+    for function in module.functions.values_mut() {
+        for_each_root_mut(&mut function.body, |root| {
+            if let Root::Global(global) = root {
+                visit(global);
+            }
+        });
+    }
+}
+
+/// Keeps the live items and gives their new ids, or `None` if all are live.
+pub(crate) fn compact<I: Id, T>(arena: &mut Arena<I, T>, live: &[bool]) -> Option<Vec<I>> {
+    if !live.contains(&false) {
+        return None;
+    }
+    let mut ids = Vec::with_capacity(live.len());
+    for (item, &live) in std::mem::take(arena).into_values().zip(live) {
+        ids.push(if live { arena.push(item) } else { I::from_index(0) });
+    }
+    Some(ids)
+}

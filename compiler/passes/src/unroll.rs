@@ -1,0 +1,188 @@
+//! Writes out the loops that run a small number of times, known in advance.
+//!
+//! Precondition:  `simplify` has run. It must run again afterwards, to fold the tests that are copied.
+//! Postcondition: the same behaviour.
+//!
+//! This is what turns an array that a loop indexes into registers.
+
+use rustc_hash::FxHashMap;
+use slang_ir::{
+    Block, Builder, FuncId, Function, Inst, Label, Literal, LocalId, Module, Op, Place, Root, Step, ValueId,
+    eval, walk, walk_mut,
+};
+
+use crate::rewrite::{contains, for_each_write, label_mut, rebuild, size};
+
+const MAX_TRIPS: usize = 16;
+/// For a loop that indexes a local, which may then leave memory.
+const MAX_TRIPS_OVER_LOCAL: usize = 64;
+/// The most instructions that one loop may become.
+const MAX_SIZE: usize = 1024;
+/// The most instructions that one run may add to a function.
+const MAX_GROWTH: usize = 8192;
+
+type Known = FxHashMap<LocalId, Literal>;
+
+/// Unrolls innermost loops only. Returns whether there were any.
+pub fn unroll_loops(module: &mut Module, id: FuncId) -> bool {
+    let mut growth = 0;
+    rebuild(module, id, |builder, mut body| {
+        unroll_in(builder, &mut body, &mut growth);
+        builder.block = body;
+    });
+    growth > 0
+}
+
+fn unroll_in(builder: &mut Builder, block: &mut Block, growth: &mut usize) {
+    let mut known = Known::default();
+    for inst in block {
+        let before = *growth;
+        inst.op.for_each_block_mut(|nested| unroll_in(builder, nested, growth));
+        if let Op::Loop { label, body, step } = &inst.op
+            && *growth == before
+            && let Some(trips) = count_trips(&builder.function, *label, body, step, known.clone())
+            && let added = trips * (size(body) + size(step))
+            && added <= MAX_SIZE
+            && *growth + added <= MAX_GROWTH
+        {
+            *growth += added + 1;
+            builder.span = inst.span;
+            inst.op = unrolled(builder, *label, body, step, trips);
+        }
+        note_writes(&mut known, &inst.op, |value| builder.function.literal(value));
+    }
+}
+
+fn note_writes(known: &mut Known, op: &Op, literal: impl Fn(ValueId) -> Option<Literal>) {
+    forget_writes(known, op);
+    if let Op::Store(Place { root: Root::Local(local), path }, value) = op
+        && let Some(literal) = literal(*value).filter(|_| path.is_empty())
+    {
+        known.insert(*local, literal);
+    }
+}
+
+fn forget_writes(known: &mut Known, op: &Op) {
+    for_each_write(op, |place| {
+        if let Root::Local(local) = place.root {
+            known.remove(&local);
+        }
+    });
+    op.for_each_block(|block| block.iter().for_each(|inst| forget_writes(known, &inst.op)));
+}
+
+/// Runs the loop on the locals that are known, and counts the whole trips before it is sure to leave.
+fn count_trips(
+    function: &Function,
+    label: Label,
+    body: &Block,
+    step: &Block,
+    mut known: Known,
+) -> Option<usize> {
+    if known.is_empty() || size(body) > MAX_SIZE || contains(body, &mut |op| matches!(op, Op::Loop { .. })) {
+        return None;
+    }
+    let limit = if indexes_local(function, body) { MAX_TRIPS_OVER_LOCAL } else { MAX_TRIPS };
+    let continues = contains(body, &mut |op| *op == Op::Continue(label));
+    let mut values = FxHashMap::default();
+    for trips in 0..=limit {
+        values.clear();
+        let mut may_have_continued = false;
+        for (position, inst) in body.iter().chain(step).enumerate() {
+            if continues && position == body.len() {
+                body.iter().for_each(|inst| forget_writes(&mut known, &inst.op));
+            }
+            let literal = |value: ValueId| function.literal(value).or_else(|| values.get(&value).copied());
+            if let Op::If { condition, accept, reject } = &inst.op
+                && let Some(truth) = literal(*condition)
+                && matches!(if truth.is_true() { accept } else { reject }.as_slice(), [only] if only.op == Op::Break(label))
+                && !may_have_continued
+            {
+                return Some(trips);
+            }
+            inst.op.for_each_block(|block| {
+                may_have_continued |= contains(block, &mut |op| *op == Op::Continue(label))
+            });
+            note_writes(&mut known, &inst.op, literal);
+            if let Some(result) = inst.result
+                && let Some(value) = evaluate(function, inst, &known, literal)
+            {
+                values.insert(result, value);
+            }
+        }
+    }
+    None
+}
+
+fn evaluate(
+    function: &Function,
+    inst: &Inst,
+    known: &Known,
+    literal: impl Fn(ValueId) -> Option<Literal>,
+) -> Option<Literal> {
+    match &inst.op {
+        Op::Load(Place { root: Root::Local(local), .. }) => known.get(local).copied(),
+        Op::Prim(prim, operands) => Some(eval::prim(
+            *prim,
+            &operands.iter().map(|&value| literal(value)).collect::<Option<Vec<_>>>()?,
+        )),
+        Op::Convert(value) => {
+            let ty = function.type_of(inst.result?);
+            let to =
+                slang_ir::Scalar::ALL.into_iter().find(|&scalar| slang_ir::TypeId::scalar(scalar) == ty)?;
+            Some(literal(*value)?.convert(to))
+        }
+        _ => None,
+    }
+}
+
+fn indexes_local(function: &Function, body: &Block) -> bool {
+    let is_computed = |step: &Step| matches!(step, Step::Index(index) if function.literal(*index).is_none());
+    let mut found = false;
+    walk(body, &mut |inst| {
+        inst.op.for_each_place(|place| {
+            found |= matches!(place.root, Root::Local(_)) && place.path.iter().any(is_computed)
+        });
+    });
+    found
+}
+
+fn unrolled(builder: &mut Builder, label: Label, body: &Block, step: &Block, trips: usize) -> Op {
+    let copies = builder.nested(|builder| {
+        for trip in 0..=trips {
+            let next = builder.function.new_label();
+            let mut body = fresh_copy(&mut builder.function, body);
+            walk_mut(&mut body, &mut |inst| {
+                if inst.op == Op::Continue(label) {
+                    inst.op = Op::Break(next);
+                }
+            });
+            builder.effect(Op::Block { label: next, body });
+            if trip < trips {
+                fresh_copy(&mut builder.function, step).into_iter().for_each(|inst| builder.append(inst));
+            }
+        }
+    });
+    Op::Block { label, body: copies }
+}
+
+/// A copy with its own results and labels.
+fn fresh_copy(function: &mut Function, block: &Block) -> Block {
+    let mut copy = block.clone();
+    let (mut values, mut labels) = (FxHashMap::default(), FxHashMap::default());
+    walk_mut(&mut copy, &mut |inst| {
+        inst.op.for_each_operand_mut(|value| *value = values.get(value).copied().unwrap_or(*value));
+        if let Some(result) = &mut inst.result {
+            let fresh = function.new_value(function.type_of(*result));
+            values.insert(std::mem::replace(result, fresh), fresh);
+        }
+        let declares = !inst.op.is_exit();
+        if let Some(label) = label_mut(&mut inst.op) {
+            if declares {
+                labels.insert(*label, function.new_label());
+            }
+            *label = labels.get(label).copied().unwrap_or(*label);
+        }
+    });
+    copy
+}
