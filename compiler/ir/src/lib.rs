@@ -10,6 +10,7 @@ pub mod eval;
 mod format;
 mod function;
 mod interface;
+pub mod interpret;
 pub mod layout;
 mod module;
 mod op;

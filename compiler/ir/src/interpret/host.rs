@@ -1,0 +1,199 @@
+//! Runs host code.
+
+use std::rc::Rc;
+
+use super::datum::Datum;
+use super::memory::{World, elements};
+use super::thread::{Pause, Thread};
+use super::{Fault, Outcome};
+use crate::{
+    FormatPiece, FuncId, GlobalId, HostOp, HostPartition, Id, Inst, KernelId, Literal, Op, Scalar, SlotKind,
+    TypeId,
+};
+
+/// An operand of [`Op::Print`], in the type that its [`crate::FormatSpec`] asks for.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Printed<'a> {
+    Signed(i64),
+    Unsigned(u64),
+    Float(f64),
+    Text(&'a str),
+}
+
+/// The host library: see [`HostOp`]. An error is the message of a fault. Offsets and sizes are in
+/// bytes, and the interpreter has checked that those of `read` and `write` are in range.
+pub trait Host {
+    type Device: 'static;
+    type Buffer: 'static;
+
+    fn open_device(&mut self, name: &str) -> Result<Self::Device, String>;
+    fn device_name(&mut self, device: &Self::Device) -> String;
+    fn wait(&mut self, device: &Self::Device) -> Result<(), String>;
+
+    fn create_buffer(
+        &mut self,
+        device: &Self::Device,
+        count: u32,
+        stride: u32,
+    ) -> Result<Self::Buffer, String>;
+    fn load_buffer(&mut self, device: &Self::Device, path: &str, stride: u32)
+    -> Result<Self::Buffer, String>;
+    fn save_buffer(&mut self, buffer: &Self::Buffer, path: &str) -> Result<(), String>;
+    /// `element` is one stride long.
+    fn fill_buffer(&mut self, buffer: &Self::Buffer, element: &[u8]) -> Result<(), String>;
+    fn copy_buffer(&mut self, destination: &Self::Buffer, source: &Self::Buffer) -> Result<(), String>;
+    fn buffer_size(&mut self, buffer: &Self::Buffer) -> usize;
+    fn read(&mut self, buffer: &Self::Buffer, offset: usize, into: &mut [u8]) -> Result<(), String>;
+    fn write(&mut self, buffer: &Self::Buffer, offset: usize, bytes: &[u8]) -> Result<(), String>;
+
+    fn parse_int(&mut self, text: &str) -> Result<i32, String>;
+    fn parse_float(&mut self, text: &str) -> Result<f32, String>;
+    fn argument_count(&mut self) -> u32;
+    fn argument(&mut self, index: u32) -> Result<String, String>;
+    fn clock_seconds(&mut self) -> f64;
+    fn print(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Result<(), String>;
+
+    /// `kernel` is one of [`HostPartition::kernels`], and `data` and `buffers` follow its interface.
+    /// A buffer is `None` if it is not set.
+    fn launch(
+        &mut self,
+        kernel: KernelId,
+        device: &Self::Device,
+        grid: [u32; 3],
+        data: &[u8],
+        buffers: &[Option<&Self::Buffer>],
+    ) -> Result<(), String>;
+}
+
+/// Runs a function without parameters, such as `main`, and gives its result if that is a scalar.
+pub fn host(
+    partition: &HostPartition,
+    function: FuncId,
+    host: &mut impl Host,
+) -> Result<Option<Literal>, Fault> {
+    let module = partition.module();
+    let globals =
+        module.globals.values().map(|global| Datum::from_constant(&module.types, global.ty, &global.initial));
+    let mut world = HostWorld { partition, globals: globals.collect(), host };
+    let mut thread = Thread::new(module, function, Vec::new(), &mut world)?;
+    loop {
+        match thread.run(&mut world)? {
+            Pause::Done(Datum::Scalar(result)) => return Ok(Some(result)),
+            Pause::Done(_) => return Ok(None),
+            Pause::At(inst) => match world.perform(&thread, inst) {
+                Ok(result) => thread.resume(result),
+                Err(message) => thread.fail(message)?,
+            },
+        }
+    }
+}
+
+struct HostWorld<'a, H> {
+    partition: &'a HostPartition,
+    globals: Vec<Datum>,
+    host: &'a mut H,
+}
+
+impl<H: Host> World for HostWorld<'_, H> {
+    const CHECKS_RANGE: bool = true;
+    const MAX_DEPTH: usize = 10_000;
+
+    fn global(&mut self, id: GlobalId) -> Outcome<&mut Datum> {
+        Ok(&mut self.globals[id.index()])
+    }
+
+    fn size(&mut self, buffer: &Datum) -> Outcome<usize> {
+        Ok(self.host.buffer_size(buffer.handle("buffer")?))
+    }
+
+    fn read(&mut self, buffer: &Datum, offset: usize, into: &mut [u8]) -> Outcome {
+        self.host.read(buffer.handle("buffer")?, offset, into)
+    }
+
+    fn write(&mut self, buffer: &Datum, offset: usize, bytes: &[u8]) -> Outcome {
+        self.host.write(buffer.handle("buffer")?, offset, bytes)
+    }
+}
+
+impl<H: Host> HostWorld<'_, H> {
+    fn perform(&mut self, thread: &Thread, inst: &Inst) -> Outcome<Datum> {
+        let mut operands = Vec::new();
+        inst.op.for_each_operand(|&operand| operands.push(thread.get(operand)));
+        match &inst.op {
+            Op::Host(op, values) => {
+                let buffer = if *op == HostOp::BufferFill { Some(values[0]) } else { inst.result };
+                return self.library(
+                    *op,
+                    &operands,
+                    buffer.map_or(TypeId::VOID, |value| thread.function().type_of(value)),
+                );
+            }
+            Op::Print(format, _) => {
+                self.host.print(format, &operands.into_iter().map(printed).collect::<Vec<_>>())?
+            }
+            Op::Launch { kernel, .. } => self.launch(*kernel, operands[0], operands[1], &operands[2..])?,
+            _ => return Err("the interpreter cannot run this in host code".into()),
+        }
+        Ok(Datum::Nothing)
+    }
+
+    /// `buffer_type` is that of the buffer that is made or filled, if any.
+    fn library(&mut self, op: HostOp, operands: &[&Datum], buffer_type: TypeId) -> Outcome<Datum> {
+        let (module, host) = (self.partition.module(), &mut *self.host);
+        let device = || operands[0].handle::<H::Device>("device");
+        let buffer = |position: usize| operands[position].handle::<H::Buffer>("buffer");
+        let text = |position: usize| operands[position].text();
+        let stride = || elements(module, buffer_type).1;
+        let nothing = |()| Datum::Nothing;
+        Ok(match op {
+            HostOp::DeviceOpen => Datum::Handle(Rc::new(host.open_device(text(0))?)),
+            HostOp::DeviceName => Datum::Text(host.device_name(device()?).into()),
+            HostOp::DeviceWait => nothing(host.wait(device()?)?),
+            HostOp::BufferCreate => {
+                Datum::Handle(Rc::new(host.create_buffer(device()?, operands[1].as_u32(), stride())?))
+            }
+            HostOp::BufferLoad => Datum::Handle(Rc::new(host.load_buffer(device()?, text(1), stride())?)),
+            HostOp::BufferSave => nothing(host.save_buffer(buffer(0)?, text(1))?),
+            HostOp::BufferCopy => nothing(host.copy_buffer(buffer(0)?, buffer(1)?)?),
+            HostOp::BufferFill => {
+                let mut element = vec![0; stride() as usize];
+                operands[1].encode_into(&module.types, elements(module, buffer_type).0, &mut element)?;
+                nothing(host.fill_buffer(buffer(0)?, &element)?)
+            }
+            HostOp::StringConcat => Datum::Text([text(0), text(1)].concat().into()),
+            HostOp::StringEqual => Datum::Scalar(Literal::bool(text(0) == text(1))),
+            HostOp::StringLength => Datum::u32(text(0).len() as u32),
+            HostOp::StringToInt => Datum::Scalar(Literal::i32(host.parse_int(text(0))?)),
+            HostOp::StringToFloat => Datum::Scalar(Literal::f32(host.parse_float(text(0))?)),
+            HostOp::ArgsCount => Datum::u32(host.argument_count()),
+            HostOp::ArgsGet => Datum::Text(host.argument(operands[0].as_u32())?.into()),
+            HostOp::ClockSeconds => Datum::Scalar(Literal::from_float(Scalar::F64, host.clock_seconds())),
+        })
+    }
+
+    fn launch(&mut self, kernel: KernelId, device: &Datum, grid: &Datum, arguments: &[&Datum]) -> Outcome {
+        let interface = &self.partition.kernels()[kernel].interface;
+        let mut data = vec![0; interface.data_size as usize];
+        let mut buffers = Vec::new();
+        for slot in &interface.slots {
+            let datum = arguments[slot.parameter as usize].at(&slot.path);
+            match slot.kind {
+                SlotKind::Buffer { .. } => buffers.push(datum.handle("buffer").ok()),
+                SlotKind::Data { offset, layout } => {
+                    datum.encode_into(&self.partition.module().types, layout, &mut data[offset as usize..])?
+                }
+            }
+        }
+        let grid = [0, 1, 2].map(|axis| grid.at(&[axis]).as_u32());
+        self.host.launch(kernel, device.handle("device")?, grid, &data, &buffers)
+    }
+}
+
+fn printed(datum: &Datum) -> Printed<'_> {
+    match datum {
+        Datum::Scalar(literal) if literal.scalar().is_float() => Printed::Float(literal.as_float()),
+        Datum::Scalar(literal) if literal.scalar().is_signed() => Printed::Signed(literal.as_int() as i64),
+        Datum::Scalar(literal) => Printed::Unsigned(literal.bits()),
+        _ => Printed::Text(datum.text()),
+    }
+}

@@ -1,0 +1,148 @@
+//! What lies outside a thread, and how a place is found in it.
+
+use smallvec::SmallVec;
+
+use super::Outcome;
+use super::datum::Datum;
+use crate::layout::Layout;
+use crate::{GlobalId, Module, Type, TypeId};
+
+/// What differs among folding, kernels and host code.
+pub(super) trait World {
+    /// Whether an index out of range is a fault. If not, reads give zero and writes are dropped.
+    const CHECKS_RANGE: bool;
+    const MAX_DEPTH: usize;
+
+    /// Accounts for work that is about to be done.
+    fn spend(&mut self, _steps: u64) -> Outcome {
+        Ok(())
+    }
+
+    /// Accounts for a value that is about to be made.
+    fn allocate(&mut self, _ty: TypeId) -> Outcome {
+        Ok(())
+    }
+
+    fn global(&mut self, id: GlobalId) -> Outcome<&mut Datum>;
+    /// In bytes.
+    fn size(&mut self, buffer: &Datum) -> Outcome<usize>;
+    fn read(&mut self, buffer: &Datum, offset: usize, into: &mut [u8]) -> Outcome;
+    fn write(&mut self, buffer: &Datum, offset: usize, bytes: &[u8]) -> Outcome;
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Variable {
+    /// A position among the locals of all of a thread's frames.
+    Local(usize),
+    Global(GlobalId),
+}
+
+/// A place whose indices are known.
+#[derive(Clone)]
+pub(super) enum Address {
+    Variable {
+        variable: Variable,
+        path: SmallVec<[u32; 4]>,
+    },
+    Bytes {
+        buffer: Datum,
+        offset: usize,
+        layout: Layout,
+    },
+    /// Out of range.
+    Nowhere,
+}
+
+/// The layout and stride of the elements of a buffer type.
+pub(super) fn elements(module: &Module, buffer: TypeId) -> (Layout, u32) {
+    let Type::Buffer(buffer) = module.types[buffer] else { unreachable!("the type was verified") };
+    let layout = module.layout_of(buffer.element, buffer.rules);
+    (layout, layout.extent(&module.types).stride())
+}
+
+pub(super) fn length(module: &Module, world: &mut impl World, buffer: &Datum, ty: TypeId) -> Outcome<u32> {
+    if matches!(buffer, Datum::Nothing) {
+        return Ok(0);
+    }
+    Ok(world.size(buffer)?.checked_div(elements(module, ty).1 as usize).unwrap_or(0) as u32)
+}
+
+/// All that one thread can load and store.
+pub(super) struct Memory<'a, W> {
+    pub module: &'a Module,
+    pub locals: &'a mut [Datum],
+    pub world: &'a mut W,
+}
+
+impl<W: World> Memory<'_, W> {
+    fn variable(&mut self, variable: Variable) -> Outcome<&mut Datum> {
+        match variable {
+            Variable::Local(position) => Ok(&mut self.locals[position]),
+            Variable::Global(id) => self.world.global(id),
+        }
+    }
+
+    fn out_of_range(index: u32, length: u32) -> Outcome<Address> {
+        if W::CHECKS_RANGE {
+            Err(format!("index {index} is out of range for length {length}"))
+        } else {
+            Ok(Address::Nowhere)
+        }
+    }
+
+    /// An element of `buffer`, whose type is `ty`.
+    pub fn element(&mut self, buffer: Datum, ty: TypeId, index: u32) -> Outcome<Address> {
+        let length = length(self.module, self.world, &buffer, ty)?;
+        if index >= length {
+            return Self::out_of_range(index, length);
+        }
+        let (layout, stride) = elements(self.module, ty);
+        Ok(Address::Bytes { buffer, offset: index as usize * stride as usize, layout })
+    }
+
+    /// A member of what is at `address`, whose type is `ty`.
+    pub fn member(&mut self, mut address: Address, ty: TypeId, index: u32) -> Outcome<Address> {
+        let Some(count) = self.module.types.member_count(ty) else {
+            let buffer = self.load(&address, ty)?;
+            return self.element(buffer, ty, index);
+        };
+        if index >= count {
+            return Self::out_of_range(index, count);
+        }
+        match &mut address {
+            Address::Variable { path, .. } => path.push(index),
+            Address::Bytes { offset, layout, .. } => {
+                let start;
+                (start, *layout) = layout.member(&self.module.types, index);
+                *offset += start as usize;
+            }
+            Address::Nowhere => {}
+        }
+        Ok(address)
+    }
+
+    pub fn load(&mut self, address: &Address, ty: TypeId) -> Outcome<Datum> {
+        let types = &self.module.types;
+        match address {
+            Address::Variable { variable, path } => Ok(self.variable(*variable)?.at(path).clone()),
+            Address::Bytes { buffer, offset, layout } => {
+                Datum::decode(types, *layout, *offset, &mut |offset, into| {
+                    self.world.read(buffer, offset, into)
+                })
+            }
+            Address::Nowhere => Ok(Datum::zero(types, ty)),
+        }
+    }
+
+    pub fn store(&mut self, address: &Address, datum: Datum) -> Outcome {
+        match address {
+            Address::Variable { variable, path } => *self.variable(*variable)?.at_mut(path) = datum,
+            Address::Bytes { buffer, offset, layout } => {
+                let mut write = |offset, bytes: &[u8]| self.world.write(buffer, offset, bytes);
+                datum.encode(&self.module.types, *layout, *offset, &mut write)?;
+            }
+            Address::Nowhere => {}
+        }
+        Ok(())
+    }
+}

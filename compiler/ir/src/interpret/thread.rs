@@ -1,0 +1,372 @@
+//! One thread of control. Its stack is explicit, so it can pause, and recursion needs no native stack.
+
+use std::cmp::Ordering;
+
+use slang_diagnostics::Span;
+use smallvec::SmallVec;
+
+use super::datum::Datum;
+use super::memory::{self, Address, Memory, Variable, World};
+use super::{Fault, Outcome};
+use crate::{
+    Arg, AtomicOp, Block, FuncId, Function, Id, Inst, Label, Literal, Module, Op, Passing, Place, Prim, Root,
+    Step, ValueId, eval,
+};
+
+/// Why [`Thread::run`] returned.
+pub(super) enum Pause<'m> {
+    /// The first function has returned this.
+    Done(Datum),
+    /// The caller must do this, and then call [`Thread::resume`] or [`Thread::fail`].
+    At(&'m Inst),
+}
+
+/// A block that is being run.
+struct Cursor<'m> {
+    block: &'m Block,
+    next: usize,
+    /// Which block of its operation this is. In a loop it counts bodies and steps.
+    turn: u64,
+    role: Role<'m>,
+}
+
+enum Role<'m> {
+    Plain,
+    Function,
+    Labelled(Label),
+    Loop { label: Label, body: &'m Block, step: &'m Block },
+    Guarded { cleanup: &'m Block },
+    Cleanup(Fault),
+}
+
+struct Frame<'m> {
+    function: &'m Function,
+    values: Vec<Datum>,
+    first_local: usize,
+    /// By position. The entries of value parameters are unused.
+    references: Vec<Address>,
+    /// The instruction that is being run.
+    current: Option<&'m Inst>,
+}
+
+pub(super) struct Thread<'m> {
+    module: &'m Module,
+    frames: Vec<Frame<'m>>,
+    cursors: Vec<Cursor<'m>>,
+    locals: Vec<Datum>,
+}
+
+impl<'m> Thread<'m> {
+    /// `arguments` are for the parameters of `function`, which are all values.
+    pub fn new(
+        module: &'m Module,
+        function: FuncId,
+        arguments: Vec<Datum>,
+        world: &mut impl World,
+    ) -> Result<Self, Fault> {
+        let mut thread = Self { module, frames: Vec::new(), cursors: Vec::new(), locals: Vec::new() };
+        thread.enter(function, arguments, Vec::new(), world).map_err(|message| thread.fault(message))?;
+        Ok(thread)
+    }
+
+    pub fn function(&self) -> &'m Function {
+        self.frame().function
+    }
+
+    pub fn get(&self, value: ValueId) -> &Datum {
+        &self.frame().values[value.index()]
+    }
+
+    /// Gives the current instruction its result, if it has one.
+    pub fn resume(&mut self, result: Datum) {
+        let frame = self.frames.last_mut().expect("the thread is running");
+        if let Some(value) = frame.current.and_then(|inst| inst.result) {
+            frame.values[value.index()] = result;
+        }
+    }
+
+    /// Makes the current instruction fault. This is an error unless there is a cleanup to run first.
+    pub fn fail(&mut self, message: String) -> Result<(), Fault> {
+        self.unwind(self.fault(message))
+    }
+
+    pub fn fault(&self, message: String) -> Fault {
+        let user = self.frames.iter().rfind(|frame| !frame.function.builtin);
+        Fault { message, span: user.and_then(|frame| frame.current).map_or(Span::NONE, |inst| inst.span) }
+    }
+
+    /// Orders paused threads of one kernel by how far they are. Equal ones are active together.
+    pub fn compare_progress(&self, other: &Self) -> Ordering {
+        let key = |cursor: &Cursor| (cursor.turn, cursor.next);
+        self.cursors.iter().map(key).cmp(other.cursors.iter().map(key))
+    }
+
+    pub fn run(&mut self, world: &mut impl World) -> Result<Pause<'m>, Fault> {
+        loop {
+            world.spend(1).map_err(|message| self.fault(message))?;
+            let cursor = self.cursors.last_mut().expect("the thread is running");
+            let Some(inst) = cursor.block.get(cursor.next) else {
+                match self.end_block()? {
+                    Some(pause) => return Ok(pause),
+                    None => continue,
+                }
+            };
+            cursor.next += 1;
+            self.frames.last_mut().expect("the thread is running").current = Some(inst);
+            match self.step(inst, world) {
+                Ok(Some(pause)) => return Ok(pause),
+                Ok(None) => {}
+                Err(message) => self.fail(message)?,
+            }
+        }
+    }
+
+    fn frame(&self) -> &Frame<'m> {
+        self.frames.last().expect("the thread is running")
+    }
+
+    fn open(&mut self, block: &'m Block, turn: u64, role: Role<'m>) {
+        self.cursors.push(Cursor { block, next: 0, turn, role });
+    }
+
+    fn close(&mut self) -> Option<Role<'m>> {
+        let role = self.cursors.pop()?.role;
+        if matches!(role, Role::Function) {
+            let frame = self.frames.pop()?;
+            self.locals.truncate(frame.first_local);
+        }
+        Some(role)
+    }
+
+    fn end_block(&mut self) -> Result<Option<Pause<'m>>, Fault> {
+        let cursor = self.cursors.last_mut().expect("the thread is running");
+        match cursor.role {
+            Role::Loop { body, step, .. } => {
+                cursor.turn += 1;
+                (cursor.block, cursor.next) = (if cursor.turn % 2 == 1 { step } else { body }, 0);
+            }
+            Role::Function => return Ok(self.leave(Datum::Nothing)),
+            _ => {
+                if let Some(Role::Cleanup(fault)) = self.close() {
+                    self.unwind(fault)?;
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn unwind(&mut self, mut fault: Fault) -> Result<(), Fault> {
+        while let Some(role) = self.close() {
+            match role {
+                Role::Guarded { cleanup } => {
+                    self.open(cleanup, 1, Role::Cleanup(fault));
+                    return Ok(());
+                }
+                // The first fault is the cause of any that a cleanup adds.
+                Role::Cleanup(first) => fault = first,
+                _ => {}
+            }
+        }
+        Err(fault)
+    }
+
+    fn enter<W: World>(
+        &mut self,
+        callee: FuncId,
+        arguments: Vec<Datum>,
+        references: Vec<Address>,
+        world: &mut W,
+    ) -> Outcome {
+        let function = &self.module.functions[callee];
+        if function.external {
+            return Err(format!("`{}` has no body", function.name));
+        }
+        if self.frames.len() >= W::MAX_DEPTH {
+            return Err(format!("calls are nested more than {} deep", W::MAX_DEPTH));
+        }
+        world.spend(function.values.len() as u64)?;
+        function.locals.values().try_for_each(|local| world.allocate(local.ty))?;
+        let mut values: Vec<_> = function
+            .values
+            .values()
+            .map(|value| value.literal.map_or(Datum::Nothing, Datum::Scalar))
+            .collect();
+        for (param, argument) in function.params.iter().zip(arguments) {
+            if let Passing::Value(value) = param.passing {
+                values[value.index()] = argument;
+            }
+        }
+        self.frames.push(Frame {
+            function,
+            values,
+            first_local: self.locals.len(),
+            references,
+            current: None,
+        });
+        self.locals.extend(function.locals.values().map(|local| Datum::zero(&self.module.types, local.ty)));
+        self.open(&function.body, 0, Role::Function);
+        Ok(())
+    }
+
+    fn leave(&mut self, result: Datum) -> Option<Pause<'m>> {
+        while self.close().is_some_and(|role| !matches!(role, Role::Function)) {}
+        if self.frames.is_empty() {
+            return Some(Pause::Done(result));
+        }
+        self.resume(result);
+        None
+    }
+
+    /// Closes the blocks inside the one that `target` names.
+    fn exit_to(&mut self, target: Label) {
+        let is_target = |cursor: &Cursor| matches!(cursor.role, Role::Labelled(label) | Role::Loop { label, .. } if label == target);
+        while self.cursors.pop_if(|cursor| !is_target(cursor)).is_some() {}
+    }
+
+    fn memory<'a, W>(&'a mut self, world: &'a mut W) -> Memory<'a, W> {
+        Memory { module: self.module, locals: &mut self.locals, world }
+    }
+
+    fn address(&mut self, place: &Place, world: &mut impl World) -> Outcome<Address> {
+        let frame = self.frames.last().expect("the thread is running");
+        let mut memory = Memory { module: self.module, locals: &mut self.locals, world };
+        let mut indices = place.path.iter().map(|step| match *step {
+            Step::Field(index) => index,
+            Step::Index(index) => frame.values[index.index()].as_u32(),
+        });
+        let whole = |variable| Address::Variable { variable, path: SmallVec::new() };
+        let mut ty = self.module.root_type(frame.function, place.root);
+        let mut address = match place.root {
+            Root::Local(local) => whole(Variable::Local(frame.first_local + local.index())),
+            Root::Global(global) => whole(Variable::Global(global)),
+            Root::Param(position) => frame.references[position as usize].clone(),
+            Root::Buffer(buffer) => {
+                let element =
+                    memory.element(frame.values[buffer.index()].clone(), ty, indices.next().unwrap_or(0))?;
+                ty = self.module.types.member(ty, 0);
+                element
+            }
+        };
+        for index in indices {
+            address = memory.member(address, ty, index)?;
+            ty = self.module.types.member(ty, index);
+        }
+        Ok(address)
+    }
+
+    fn step(&mut self, inst: &'m Inst, world: &mut impl World) -> Outcome<Option<Pause<'m>>> {
+        match &inst.op {
+            Op::Store(place, value) => {
+                let (address, datum) = (self.address(place, world)?, self.get(*value).clone());
+                self.memory(world).store(&address, datum)?;
+            }
+            Op::Call { callee, args } => {
+                let passed = args.iter().map(|arg| match arg {
+                    Arg::Value(value) => Ok((self.get(*value).clone(), Address::Nowhere)),
+                    Arg::Reference(place) => Ok((Datum::Nothing, self.address(place, world)?)),
+                });
+                let (arguments, references) = passed.collect::<Outcome<_>>()?;
+                self.enter(*callee, arguments, references, world)?;
+            }
+            Op::If { condition, accept, .. } if self.get(*condition).scalar().is_true() => {
+                self.open(accept, 0, Role::Plain)
+            }
+            Op::If { reject, .. } => self.open(reject, 1, Role::Plain),
+            Op::Loop { label, body, step } => self.open(body, 0, Role::Loop { label: *label, body, step }),
+            Op::Block { label, body } => self.open(body, 0, Role::Labelled(*label)),
+            Op::OnFault { body, cleanup } => self.open(body, 0, Role::Guarded { cleanup }),
+            Op::Switch { label, selector, cases, default } => {
+                let bits = self.get(*selector).scalar().bits();
+                let chosen = cases.iter().position(|case| case.values.contains(&bits)).unwrap_or(cases.len());
+                self.open(
+                    cases.get(chosen).map_or(default, |case| &case.body),
+                    chosen as u64,
+                    Role::Labelled(*label),
+                );
+            }
+            Op::Break(label) => {
+                self.exit_to(*label);
+                self.close();
+            }
+            Op::Continue(label) => {
+                self.exit_to(*label);
+                let body = self.cursors.last_mut().expect("the loop encloses its `continue`");
+                body.next = body.block.len();
+            }
+            Op::Return(value) => {
+                return Ok(self.leave(value.map_or(Datum::Nothing, |value| self.get(value).clone())));
+            }
+            _ => match self.compute(inst, world)? {
+                Some(result) => self.resume(result),
+                None => return Ok(Some(Pause::At(inst))),
+            },
+        }
+        Ok(None)
+    }
+
+    /// The result of `inst`, unless only the caller can tell it.
+    fn compute(&mut self, inst: &Inst, world: &mut impl World) -> Outcome<Option<Datum>> {
+        let (module, function) = (self.module, self.function());
+        let Some(ty) = inst.result.map(|result| function.type_of(result)) else { return Ok(None) };
+        let (scalar, lanes) = module.types.lanes(ty).unwrap_or((crate::Scalar::Bool, 0));
+        let each = |compute: &dyn Fn(usize) -> Literal| Datum::vector((0..lanes as usize).map(compute));
+        Ok(Some(match &inst.op {
+            Op::Prim(prim, operands) => each(&|lane| {
+                let operands = operands.iter().map(|&operand| self.get(operand).component(lane));
+                eval::prim(*prim, &operands.collect::<SmallVec<[_; 3]>>())
+            }),
+            &Op::Select { condition, accept, reject } => each(&|lane| {
+                self.get(if self.get(condition).component(lane).is_true() { accept } else { reject })
+                    .component(lane)
+            }),
+            Op::Convert(value) => each(&|lane| self.get(*value).component(lane).convert(scalar)),
+            Op::Bitcast(value) => {
+                each(&|lane| Literal::from_bits(scalar, self.get(*value).component(lane).bits()))
+            }
+            Op::Zero => world.allocate(ty).map(|()| Datum::zero(&module.types, ty))?,
+            Op::Construct(members) => {
+                Datum::aggregate(members.iter().map(|&member| self.get(member).clone()))
+            }
+            Op::Extract(value, index) => self.get(*value).at(&[*index]).clone(),
+            Op::ReadOnly(value) => self.get(*value).clone(),
+            Op::Text(text) => Datum::Text(text.as_str().into()),
+            Op::Load(place) => {
+                let address = self.address(place, world)?;
+                self.memory(world).load(&address, ty)?
+            }
+            Op::Atomic { op, place, value } => {
+                let address = self.address(place, world)?;
+                let old = self.memory(world).load(&address, ty)?;
+                let new = self.updated(*op, old.scalar(), self.get(*value).scalar());
+                self.memory(world).store(&address, Datum::Scalar(new))?;
+                old
+            }
+            Op::BufferLength(place) => {
+                let buffer_type = module.root_type(function, place.root);
+                let buffer = match place.root {
+                    Root::Buffer(buffer) => self.get(buffer).clone(),
+                    _ => {
+                        let address = self.address(place, world)?;
+                        self.memory(world).load(&address, buffer_type)?
+                    }
+                };
+                Datum::u32(memory::length(module, world, &buffer, buffer_type)?)
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn updated(&self, op: AtomicOp, old: Literal, operand: Literal) -> Literal {
+        let prim = match op {
+            AtomicOp::Add => Prim::Add,
+            AtomicOp::Min => Prim::Min,
+            AtomicOp::Max => Prim::Max,
+            AtomicOp::And => Prim::And,
+            AtomicOp::Or => Prim::Or,
+            AtomicOp::Xor => Prim::Xor,
+            AtomicOp::CompareExchange { expected } if self.get(expected).scalar() != old => return old,
+            AtomicOp::CompareExchange { .. } | AtomicOp::Exchange => return operand,
+        };
+        eval::prim(prim, &[old, operand])
+    }
+}
