@@ -1,1 +1,195 @@
 //! Turns Slang host code into Rust.
+//!
+//! The code is written in terms of a module `rt`, which is `slang_runtime::host`, and a function
+//! `program()`. [`HostCode::embedded`] and [`HostCode::standalone`] supply those in their two ways.
+
+mod bindings;
+mod effects;
+mod exports;
+mod expr;
+mod function;
+mod globals;
+mod launches;
+mod names;
+mod packing;
+mod types;
+mod writer;
+
+use slang_abi::manifest::FORMAT_VERSION;
+use slang_diagnostics::SourceMap;
+use slang_ir::{Arena, ExportKind, FuncId, GlobalId, HostPartition, KernelId, Module, TypeId};
+
+use effects::Effects;
+use names::Names;
+use types::RustTypes;
+use writer::{Writer, emit};
+
+/// Generated code is not the user's to tidy, whichever lints their crate turns on.
+const ALLOW_LINTS: &str = "#[allow(warnings, unused, unsafe_code, missing_docs, missing_debug_implementations, \
+    missing_copy_implementations, nonstandard_style, rust_2018_idioms, trivial_casts, trivial_numeric_casts, \
+    unreachable_pub, unused_qualifications, unused_results, unconditional_recursion, clippy::all, \
+    clippy::pedantic, clippy::nursery, clippy::restriction)]";
+
+/// A program's host code.
+#[derive(Clone, Debug)]
+pub struct HostCode {
+    /// The contents of `mod code`.
+    code: String,
+    /// The typed functions that a Rust crate calls.
+    bindings: String,
+    /// An expression that runs `main`, as an `rt::Result<i32>`.
+    main: Option<String>,
+}
+
+/// Where `include_program!` finds one blob.
+pub enum EmbeddedBlob<'a> {
+    /// A file beside the module's.
+    File(&'a str),
+    /// A symbol of the static library of kernels, and the name by which the manifest knows it.
+    Symbol { file: &'a str, symbol: &'a str },
+}
+
+/// What every part of the printer shares.
+struct Printer<'a> {
+    module: &'a Module,
+    sources: &'a SourceMap,
+    effects: Effects,
+    types: RustTypes<'a>,
+    /// Every function's name, which no variable may hide.
+    items: Names,
+    functions: Arena<FuncId, String>,
+    globals: Arena<GlobalId, String>,
+    launches: Arena<KernelId, String>,
+}
+
+/// Prints a host partition. `sources` gives the source line of each fault.
+pub fn print(partition: &HostPartition, sources: &SourceMap) -> HostCode {
+    let module = partition.module();
+    let effects = Effects::new(module);
+    let mut items = Names::new(&["program", "globals", "stack", "fault", "value"]);
+    let functions = module.functions.values().map(|function| items.snake(&function.name)).collect();
+    let launches =
+        partition.kernels().values().map(|kernel| items.snake(&format!("launch {}", kernel.name))).collect();
+    let entries: Vec<_> =
+        module.exports.iter().map(|export| items.snake(&format!("enter {}", export.name))).collect();
+    let globals = globals::names(module, &effects);
+    let mut printer = Printer {
+        module,
+        sources,
+        effects,
+        types: RustTypes::new(module),
+        items,
+        functions,
+        globals,
+        launches,
+    };
+
+    let mut out = Writer::default();
+    for (export, name) in module.exports.iter().zip(&entries) {
+        printer.export(export, name, &mut out);
+    }
+    module.functions.ids().for_each(|id| printer.function(id, &mut out));
+    partition.kernels().iter().for_each(|(id, kernel)| printer.launch_stub(id, kernel, &mut out));
+    printer.global_definitions(&mut out);
+    let bindings = printer.bindings(&entries);
+    let main = module.exports.iter().zip(&entries).find(|(export, _)| export.kind == ExportKind::Main);
+    let main = main.map(|(export, entry)| match module.functions[export.function].result {
+        TypeId::VOID => format!("code::{entry}().map(|()| 0)"),
+        _ => format!("code::{entry}()"),
+    });
+    let code = format!(
+        "use super::{{program, rt}};\nuse super::rt::At as _;\n\n{}{}",
+        printer.types.finish(),
+        out.finish()
+    );
+    HostCode { code, bindings, main }
+}
+
+impl HostCode {
+    pub fn has_main(&self) -> bool {
+        self.main.is_some()
+    }
+
+    /// The contents of a module that exports `main` as `symbol`, for [`standalone_crate`].
+    pub fn standalone(&self, symbol: &str) -> Option<String> {
+        let main = self.main.as_ref()?;
+        let mut out = Writer::default();
+        out.lines("use super::rt;\n\nstatic PROGRAM: rt::ProgramSlot = rt::ProgramSlot::new();\n");
+        out.lines("fn program() -> rt::Program {\n    PROGRAM.get()\n}\n");
+        emit!(out, "#[unsafe(export_name = {symbol:?})]");
+        out.open("unsafe extern \"C\" fn start(api: *const rt::ffi::Api, program: rt::ffi::Program, result: *mut i32) -> rt::ffi::Status");
+        emit!(out, "unsafe {{ PROGRAM.run_main(api, program, result, || {main}) }}");
+        out.close_item();
+        out.module("mod code", &self.code);
+        Some(out.finish())
+    }
+
+    /// The file that `include_program!` includes. `manifest` is a file beside it, and `library` is
+    /// the static library that holds the symbols among `blobs`.
+    pub fn embedded(&self, manifest: &str, library: &str, blobs: &[EmbeddedBlob<'_>]) -> String {
+        let mut out = Writer::default();
+        out.lines("// Generated by slang-build. Edit the Slang source instead.\n");
+        emit!(out, "{ALLOW_LINTS}\npub use self::generated::bindings::*;\n\n{ALLOW_LINTS}");
+        out.open("mod generated");
+        out.lines("use super::slang_runtime;\nuse super::slang_runtime::host as rt;\n");
+        emit!(
+            out,
+            "const _: () = assert!(rt::FORMAT_VERSION == {FORMAT_VERSION}, \"slang-build and slang-runtime differ in version\");\n"
+        );
+
+        let mut entries = Vec::new();
+        for (index, blob) in blobs.iter().enumerate() {
+            entries.push(match blob {
+                EmbeddedBlob::File(file) => {
+                    format!("({file:?}, slang_runtime::Blob::Bytes(include_bytes!({file:?}).as_slice().into())),")
+                }
+                EmbeddedBlob::Symbol { file, symbol } => {
+                    emit!(out, "#[link(name = {library:?}, kind = \"static\")]");
+                    out.open("unsafe extern \"C\"");
+                    emit!(out, "#[link_name = {symbol:?}]\nsafe static KERNEL_{index}: u32;");
+                    out.close_item();
+                    format!("({file:?}, slang_runtime::Blob::Native(::std::ptr::NonNull::from(&KERNEL_{index}).cast())),")
+                }
+            });
+        }
+        out.open("fn program() -> rt::Program");
+        out.lines(
+            "static PROGRAM: ::std::sync::OnceLock<slang_runtime::Program> = ::std::sync::OnceLock::new();",
+        );
+        out.open("let program = PROGRAM.get_or_init(||");
+        emit!(
+            out,
+            "let blobs = [\n{}];",
+            entries.iter().map(|entry| format!("    {entry}\n")).collect::<String>()
+        );
+        out.lines("// SAFETY: One build wrote the manifest and the blobs.");
+        emit!(out, "unsafe {{ rt::embedded_program(include_str!({manifest:?}), &blobs) }}");
+        out.close(");");
+        out.lines("program.into()");
+        out.close_item();
+        out.module("pub mod bindings", &self.bindings);
+        out.module("mod code", &self.code);
+        out.close("");
+        out.finish()
+    }
+}
+
+/// The source of a shared library that holds some results of [`HostCode::standalone`].
+/// `support` is `slang_runtime::host::standalone_source()`.
+pub fn standalone_crate(support: &str, modules: &[&str]) -> String {
+    let mut source = String::from("#![allow(warnings)]\n\n");
+    for (index, module) in modules.iter().enumerate() {
+        source += &format!("mod program_{index} {{\n{module}}}\n\n");
+    }
+    source + "mod rt {\n" + support + "}\n"
+}
+
+/// The rustc flags for [`standalone_crate`], besides the input and the output.
+pub const STANDALONE_FLAGS: &[&str] = &[
+    "--edition=2024",
+    "--crate-type=cdylib",
+    "-Copt-level=2",
+    "-Cpanic=abort",
+    "-Ccodegen-units=1",
+    "-Cstrip=debuginfo",
+];

@@ -1,0 +1,186 @@
+//! What each function can do, which decides its Rust signature.
+
+use rustc_hash::FxHashSet;
+use slang_ir::layout::Rules;
+use slang_ir::{
+    Arena, Arg, FuncId, Function, GlobalId, HostOp, Module, Op, Place, Root, Space, Step, Type, ValueId, walk,
+};
+
+#[derive(Clone, PartialEq, Default)]
+pub(crate) struct FunctionEffects {
+    /// It returns a `Result`.
+    pub faults: bool,
+    /// It takes the thread's `Globals`.
+    pub uses_globals: bool,
+    /// It takes the stack's limit, since it reaches recursion.
+    pub checks_stack: bool,
+    /// Callers check for room on the stack. Every cycle of calls holds such a function.
+    pub guarded: bool,
+    /// An estimate of the stack that it takes, up to the next guarded call.
+    pub stack_bytes: u64,
+    /// For each parameter, whether it is a reference that may be written.
+    pub writes: Vec<bool>,
+}
+
+pub(crate) struct Effects {
+    pub functions: Arena<FuncId, FunctionEffects>,
+    /// The globals of which each thread has its own. The others are constants.
+    pub per_thread: FxHashSet<GlobalId>,
+}
+
+impl Effects {
+    pub fn new(module: &Module) -> Self {
+        let blank = |function: &Function| FunctionEffects {
+            writes: vec![false; function.params.len()],
+            ..Default::default()
+        };
+        let varies = |&id: &GlobalId| {
+            let global = &module.globals[id];
+            matches!(global.space, Space::Parameter(_)) || !module.types.is_plain_data(global.ty)
+        };
+        let mut effects = Self {
+            functions: module.functions.values().map(blank).collect(),
+            per_thread: module.globals.ids().filter(varies).collect(),
+        };
+        let (mut order, mut seen, mut open) = Default::default();
+        for id in module.functions.ids() {
+            effects.order_callees_first(module, id, &mut order, &mut seen, &mut open);
+        }
+        // Every fact only ever turns on, so this ends.
+        loop {
+            let mut changed = false;
+            for &id in &order {
+                changed |= effects.update(module, id);
+            }
+            if !changed {
+                return effects;
+            }
+        }
+    }
+
+    /// Calls `visit` on each root that `op` itself may write.
+    pub fn for_each_written(&self, op: &Op, mut visit: impl FnMut(Root)) {
+        match op {
+            Op::Store(place, _) | Op::Atomic { place, .. } => visit(place.root),
+            Op::Call { callee, args } => {
+                for (arg, &written) in args.iter().zip(&self.functions[*callee].writes) {
+                    if let (Arg::Reference(place), true) = (arg, written) {
+                        visit(place.root);
+                    }
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn order_callees_first(
+        &mut self,
+        module: &Module,
+        id: FuncId,
+        order: &mut Vec<FuncId>,
+        seen: &mut FxHashSet<FuncId>,
+        open: &mut FxHashSet<FuncId>,
+    ) {
+        self.functions[id].guarded |= open.contains(&id);
+        if seen.insert(id) {
+            open.insert(id);
+            walk(&module.functions[id].body, &mut |inst| {
+                if let Op::Call { callee, .. } = inst.op {
+                    self.order_callees_first(module, callee, order, seen, open);
+                }
+            });
+            open.remove(&id);
+            order.push(id);
+        }
+    }
+
+    /// Recomputes one function from its callees, and says whether anything changed.
+    fn update(&mut self, module: &Module, id: FuncId) -> bool {
+        let function = &module.functions[id];
+        let mut found = self.functions[id].clone();
+        let mut written_globals = Vec::new();
+        let mut deepest_call = 0;
+        walk(&function.body, &mut |inst| {
+            self.for_each_written(&inst.op, |root| match root {
+                Root::Param(position) => found.writes[position as usize] = true,
+                Root::Global(global) => written_globals.push(global),
+                Root::Local(_) | Root::Buffer(_) => {}
+            });
+            inst.op.for_each_place(|place| {
+                found.faults |= can_fault(module, function, place);
+                found.uses_globals |=
+                    matches!(place.root, Root::Global(global) if self.per_thread.contains(&global));
+            });
+            match inst.op {
+                Op::Call { callee, .. } => {
+                    let callee = &self.functions[callee];
+                    found.faults |= callee.faults || callee.guarded;
+                    found.uses_globals |= callee.uses_globals;
+                    found.checks_stack |= callee.checks_stack || callee.guarded;
+                    deepest_call = deepest_call.max(if callee.guarded { 0 } else { callee.stack_bytes });
+                }
+                Op::Host(operation, _) => found.faults |= host_op_faults(operation),
+                Op::Print(..) | Op::Launch { .. } | Op::OnFault { .. } => found.faults = true,
+                _ => {}
+            }
+        });
+        found.stack_bytes = frame_bytes(module, function) + deepest_call;
+        let known_globals = self.per_thread.len();
+        self.per_thread.extend(written_globals);
+        let changed = found != self.functions[id] || self.per_thread.len() != known_globals;
+        self.functions[id] = found;
+        changed
+    }
+}
+
+pub(crate) fn host_op_faults(operation: HostOp) -> bool {
+    use HostOp::*;
+    !matches!(operation, StringConcat | StringEqual | StringLength | ArgsCount | ClockSeconds)
+}
+
+/// The value of an index that is a constant and less than `length`, and so needs no check.
+pub(crate) fn known_index(function: &Function, index: ValueId, length: u32) -> Option<u32> {
+    function.literal(index).map(|literal| literal.bits() as u32).filter(|&known| known < length)
+}
+
+fn can_fault(module: &Module, function: &Function, place: &Place) -> bool {
+    let mut ty = module.root_type(function, place.root);
+    place.path.iter().any(|&step| match step {
+        Step::Field(index) => {
+            ty = module.types.member(ty, index);
+            false
+        }
+        Step::Index(index) => {
+            let length = module.types.member_count(ty).unwrap_or(0);
+            ty = module.types.member(ty, 0);
+            known_index(function, index, length).is_none()
+        }
+    })
+}
+
+/// Generous, since an unoptimized build gives every temporary its own slot.
+fn frame_bytes(module: &Module, function: &Function) -> u64 {
+    let mut bytes: u64 = function.locals.values().map(|local| stack_bytes(module, local.ty)).sum();
+    let mut largest_load = 0;
+    walk(&function.body, &mut |inst| {
+        let size = inst.result.map_or(0, |result| stack_bytes(module, function.type_of(result)));
+        match inst.op {
+            // These are seldom copied.
+            Op::Load(_) | Op::Extract(..) => largest_load = largest_load.max(size),
+            _ => bytes += size,
+        }
+    });
+    bytes + largest_load + 16 * function.values.len() as u64
+}
+
+/// The size of a type, with room for handles.
+pub(crate) fn stack_bytes(module: &Module, ty: slang_ir::TypeId) -> u64 {
+    match &module.types[ty] {
+        _ if module.types.is_plain_data(ty) => {
+            module.layout_of(ty, Rules::C).extent(&module.types).size.into()
+        }
+        &Type::Array(element, length) => stack_bytes(module, element).saturating_mul(length.into()),
+        Type::Struct(record) => record.fields.iter().map(|field| stack_bytes(module, field.ty)).sum(),
+        _ => 24,
+    }
+}

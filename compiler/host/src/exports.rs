@@ -1,0 +1,42 @@
+//! The way into host code: what an export needs before and after its function runs.
+
+use slang_ir::{Export, ExportKind};
+
+use crate::Printer;
+use crate::effects::stack_bytes;
+use crate::function::LARGE_FRAME_BYTES;
+use crate::names::Names;
+use crate::writer::{Writer, emit};
+
+impl Printer<'_> {
+    pub fn export(&mut self, export: &Export, name: &str, out: &mut Writer) {
+        let function = &self.module.functions[export.function];
+        let effects = self.effects.functions[export.function].clone();
+        let (mut arguments, parameters) = self.parameters(export.function, &mut Names::default());
+        let result = self.types.name(function.result);
+        out.open(&format!("pub fn {name}({}) -> rt::Result<{result}>", parameters.join(", ")));
+
+        // The thread's globals pass over the stack when they are first made.
+        let globals = self.effects.per_thread.iter().filter(|_| effects.uses_globals);
+        let needed = effects.stack_bytes
+            + globals.map(|&id| 2 * stack_bytes(self.module, self.module.globals[id].ty)).sum::<u64>();
+        if effects.checks_stack || needed > LARGE_FRAME_BYTES {
+            out.lines("let stack = rt::Stack::current();");
+            emit!(out, "stack.reserve({}){}?;", needed.min(u32::MAX.into()), self.location(function.span));
+        }
+        arguments.splice(..0, effects.hidden_arguments());
+        let mut call = format!("{}({})", self.functions[export.function], arguments.join(", "));
+        if effects.uses_globals {
+            call = format!("GLOBALS.with_borrow_mut(|globals| {call})");
+        }
+        if !effects.faults {
+            call = format!("Ok({call})");
+        }
+        // A dispatch stub only starts its kernel. Code that cannot fault neither launches nor prints.
+        if export.kind != ExportKind::Dispatch && effects.faults {
+            call = format!("rt::finish({call})");
+        }
+        out.lines(&call);
+        out.close_item();
+    }
+}

@@ -1,0 +1,371 @@
+//! One function: its signature, its control flow, and the expression that stands for each value.
+//!
+//! A pure value with one use is held back, to be written inside the expression that uses it.
+//! Whatever is still held back when a statement could change a variable becomes a `let` first.
+
+mod calls;
+mod places;
+mod pure;
+mod uses;
+
+use slang_diagnostics::Span;
+use slang_ir::{
+    Arena, Block, Case, FuncId, Function, Id, Inst, Label, Literal, LocalId, Op, Passing, TypeId, ValueId,
+    walk,
+};
+
+use crate::Printer;
+use crate::effects::FunctionEffects;
+use crate::expr::Expr;
+use crate::names::Names;
+use crate::writer::{Writer, emit};
+use uses::Uses;
+
+/// An export checks that there is room for more than this.
+pub(crate) const LARGE_FRAME_BYTES: u64 = 64 << 10;
+
+/// A longer expression gets a line of its own.
+const LONGEST_HELD_EXPRESSION: usize = 72;
+
+struct Body<'a, 'p> {
+    printer: &'p mut Printer<'a>,
+    out: &'p mut Writer,
+    function: &'a Function,
+    returns_result: bool,
+    uses: Uses,
+    names: Names,
+    locals: Arena<LocalId, String>,
+    params: Vec<String>,
+    values: Arena<ValueId, Option<Expr>>,
+    held: Vec<ValueId>,
+    /// The loops whose `Continue` must leave a block to reach the step.
+    stepped: Vec<Label>,
+    /// The statement that takes `fault` to each enclosing `OnFault`.
+    handlers: Vec<String>,
+}
+
+impl FunctionEffects {
+    /// What a call passes before the function's own arguments.
+    pub fn hidden_arguments(&self) -> impl Iterator<Item = String> {
+        let hidden = [(self.uses_globals, "globals"), (self.checks_stack, "stack")];
+        hidden.into_iter().filter(|(needed, _)| *needed).map(|(_, name)| name.to_owned())
+    }
+}
+
+impl Printer<'_> {
+    /// The names of a function's own parameters, and their declarations.
+    pub fn parameters(&mut self, id: FuncId, names: &mut Names) -> (Vec<String>, Vec<String>) {
+        let params = self.module.functions[id].params.iter().zip(&self.effects.functions[id].writes);
+        let declare = |(param, &written): (&slang_ir::Param, &bool)| {
+            let name = names.snake_apart_from(&param.name, &self.items);
+            let declaration = match param.passing {
+                Passing::Value(_) => format!("{name}: {}", self.types.parameter_name(param.ty)),
+                Passing::Reference if written => format!("{name}: &mut {}", self.types.name(param.ty)),
+                Passing::Reference => format!("{name}: &{}", self.types.name(param.ty)),
+            };
+            (name, declaration)
+        };
+        params.map(declare).unzip()
+    }
+
+    /// The method call that gives a fault its place in the source.
+    pub fn location(&self, span: Span) -> String {
+        self.sources
+            .location(span)
+            .map_or(String::new(), |location| format!(".at({:?})", location.to_string()))
+    }
+
+    pub fn function(&mut self, id: FuncId, out: &mut Writer) {
+        let function = &self.module.functions[id];
+        let effects = self.effects.functions[id].clone();
+        let mut names = Names::default();
+        let (params, mut declarations) = self.parameters(id, &mut names);
+        let hidden =
+            [(effects.uses_globals, "globals: &mut Globals"), (effects.checks_stack, "stack: rt::Stack")];
+        declarations
+            .splice(..0, hidden.into_iter().filter(|(needed, _)| *needed).map(|(_, text)| text.to_owned()));
+        let result = match (effects.faults, self.types.name(function.result)) {
+            (true, name) => format!(" -> rt::Result<{name}>"),
+            (false, _) if function.result == TypeId::VOID => String::new(),
+            (false, name) => format!(" -> {name}"),
+        };
+        if effects.stack_bytes > LARGE_FRAME_BYTES {
+            // Its frame must not be taken before its caller has checked for room.
+            out.lines("#[inline(never)]");
+        } else if function.builtin {
+            out.lines("#[inline]");
+        }
+        out.open(&format!("fn {}({}){result}", self.functions[id], declarations.join(", ")));
+
+        let mut values: Arena<_, _> =
+            function.values.values().map(|value| value.literal.map(Expr::literal)).collect();
+        for (param, name) in function.params.iter().zip(&params) {
+            if let Passing::Value(value) = param.passing {
+                let form = if self.types.is_borrowed(param.ty) { Expr::pointer } else { Expr::place };
+                values[value] = Some(form(name.clone()));
+            }
+        }
+        let mut body = Body {
+            uses: Uses::new(function, &self.effects),
+            printer: self,
+            out,
+            function,
+            returns_result: effects.faults,
+            names,
+            locals: Arena::default(),
+            params,
+            values,
+            held: Vec::new(),
+            stepped: Vec::new(),
+            handlers: Vec::new(),
+        };
+        body.declare_locals();
+        body.whole();
+        out.close_item();
+    }
+}
+
+impl Body<'_, '_> {
+    /// Leaves out the locals that nothing names: they may be of a type that only kernels have.
+    fn declare_locals(&mut self) {
+        let mut named = vec![false; self.function.locals.len()];
+        walk(&self.function.body, &mut |inst| {
+            inst.op.for_each_place(|place| {
+                if let slang_ir::Root::Local(local) = place.root {
+                    named[local.index()] = true;
+                }
+            });
+        });
+        for (local, named) in self.function.locals.values().zip(named) {
+            let name =
+                if named { self.fresh(local.name.as_deref().unwrap_or("local")) } else { String::new() };
+            if named {
+                let types = &mut self.printer.types;
+                emit!(self.out, "let mut {name}: {} = {};", types.name(local.ty), types.zero(local.ty));
+            }
+            self.locals.push(name);
+        }
+    }
+
+    fn whole(&mut self) {
+        let body = self.function.body.as_slice();
+        match body.split_last() {
+            Some((Inst { op: Op::Return(value), .. }, rest)) => {
+                rest.iter().for_each(|inst| self.inst(inst));
+                let result = self.result(*value);
+                if !result.is_empty() {
+                    self.out.lines(&result);
+                }
+            }
+            _ => {
+                self.block(&self.function.body);
+                match (self.function.result, self.returns_result) {
+                    (TypeId::VOID, true) => self.out.lines("Ok(())"),
+                    (TypeId::VOID, false) => {}
+                    _ => self.out.lines("unreachable!(\"every path returns\")"),
+                }
+            }
+        }
+    }
+
+    fn block(&mut self, block: &Block) {
+        block.iter().for_each(|inst| self.inst(inst));
+        self.held.clear();
+    }
+
+    fn inst(&mut self, inst: &Inst) {
+        match &inst.op {
+            op if op.is_pure() => self.pure(inst),
+            Op::Load(place) => self.load(inst, place),
+            Op::Store(place, value) => self.store(place, *value, inst.span),
+            Op::Atomic { op, place, value } => self.atomic(inst, *op, place, *value),
+            Op::Call { callee, args } => self.call(inst, *callee, args),
+            Op::Host(operation, operands) => self.host_op(inst, *operation, operands),
+            Op::Print(pieces, operands) => self.print(inst, pieces, operands),
+            Op::Launch { kernel, device, grid, args } => self.launch(inst, *kernel, [*device, *grid], args),
+            Op::If { condition, accept, reject } => self.branch(*condition, accept, reject),
+            Op::Loop { label, body, step } => self.repeat(*label, body, step),
+            Op::Switch { label, selector, cases, default } => self.switch(*label, *selector, cases, default),
+            Op::Block { label, body } => self.nested(&format!("'exit{}:", label.index()), body),
+            Op::Break(label) => emit!(self.out, "break 'exit{};", label.index()),
+            Op::Continue(label) if self.stepped.contains(label) => {
+                emit!(self.out, "break 'next{};", label.index())
+            }
+            Op::Continue(label) => emit!(self.out, "continue 'exit{};", label.index()),
+            Op::Return(value) => emit!(self.out, "{};", format!("return {}", self.result(*value)).trim_end()),
+            Op::OnFault { body, cleanup } => self.on_fault(body, cleanup),
+            other => unreachable!("a host partition has no {other:?}"),
+        }
+    }
+
+    fn result(&mut self, value: Option<ValueId>) -> String {
+        match (value.map(|value| self.owned(value)), self.returns_result) {
+            (Some(value), true) => format!("Ok({value})"),
+            (None, true) => "Ok(())".into(),
+            (value, false) => value.unwrap_or_default(),
+        }
+    }
+
+    fn open(&mut self, head: &str) {
+        self.flush();
+        self.out.open(head);
+    }
+
+    fn nested(&mut self, head: &str, block: &Block) {
+        self.open(head);
+        self.block(block);
+        self.out.close("");
+    }
+
+    fn branch(&mut self, condition: ValueId, accept: &Block, reject: &Block) {
+        let condition = self.take(condition);
+        if accept.is_empty() {
+            return self.nested(&format!("if !{}", condition.operand()), reject);
+        }
+        self.open(&format!("if {}", condition.text()));
+        self.block(accept);
+        if !reject.is_empty() {
+            self.out.reopen("else");
+            self.block(reject);
+        }
+        self.out.close("");
+    }
+
+    fn repeat(&mut self, label: Label, body: &Block, step: &Block) {
+        let mut continues = false;
+        if !step.is_empty() {
+            walk(body, &mut |inst| continues |= inst.op == Op::Continue(label));
+        }
+        self.open(&format!("'exit{}: loop", label.index()));
+        if continues {
+            self.stepped.push(label);
+            self.nested(&format!("'next{}:", label.index()), body);
+            self.stepped.pop();
+        } else {
+            self.block(body);
+        }
+        self.block(step);
+        self.out.close("");
+    }
+
+    fn switch(&mut self, label: Label, selector: ValueId, cases: &[Case], default: &Block) {
+        let (scalar, _) = self.lanes(selector);
+        let selector = self.take(selector);
+        self.open(&format!("'exit{}:", label.index()));
+        self.out.open(&format!("match {}", selector.text()));
+        for case in cases.iter().filter(|case| !case.values.is_empty()) {
+            let patterns =
+                case.values.iter().map(|&bits| Expr::literal(Literal::from_bits(scalar, bits)).text());
+            self.nested(&format!("{} =>", patterns.collect::<Vec<_>>().join(" | ")), &case.body);
+        }
+        self.nested("_ =>", default);
+        self.out.close("");
+        self.out.close("");
+    }
+
+    /// Labelled blocks and not a closure, since `body` may break, continue or return.
+    fn on_fault(&mut self, body: &Block, cleanup: &Block) {
+        let (depth, first) = (self.handlers.len(), self.fresh("first_fault"));
+        self.open(&format!("'no_fault{depth}:"));
+        self.out.open(&format!("let {first}: rt::Fault = 'fault{depth}:"));
+        self.handlers.push(format!("break 'fault{depth} fault"));
+        self.block(body);
+        emit!(self.out, "break 'no_fault{depth};");
+        self.out.close(";");
+        // A second fault ends the cleanup, and the first goes on.
+        self.handlers[depth] = format!("break 'cleanup{depth}");
+        self.nested(&format!("'cleanup{depth}:"), cleanup);
+        self.handlers.pop();
+        emit!(self.out, "let fault = {first};");
+        emit!(self.out, "{};", self.handlers.last().map_or("return Err(fault)", String::as_str));
+        self.out.close("");
+    }
+
+    /// The value of `result`, which is an `rt::Result`. A fault leaves, with `span` as its location.
+    fn unwrap(&self, result: &str, span: Span) -> Expr {
+        let location = if self.function.builtin { String::new() } else { self.printer.location(span) };
+        match self.handlers.last() {
+            None => Expr::atom(format!("{result}{location}?")),
+            Some(handler) => Expr::operator(format!(
+                "match {result}{location} {{ Ok(value) => value, Err(fault) => {handler} }}"
+            )),
+        }
+    }
+
+    fn fresh(&mut self, name: &str) -> String {
+        self.names.snake_apart_from(name, &self.printer.items)
+    }
+
+    fn lanes(&self, value: ValueId) -> (slang_ir::Scalar, u32) {
+        self.printer
+            .module
+            .types
+            .lanes(self.function.type_of(value))
+            .expect("the value is a scalar or a vector")
+    }
+
+    /// The expression for a value, to be written once.
+    fn take(&mut self, value: ValueId) -> Expr {
+        self.held.retain(|&held| held != value);
+        self.values[value].clone().expect("a value is defined before it is used")
+    }
+
+    /// The expression for a value, to be written any number of times.
+    fn share(&mut self, value: ValueId) -> Expr {
+        if self.held.contains(&value) {
+            let expr = self.take(value);
+            self.bind(value, &expr);
+        }
+        self.take(value)
+    }
+
+    fn owned(&mut self, value: ValueId) -> String {
+        self.take(value).owned(self.printer.types.is_copy(self.function.type_of(value)))
+    }
+
+    /// A value as a call passes it.
+    fn argument(&mut self, value: ValueId) -> String {
+        let expr = self.take(value);
+        if self.printer.types.is_borrowed(self.function.type_of(value)) {
+            expr.borrowed(false)
+        } else {
+            expr.text()
+        }
+    }
+
+    /// Computes a value here, into a variable.
+    fn bind(&mut self, value: ValueId, expr: &Expr) {
+        let name = self.fresh(&format!("v{}", value.index()));
+        emit!(
+            self.out,
+            "let {name} = {};",
+            expr.owned(self.printer.types.is_copy(self.function.type_of(value)))
+        );
+        self.values[value] = Some(Expr::place(name));
+    }
+
+    /// Defines a value whose expression has no effect and cannot fault.
+    fn define(&mut self, value: ValueId, expr: Expr) {
+        if self.uses.counts[value] == 1 && expr.len() <= LONGEST_HELD_EXPRESSION {
+            self.values[value] = Some(expr);
+            self.held.push(value);
+        } else {
+            self.bind(value, &expr);
+        }
+    }
+
+    /// Evaluates `expr` here, for its effect and for the instruction's result.
+    fn evaluate(&mut self, inst: &Inst, expr: &Expr) {
+        match inst.result {
+            Some(result) => self.bind(result, expr),
+            None => emit!(self.out, "{};", expr.text()),
+        }
+    }
+
+    /// Computes the values that are held back.
+    fn flush(&mut self) {
+        while let Some(&value) = self.held.first() {
+            self.share(value);
+        }
+    }
+}

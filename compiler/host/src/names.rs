@@ -1,0 +1,69 @@
+//! Rust identifiers for Slang names.
+
+use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
+use rustc_hash::FxHashMap;
+
+/// Strict and reserved, in every edition.
+const KEYWORDS: &[&str] = &[
+    "Self", "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate", "do",
+    "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl", "in", "let", "loop",
+    "macro", "match", "mod", "move", "mut", "override", "priv", "pub", "ref", "return", "self", "static",
+    "struct", "super", "trait", "true", "try", "type", "typeof", "unsafe", "unsized", "use", "virtual",
+    "where", "while", "yield",
+];
+
+/// Hands out identifiers that differ from each other and from every keyword.
+#[derive(Default)]
+pub(crate) struct Names {
+    /// Each taken name, with the last suffix that was tried for it.
+    taken: FxHashMap<String, u32>,
+}
+
+impl Names {
+    pub fn new(reserved: &[&str]) -> Self {
+        Self { taken: reserved.iter().map(|&name| (name.to_owned(), 1)).collect() }
+    }
+
+    pub fn snake(&mut self, name: &str) -> String {
+        self.unique(ascii(name).to_snake_case(), "item", "_")
+    }
+
+    /// A snake-case name that `outer` does not hold either.
+    pub fn snake_apart_from(&mut self, name: &str, outer: &Names) -> String {
+        loop {
+            let candidate = self.snake(name);
+            if !outer.taken.contains_key(&candidate) {
+                return candidate;
+            }
+        }
+    }
+
+    pub fn camel(&mut self, name: &str) -> String {
+        self.unique(ascii(name).to_upper_camel_case(), "Type", "")
+    }
+
+    pub fn shouty(&mut self, name: &str) -> String {
+        self.unique(ascii(name).to_shouty_snake_case(), "CONSTANT", "_")
+    }
+
+    fn unique(&mut self, mut base: String, fallback: &str, separator: &str) -> String {
+        if !base.starts_with(|first: char| first.is_ascii_alphabetic()) {
+            base.insert_str(0, fallback);
+        }
+        if KEYWORDS.contains(&base.as_str()) {
+            base.push('_');
+        }
+        let mut name = base.clone();
+        while self.taken.contains_key(&name) {
+            let suffix = self.taken.get_mut(&base).expect("the base was the first name to be tried");
+            *suffix += 1;
+            name = format!("{}{separator}{suffix}", base.trim_end_matches('_'));
+        }
+        self.taken.insert(name.clone(), 1);
+        name
+    }
+}
+
+fn ascii(name: &str) -> String {
+    name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+}

@@ -1,0 +1,63 @@
+//! Indented lines of Rust.
+
+/// Writes formatted lines.
+macro_rules! emit {
+    ($writer:expr, $($format:tt)*) => {{
+        let text = format!($($format)*);
+        $writer.lines(&text)
+    }};
+}
+pub(crate) use emit;
+
+/// Deeper code is not indented further, so that the text stays linear in the size of the program.
+const MAX_INDENT: usize = 32;
+
+#[derive(Default)]
+pub(crate) struct Writer {
+    text: String,
+    depth: usize,
+}
+
+impl Writer {
+    /// Writes `text` and ends the line. String literals in it must hold no raw line break.
+    pub fn lines(&mut self, text: &str) {
+        for line in text.split('\n') {
+            if !line.is_empty() {
+                self.text.extend(std::iter::repeat_n("    ", self.depth.min(MAX_INDENT)));
+            }
+            self.text += line;
+            self.text.push('\n');
+        }
+    }
+
+    pub fn open(&mut self, head: &str) {
+        emit!(self, "{head} {{");
+        self.depth += 1;
+    }
+
+    pub fn close(&mut self, tail: &str) {
+        self.depth -= 1;
+        emit!(self, "}}{tail}");
+    }
+
+    /// Closes a block and leaves an empty line.
+    pub fn close_item(&mut self) {
+        self.close("\n");
+    }
+
+    /// Closes a block and opens the next on the same line.
+    pub fn reopen(&mut self, head: &str) {
+        self.close(&format!(" {head} {{"));
+        self.depth += 1;
+    }
+
+    pub fn module(&mut self, head: &str, contents: &str) {
+        self.open(head);
+        self.lines(contents.trim_end());
+        self.close_item();
+    }
+
+    pub fn finish(self) -> String {
+        self.text
+    }
+}
