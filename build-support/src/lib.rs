@@ -1,1 +1,37 @@
-//! Builds Slang programs from build.rs.
+//! Builds Slang programs from `build.rs`.
+//!
+//! Call [`build`] there, and `slang_runtime::include_program!` in the crate. The rest of this
+//! crate is what `cargo slang` shares with it.
+
+mod build_script;
+mod cache;
+mod files;
+mod package;
+mod project;
+
+pub use build_script::build;
+pub use cache::{Cache, Crate};
+pub use files::write_atomically;
+pub use package::{NativeKernel, Package, identifier};
+pub use project::{LoadedProgram, Project};
+
+/// A failure that is not a diagnostic of the Slang source.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot {action} `{}`: {cause}", path.display())]
+    Io { action: &'static str, path: std::path::PathBuf, cause: std::io::Error },
+    /// The project or the environment is set up wrongly.
+    #[error("{0}")]
+    Setup(String),
+    #[error("rustc was not found; install Rust, or name the compiler in RUSTC")]
+    NoRustc,
+    #[error("rustc failed on generated code:\n{0}")]
+    Rustc(String),
+}
+
+impl Error {
+    /// For `map_err`: `action` is a verb, such as `read`.
+    pub fn io(action: &'static str, path: &std::path::Path) -> impl Fn(std::io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.to_owned(), cause }
+    }
+}

@@ -1,1 +1,62 @@
-fn main() {}
+//! The `cargo slang` command.
+
+mod build;
+mod check;
+mod compile;
+mod devices;
+mod execute;
+mod failure;
+mod interpret;
+mod run;
+mod source_options;
+
+use std::ffi::OsString;
+
+use clap::{Parser, Subcommand};
+
+use failure::Failure;
+
+#[derive(Parser)]
+#[command(name = "cargo-slang", bin_name = "cargo slang", version, about)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Build and run a program, with no cargo project
+    Run(run::Arguments),
+    /// Compile kernels to SPIR-V or WGSL, with slangc's flags
+    Compile(compile::Arguments),
+    /// Look for errors, and make no output
+    Check(check::Arguments),
+    /// Write a program's blobs, host code and manifest to a folder
+    Build(build::Arguments),
+    /// List the devices, and why any is unavailable
+    Devices,
+}
+
+fn main() {
+    let command = Cli::parse_from(arguments()).command;
+    let outcome = slang_compiler::with_deep_stack(|| match command {
+        Command::Run(arguments) => run::run(arguments),
+        Command::Compile(arguments) => compile::run(&arguments).map(|()| 0),
+        Command::Check(arguments) => check::run(&arguments).map(|()| 0),
+        Command::Build(arguments) => build::run(&arguments).map(|()| 0),
+        Command::Devices => devices::run().map(|()| 0),
+    });
+    std::process::exit(outcome.unwrap_or_else(Failure::report))
+}
+
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    // Cargo runs `cargo slang X` as `cargo-slang slang X`.
+    if arguments.get(1).is_some_and(|first| first == "slang") {
+        arguments.remove(1);
+    }
+    if arguments.get(1).is_some_and(|first| first == "compile") {
+        compile::respell(&mut arguments[2..]);
+    }
+    arguments
+}

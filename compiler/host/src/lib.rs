@@ -111,8 +111,11 @@ impl HostCode {
     }
 
     /// The contents of a module that exports `main` as `symbol`, for [`standalone_crate`].
-    pub fn standalone(&self, symbol: &str) -> Option<String> {
-        let main = self.main.as_ref()?;
+    ///
+    /// # Panics
+    /// If there is no `main`.
+    pub fn standalone(&self, symbol: &str) -> String {
+        let main = self.main.as_ref().expect("the program has a `main`");
         let mut out = Writer::default();
         out.lines("use super::rt;\n\nstatic PROGRAM: rt::ProgramSlot = rt::ProgramSlot::new();\n");
         out.lines("fn program() -> rt::Program {\n    PROGRAM.get()\n}\n");
@@ -121,7 +124,7 @@ impl HostCode {
         emit!(out, "unsafe {{ PROGRAM.run_main(api, program, result, || {main}) }}");
         out.close_item();
         out.module("mod code", &self.code);
-        Some(out.finish())
+        out.finish()
     }
 
     /// The file that `include_program!` includes. `manifest` is a file beside it, and `library` is

@@ -1,0 +1,216 @@
+//! Direct calls of rustc, with their results kept by content.
+
+use std::env::consts::{ARCH, DLL_SUFFIX, OS};
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::time::{Duration, SystemTime};
+
+use slang_compiler::cpu::{self, Form, InstructionSet};
+use slang_compiler::host;
+use wait_timeout::ChildExt;
+
+use crate::{Error, NativeKernel};
+
+const FOLDER_VARIABLE: &str = "SLANG_CACHE_DIR";
+
+/// What has not been used for this long is removed.
+const LIFETIME: Duration = Duration::from_secs(14 * 24 * 3600);
+
+const NAME_PREFIX: &str = "slang_";
+const KEY_DIGITS: usize = 32;
+
+/// Generated Rust that needs no other crate.
+pub struct Crate {
+    pub source: String,
+    flags: Vec<String>,
+    suffix: &'static str,
+}
+
+impl Crate {
+    /// A shared library of kernels, for this machine.
+    pub fn kernel_library<'a>(
+        kernels: impl IntoIterator<Item = &'a NativeKernel>,
+        sets: &[InstructionSet],
+    ) -> Self {
+        Self::kernels(kernels, sets, Form::Library, DLL_SUFFIX)
+    }
+
+    /// An object file of kernels, for a rustc target.
+    pub fn kernel_object(kernels: &[NativeKernel], target: &str) -> Self {
+        let mut object = Self::kernels(kernels, &InstructionSet::ALL, Form::Object, ".o");
+        object.flags.push(format!("--target={target}"));
+        object
+    }
+
+    /// A shared library of stand-alone host code. See [`host::standalone_crate`].
+    pub fn host_library(support: &str, modules: &[&str]) -> Self {
+        let flags = host::STANDALONE_FLAGS.iter().map(ToString::to_string).collect();
+        Self { source: host::standalone_crate(support, modules), flags, suffix: DLL_SUFFIX }
+    }
+
+    fn kernels<'a>(
+        kernels: impl IntoIterator<Item = &'a NativeKernel>,
+        sets: &[InstructionSet],
+        form: Form,
+        suffix: &'static str,
+    ) -> Self {
+        let named: Vec<_> =
+            kernels.into_iter().map(|kernel| (kernel.symbol.as_str(), &kernel.code)).collect();
+        let flags = cpu::CODEGEN_FLAGS.iter().chain(form.rustc_flags()).map(ToString::to_string).collect();
+        Self { source: cpu::assemble(&named, sets, form), flags, suffix }
+    }
+}
+
+/// A folder of compiled crates. We load code from it, so it belongs to the user alone.
+pub struct Cache {
+    folder: PathBuf,
+    /// Whatever else the results depend on.
+    salt: String,
+    /// Stands in for a folder that the user lacks, and goes away with this.
+    _temporary: Option<tempfile::TempDir>,
+}
+
+impl Cache {
+    /// The user's cache: in `SLANG_CACHE_DIR`, or else where the system keeps caches.
+    ///
+    /// Its libraries have a C ABI, so the version of rustc is not in their keys, and a hit needs no rustc.
+    pub fn of_user() -> Result<Self, Error> {
+        let salt = format!("{ARCH} {OS}");
+        if let Some(chosen) = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()) {
+            return Self::open(Path::new(&chosen).join("compiled"), salt);
+        }
+        let usual = dirs::cache_dir()
+            .map(|folder| Self::open(folder.join("cargo-slang").join("compiled"), salt.clone()));
+        match usual {
+            // There is no home folder, or it cannot be written.
+            None | Some(Err(Error::Io { .. })) => {
+                let temporary = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
+                let cache = Self::open(temporary.path().join("compiled"), salt)?;
+                Ok(Self { _temporary: Some(temporary), ..cache })
+            }
+            Some(opened) => opened,
+        }
+    }
+
+    /// A cache inside cargo's `OUT_DIR`, which is as private as the rest of the build and is not
+    /// shared between compilers.
+    pub(crate) fn in_build(folder: PathBuf) -> Result<Self, Error> {
+        std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
+        Ok(Self { folder, salt: String::new(), _temporary: None })
+    }
+
+    fn open(folder: PathBuf, salt: String) -> Result<Self, Error> {
+        if !create_private(&folder).map_err(Error::io("write in", &folder))? {
+            return Err(Error::Setup(format!(
+                "other users can change the cache `{}`; make it private, or choose another with {FOLDER_VARIABLE}",
+                folder.display()
+            )));
+        }
+        Ok(Self { folder, salt, _temporary: None })
+    }
+
+    /// The path of the compiled crate. Only the first request for it calls rustc.
+    pub fn compile(&self, code: &Crate, time_limit: Option<Duration>) -> Result<PathBuf, Error> {
+        let mut key = blake3::Hasher::new();
+        for part in [&self.salt, &code.source].into_iter().chain(&code.flags) {
+            key.update(part.as_bytes()).update(&[0]);
+        }
+        let name = format!("{NAME_PREFIX}{}", &key.finalize().to_hex()[..KEY_DIGITS]);
+        let path = self.folder.join(format!("{name}{}", code.suffix));
+        if let Ok(file) = File::open(&path) {
+            // The time only puts off its removal.
+            let _ = file.set_modified(SystemTime::now());
+            return Ok(path);
+        }
+
+        let scratch = tempfile::tempdir_in(&self.folder).map_err(Error::io("write in", &self.folder))?;
+        let output = scratch.path().join(format!("{name}{}", code.suffix));
+        rustc(code, &name, &output, scratch.path(), time_limit)?;
+        // Another process may have put the same file there, and have it in use.
+        std::fs::rename(&output, &path)
+            .or_else(|cause| if path.exists() { Ok(()) } else { Err(cause) })
+            .map_err(Error::io("write", &path))?;
+        self.remove_unused();
+        Ok(path)
+    }
+
+    /// Removes only files with the names that `compile` gives. What cannot be removed stays.
+    fn remove_unused(&self) {
+        for entry in std::fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+            let path = entry.path();
+            let key = path.file_stem().and_then(|stem| stem.to_str()?.strip_prefix(NAME_PREFIX));
+            let is_ours = key.is_some_and(|key| {
+                key.len() == KEY_DIGITS && key.bytes().all(|digit| digit.is_ascii_hexdigit())
+            });
+            let age = entry
+                .metadata()
+                .and_then(|metadata| metadata.modified())
+                .ok()
+                .and_then(|time| time.elapsed().ok());
+            if is_ours && age.is_some_and(|age| age > LIFETIME) {
+                let _ = std::fs::remove_file(path);
+            }
+        }
+    }
+}
+
+fn rustc(
+    code: &Crate,
+    name: &str,
+    output: &Path,
+    scratch: &Path,
+    time_limit: Option<Duration>,
+) -> Result<(), Error> {
+    let (source, messages) = (scratch.join("source.rs"), scratch.join("messages.txt"));
+    std::fs::write(&source, &code.source).map_err(Error::io("write", &source))?;
+    let program = std::env::var_os("RUSTC").filter(|program| !program.is_empty()).unwrap_or("rustc".into());
+    let mut command = Command::new(&program);
+    // From standard input, the source has no path that could end up in the output.
+    command.args(["-", "--crate-name", name, "--cap-lints=allow"]).args(&code.flags).arg("-o").arg(output);
+    command.stdin(File::open(&source).map_err(Error::io("read", &source))?).stdout(Stdio::null());
+    command.stderr(File::create(&messages).map_err(Error::io("write", &messages))?);
+
+    let failed = Error::io("run", Path::new(&program));
+    let mut child = command
+        .spawn()
+        .map_err(|cause| if cause.kind() == ErrorKind::NotFound { Error::NoRustc } else { failed(cause) })?;
+    let status = match time_limit {
+        Some(limit) => child.wait_timeout(limit),
+        None => child.wait().map(Some),
+    };
+    match status.map_err(&failed)? {
+        Some(status) if status.success() => Ok(()),
+        Some(status) => {
+            let text =
+                slang_compiler::diagnostics::read_text(&messages).map_err(Error::io("read", &messages))?;
+            Err(Error::Rustc(format!("{text}({status})")))
+        }
+        None => {
+            child.kill().and_then(|()| child.wait()).map_err(&failed)?;
+            Err(Error::Rustc("it ran out of time".into()))
+        }
+    }
+}
+
+/// Makes the folder if it is missing, and says whether only this user can change it.
+#[cfg(unix)]
+fn create_private(folder: &Path) -> std::io::Result<bool> {
+    use std::os::unix::fs::{DirBuilderExt, MetadataExt};
+
+    std::fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)?;
+    let user = tempfile::tempfile_in(folder)?.metadata()?.uid();
+    let own = std::fs::metadata(folder)?;
+    // Whoever can write in the folder above can swap this one for another, unless it is sticky.
+    let above = std::fs::metadata(folder.join(".."))?;
+    let is_fixed =
+        [user, 0].contains(&above.uid()) && (above.mode() & 0o002 == 0 || above.mode() & 0o1000 != 0);
+    Ok(own.uid() == user && own.mode() & 0o022 == 0 && is_fixed)
+}
+
+/// The folders of a Windows profile pass their owner's rights on.
+#[cfg(not(unix))]
+fn create_private(folder: &Path) -> std::io::Result<bool> {
+    std::fs::create_dir_all(folder).map(|()| true)
+}

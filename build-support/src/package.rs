@@ -1,0 +1,103 @@
+//! A compiled program as files: a manifest, and a name for each blob.
+
+use std::collections::{BTreeMap, HashSet};
+use std::env::consts::DLL_SUFFIX;
+
+use slang_abi::manifest::{BlobEntry, FORMAT_VERSION, KernelEntry, Location, Manifest};
+use slang_compiler::cpu::CpuKernel;
+use slang_compiler::{CompiledKernel, Target};
+
+/// File systems limit a name to 255 bytes.
+const LONGEST_STEM: usize = 100;
+
+/// A CPU kernel that rustc has yet to compile.
+#[derive(Clone, Debug)]
+pub struct NativeKernel {
+    pub file: String,
+    pub symbol: String,
+    pub code: CpuKernel,
+}
+
+#[derive(Clone, Debug)]
+pub struct Package {
+    /// It has no `main` until [`Package::add_main`].
+    pub manifest: Manifest,
+    /// The blobs that are ready, by file name.
+    pub blobs: BTreeMap<String, Vec<u8>>,
+    pub native: Vec<NativeKernel>,
+    symbol_prefix: String,
+}
+
+impl Package {
+    /// `owner` tells this program's symbols from those of any other that may be linked with it.
+    pub fn new(name: &str, owner: &str, kernels: Vec<CompiledKernel>) -> Self {
+        let manifest =
+            Manifest { version: FORMAT_VERSION, name: name.into(), kernels: Vec::new(), main: None };
+        // The readable part alone could be the same for two programs.
+        let hash = blake3::hash(format!("{owner}\0{name}").as_bytes()).to_hex();
+        let symbol_prefix = format!("slang_{}_{}_{}", identifier(owner), identifier(name), &hash[..8]);
+        let mut package = Self { manifest, blobs: BTreeMap::new(), native: Vec::new(), symbol_prefix };
+        let mut stems = HashSet::new();
+        for kernel in kernels {
+            let mut stem: String = identifier(&kernel.name).chars().take(LONGEST_STEM).collect();
+            // Some file systems ignore case.
+            while !stems.insert(stem.to_ascii_lowercase()) {
+                stem += &format!("_{}", stems.len());
+            }
+            package.add_kernel(kernel, &stem);
+        }
+        package
+    }
+
+    /// The prefix of every symbol, and the name of a static library of them.
+    pub fn symbol_prefix(&self) -> &str {
+        &self.symbol_prefix
+    }
+
+    /// Notes in the manifest that there is a library with `main`, and gives its file and symbol.
+    pub fn add_main(&mut self) -> (String, String) {
+        let (file, symbol) = (format!("main.host{DLL_SUFFIX}"), format!("{}_main", self.symbol_prefix));
+        self.manifest.main = Some(Location { file: file.clone(), symbol: Some(symbol.clone()) });
+        (file, symbol)
+    }
+
+    /// Takes out all that needs rustc.
+    pub fn remove_native(&mut self, reason: &str) {
+        self.native.clear();
+        self.manifest.main = None;
+        for kernel in &mut self.manifest.kernels {
+            if let Some((target, _)) = kernel.blobs.remove_entry(Target::Cpu.name()) {
+                kernel.refusals.insert(target, reason.into());
+            }
+        }
+    }
+
+    pub fn manifest_json(&self) -> Vec<u8> {
+        serde_json::to_vec_pretty(&self.manifest).expect("a manifest is plain data")
+    }
+
+    fn add_kernel(&mut self, kernel: CompiledKernel, stem: &str) {
+        let mut blobs = BTreeMap::new();
+        if let Some((bytes, info)) = kernel.wgpu {
+            let file = format!("{stem}.wgpu");
+            self.blobs.insert(file.clone(), bytes);
+            blobs.insert(
+                Target::Wgpu.name().into(),
+                BlobEntry { location: Location { file, symbol: None }, info },
+            );
+        }
+        if let Some(code) = kernel.cpu {
+            let (file, symbol) =
+                (format!("{stem}.cpu{DLL_SUFFIX}"), format!("{}_kernel_{stem}", self.symbol_prefix));
+            let location = Location { file: file.clone(), symbol: Some(symbol.clone()) };
+            blobs.insert(Target::Cpu.name().into(), BlobEntry { location, info: code.info.clone() });
+            self.native.push(NativeKernel { file, symbol, code });
+        }
+        self.manifest.kernels.push(KernelEntry { name: kernel.name, blobs, refusals: kernel.refusals });
+    }
+}
+
+/// `text` with `_` for whatever cannot be in a symbol, a file name and a Rust identifier alike.
+pub fn identifier(text: &str) -> String {
+    text.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
+}

@@ -1,0 +1,112 @@
+//! `cargo slang build`
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use rayon::prelude::*;
+use slang_abi::cpu::InstructionSet;
+use slang_abi::manifest::{MANIFEST_FILE, Manifest};
+use slang_build::{Cache, Crate, Error, LoadedProgram, Package, write_atomically};
+use slang_compiler::HostRoots;
+use slang_compiler::host::{self, HostCode};
+
+use crate::failure::{Failure, show, tell};
+use crate::source_options::SourceOptions;
+
+/// The host code, for people to read.
+const HOST_SOURCE_FILE: &str = "main.host.rs";
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The program [default: the programs of the crate in this folder]
+    file: Option<PathBuf>,
+
+    /// The program's folder or, without FILE, the folder of those [default: target/slang/<program>]
+    #[arg(short, value_name = "DIR")]
+    output: Option<PathBuf>,
+
+    #[command(flatten)]
+    source: SourceOptions,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let (programs, targets) = arguments.source.load(arguments.file.as_slice(), HostRoots::All)?;
+    let cache = Cache::of_user()?;
+    let mut outcome = Ok(());
+    for LoadedProgram { name, mut compiler, module } in programs {
+        match show(module.and_then(|module| compiler.program(&module, &targets)), &mut compiler) {
+            Ok(program) => {
+                let folder = arguments.folder_of(&name);
+                let code = host::print(&program.host, &compiler.sources);
+                write_program(Package::new(&name, "build", program.kernels), &code, &folder, &cache)?;
+                tell(&format!("built {}\n", folder.display()));
+            }
+            Err(failure) => outcome = Err(failure),
+        }
+    }
+    outcome
+}
+
+impl Arguments {
+    fn folder_of(&self, program: &str) -> PathBuf {
+        match (&self.output, &self.file) {
+            (Some(folder), Some(_)) => folder.clone(),
+            (Some(folder), None) => folder.join(program),
+            (None, _) => {
+                let target = std::env::var_os("CARGO_TARGET_DIR").filter(|folder| !folder.is_empty());
+                Path::new(&target.unwrap_or("target".into())).join("slang").join(program)
+            }
+        }
+    }
+}
+
+fn write_program(mut package: Package, code: &HostCode, folder: &Path, cache: &Cache) -> Result<(), Failure> {
+    let old_files = files_of_earlier_build(folder)?;
+    let mut files = std::mem::take(&mut package.blobs);
+    let library = |kernel| Crate::kernel_library([kernel], &InstructionSet::ALL);
+    let mut crates: Vec<_> =
+        package.native.iter().map(|kernel| (kernel.file.clone(), library(kernel))).collect();
+    if code.has_main() {
+        let (file, symbol) = package.add_main();
+        let main =
+            Crate::host_library(slang_runtime::host::standalone_source(), &[&code.standalone(&symbol)]);
+        files.insert(HOST_SOURCE_FILE.into(), main.source.clone().into_bytes());
+        crates.push((file, main));
+    }
+    let compile = |(file, code): (String, Crate)| {
+        let path = cache.compile(&code, None)?;
+        Ok((file, std::fs::read(&path).map_err(Error::io("read", &path))?))
+    };
+    files.extend(crates.into_par_iter().map(compile).collect::<Result<BTreeMap<_, _>, Error>>()?);
+
+    std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+    files.iter().try_for_each(|(file, bytes)| write_atomically(&folder.join(file), bytes))?;
+    write_atomically(&folder.join(MANIFEST_FILE), &package.manifest_json())?;
+    for path in old_files.iter().filter(|file| !files.contains_key(*file)).map(|file| folder.join(file)) {
+        if path.is_file() {
+            std::fs::remove_file(&path).map_err(Error::io("remove", &path))?;
+        }
+    }
+    Ok(())
+}
+
+/// What an earlier build wrote in the folder. A manifest that is not ours is not to be replaced.
+fn files_of_earlier_build(folder: &Path) -> Result<Vec<String>, Failure> {
+    let path = folder.join(MANIFEST_FILE);
+    if !path.exists() {
+        return Ok(Vec::new());
+    }
+    let json = std::fs::read(&path).map_err(Error::io("read", &path))?;
+    let foreign = |_| {
+        format!(
+            "`{}` is not from this version of `build`; remove it, or choose another folder",
+            path.display()
+        )
+    };
+    let manifest: Manifest = serde_json::from_slice(&json).map_err(foreign).map_err(Failure::Input)?;
+    let source = manifest.main.is_some().then(|| HOST_SOURCE_FILE.to_owned());
+    let blobs =
+        manifest.kernels.into_iter().flat_map(|kernel| kernel.blobs.into_values().map(|blob| blob.location));
+    let files = blobs.chain(manifest.main).map(|location| location.file).chain(source);
+    Ok(files.filter(|file| Path::new(file).file_name().is_some_and(|name| name == file.as_str())).collect())
+}

@@ -1,0 +1,132 @@
+//! From a compiled program to one that runs in this process: what `run` and `test` share.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+use slang_abi::cpu::InstructionSet;
+use slang_build::{Crate, NativeKernel, Package};
+use slang_compiler::ir::{ExportKind, FuncId, HostOp, HostPartition, Op, walk};
+use slang_compiler::{CompiledProgram, Module, SourceMap, Targets, host};
+use slang_runtime::{Blob, Error, ErrorKind, Library, Program};
+
+use crate::Failure;
+
+/// The values of `--device`.
+pub const DEVICE_NAMES: [&str; 3] = ["auto", "cpu", "wgpu"];
+
+/// A program whose machine code is yet to be compiled.
+pub struct Executable {
+    pub package: Package,
+    pub host: HostPartition,
+    /// Stand-alone host code, unless that is to be interpreted.
+    pub host_module: Option<String>,
+}
+
+/// Where the machine code of an [`Executable`] is.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Libraries {
+    pub host: Option<PathBuf>,
+    pub kernels: Option<PathBuf>,
+}
+
+/// The targets to compile for, if `device` is the default one.
+pub fn targets_for(module: &Module, device: Option<&str>) -> Targets {
+    let mut targets = Targets::any();
+    if let Some(chosen) = device.and_then(Targets::named) {
+        let opens_others = opens_device_by_name(module);
+        targets.optional.retain(|&target| target != chosen && opens_others);
+        // A kernel that the default device lacks may be meant for the named one.
+        if opens_others { &mut targets.optional } else { &mut targets.required }.insert(0, chosen);
+    }
+    targets
+}
+
+/// Whether the module may open any device but the default one.
+fn opens_device_by_name(module: &Module) -> bool {
+    module.functions.values().any(|function| {
+        let (mut defaults, mut found) = (Vec::new(), false);
+        walk(&function.body, &mut |inst| match &inst.op {
+            Op::Text(text) if text == "auto" => defaults.extend(inst.result),
+            Op::Host(HostOp::DeviceOpen, name) => found |= !defaults.contains(&name[0]),
+            _ => {}
+        });
+        found
+    })
+}
+
+pub fn host_crate(modules: &[&str]) -> Crate {
+    Crate::host_library(slang_runtime::host::standalone_source(), modules)
+}
+
+/// The kernels, for the one instruction set that this process will use.
+pub fn kernel_crate<'a>(kernels: impl IntoIterator<Item = &'a NativeKernel>) -> Result<Crate, Failure> {
+    Ok(Crate::kernel_library(kernels, &[InstructionSet::in_use().map_err(Failure::Input)?]))
+}
+
+impl Executable {
+    /// `owner` keeps the symbols of programs in one library apart.
+    pub fn new(name: &str, owner: &str, program: CompiledProgram) -> Self {
+        Self { package: Package::new(name, owner, program.kernels), host: program.host, host_module: None }
+    }
+
+    pub fn main(&self) -> Result<FuncId, Failure> {
+        let main = self.host.module().exports.iter().find(|export| export.kind == ExportKind::Main);
+        let missing =
+            || Failure::Input("the program has no `main` to run; add `export int main() { ... }`".into());
+        main.map(|export| export.function).ok_or_else(missing)
+    }
+
+    /// Has `main` compiled, and not interpreted.
+    pub fn print_host(&mut self, sources: &SourceMap) -> Result<(), Failure> {
+        self.main()?;
+        let (_, symbol) = self.package.add_main();
+        self.host_module = Some(host::print(&self.host, sources).standalone(&symbol));
+        Ok(())
+    }
+
+    /// Goes on without rustc: host code is interpreted, and kernels run on GPUs only.
+    pub fn do_without_rustc(&mut self) {
+        self.host_module = None;
+        self.package.remove_native(&slang_build::Error::NoRustc.to_string());
+    }
+
+    pub fn load(&self, libraries: &Libraries) -> Result<Program, Error> {
+        let open = |path: &Option<PathBuf>| path.as_deref().map(Library::open).transpose();
+        let (host, kernels) = (open(&libraries.host)?, open(&libraries.kernels)?);
+        let manifest = &self.package.manifest;
+        let blob_at = |location: &slang_runtime::manifest::Location| {
+            let Some(symbol) = &location.symbol else {
+                return Ok(Blob::Bytes(self.package.blobs[&location.file].clone().into()));
+            };
+            let library = if manifest.main.as_ref() == Some(location) { host } else { kernels };
+            library
+                .ok_or_else(|| Error::new(ErrorKind::Program, "the program was not compiled"))?
+                .symbol(symbol)
+        };
+        // SAFETY: The libraries were compiled from this package, under its symbols.
+        unsafe { Program::new(manifest.clone(), blob_at) }
+    }
+
+    /// Runs `main` of a program from [`Executable::load`], and gives its result.
+    pub fn run(&self, main: FuncId, program: &Program, sources: &SourceMap) -> Result<i32, Error> {
+        match self.host_module {
+            Some(_) => program.run_main(),
+            None => crate::interpret::run(&self.host, main, program, sources),
+        }
+    }
+}
+
+/// A fault as the user sees it, with its line if `sources` has the file.
+pub fn describe_fault(fault: &Error, sources: &SourceMap) -> String {
+    let excerpt = || {
+        let (rest, column) = fault.location()?.rsplit_once(':')?;
+        let (path, line) = rest.rsplit_once(':')?;
+        let text =
+            sources.file(sources.find(path.as_ref())?).text.lines().nth(line.parse::<usize>().ok()? - 1)?;
+        let indent = text.chars().take(column.parse::<usize>().ok()? - 1);
+        let indent: String = indent.map(|letter| if letter == '\t' { letter } else { ' ' }).collect();
+        let margin = " ".repeat(line.len());
+        Some(format!("{margin} |\n{line} | {text}\n{margin} | {indent}^\n"))
+    };
+    format!("error: {fault}\n{}", excerpt().unwrap_or_default())
+}

@@ -1,0 +1,130 @@
+//! Host code without rustc: the IR's interpreter, over the real runtime.
+
+use std::path::Path;
+
+use slang_compiler::SourceMap;
+use slang_compiler::ir::interpret::{self, Host, Printed};
+use slang_compiler::ir::{FormatPiece, FormatSpec, FuncId, HostPartition, Id, KernelId};
+use slang_runtime::printf::{self, Spec, Value};
+use slang_runtime::{Device, Error, ErrorKind, Program, RawBuffer, library};
+
+/// Runs `main`, and gives its result.
+pub fn run(host: &HostPartition, main: FuncId, program: &Program, sources: &SourceMap) -> Result<i32, Error> {
+    let result = interpret::host(host, main, &mut Runtime { program }).map_err(|fault| {
+        let error = Error::new(ErrorKind::Program, fault.message);
+        match sources.location(fault.span) {
+            Some(location) => error.at(&location.to_string()),
+            None => error,
+        }
+    });
+    let finished = library::finish();
+    result.and_then(|status| finished.map(|()| status.map_or(0, |status| status.as_int() as i32)))
+}
+
+struct Runtime<'a> {
+    program: &'a Program,
+}
+
+fn message<T>(result: Result<T, Error>) -> Result<T, String> {
+    result.map_err(|error| error.to_string())
+}
+
+impl Host for Runtime<'_> {
+    type Device = Device;
+    type Buffer = RawBuffer;
+
+    fn open_device(&mut self, name: &str) -> Result<Device, String> {
+        message(self.program.open_device(name))
+    }
+
+    fn device_name(&mut self, device: &Device) -> String {
+        device.name().into()
+    }
+
+    fn wait(&mut self, device: &Device) -> Result<(), String> {
+        message(device.wait())
+    }
+
+    fn create_buffer(&mut self, device: &Device, count: u32, stride: u32) -> Result<RawBuffer, String> {
+        message(RawBuffer::new(device, stride as usize, count as usize))
+    }
+
+    fn load_buffer(&mut self, device: &Device, path: &str, stride: u32) -> Result<RawBuffer, String> {
+        message(RawBuffer::load(device, stride as usize, Path::new(path)))
+    }
+
+    fn save_buffer(&mut self, buffer: &RawBuffer, path: &str) -> Result<(), String> {
+        message(buffer.save(Path::new(path)))
+    }
+
+    fn fill_buffer(&mut self, buffer: &RawBuffer, element: &[u8]) -> Result<(), String> {
+        buffer.fill(element);
+        Ok(())
+    }
+
+    fn copy_buffer(&mut self, destination: &RawBuffer, source: &RawBuffer) -> Result<(), String> {
+        message(destination.copy_from(source))
+    }
+
+    fn buffer_size(&mut self, buffer: &RawBuffer) -> usize {
+        buffer.size()
+    }
+
+    fn read(&mut self, buffer: &RawBuffer, offset: usize, into: &mut [u8]) -> Result<(), String> {
+        message(buffer.read(offset, into))
+    }
+
+    fn write(&mut self, buffer: &RawBuffer, offset: usize, bytes: &[u8]) -> Result<(), String> {
+        message(buffer.write(offset, bytes))
+    }
+
+    fn parse_int(&mut self, text: &str) -> Result<i32, String> {
+        message(library::parse_int(text))
+    }
+
+    fn parse_float(&mut self, text: &str) -> Result<f32, String> {
+        message(library::parse_float(text))
+    }
+
+    fn argument_count(&mut self) -> u32 {
+        library::arguments().len() as u32
+    }
+
+    fn argument(&mut self, index: u32) -> Result<String, String> {
+        message(library::argument(index).map(Into::into))
+    }
+
+    fn clock_seconds(&mut self) -> f64 {
+        library::clock_seconds()
+    }
+
+    fn print(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Result<(), String> {
+        let (mut text, mut operands) = (Vec::new(), operands.iter());
+        for piece in format {
+            match piece {
+                FormatPiece::Text(plain) => text.extend(plain.bytes()),
+                &FormatPiece::Value(FormatSpec { ref flags, width, precision, conversion }) => {
+                    let value = match *operands.next().expect("each conversion has an operand") {
+                        Printed::Signed(number) => Value::Signed(number),
+                        Printed::Unsigned(number) => Value::Unsigned(number),
+                        Printed::Float(number) => Value::Float(number),
+                        Printed::Text(text) => Value::Text(text),
+                    };
+                    Spec { flags, width, precision, conversion }.format(value, &mut text);
+                }
+            }
+        }
+        message(printf::write_output(&text))
+    }
+
+    fn launch(
+        &mut self,
+        kernel: KernelId,
+        device: &Device,
+        grid: [u32; 3],
+        data: &[u8],
+        buffers: &[Option<&RawBuffer>],
+    ) -> Result<(), String> {
+        message(self.program.kernels()[kernel.index()].launch(device, grid, data, buffers))
+    }
+}

@@ -1,0 +1,9 @@
+//! Tells the build scripts of dependents which devices this runtime has, so that they compile
+//! kernels for those alone. They see it as `DEP_SLANG_RUNTIME_DEVICES`.
+
+fn main() {
+    let devices = [("wgpu", cfg!(feature = "wgpu")), ("cpu", cfg!(feature = "cpu"))];
+    let enabled: Vec<_> = devices.into_iter().filter(|(_, enabled)| *enabled).map(|(name, _)| name).collect();
+    println!("cargo::metadata=devices={}", enabled.join(","));
+    println!("cargo::rerun-if-changed=build.rs");
+}
