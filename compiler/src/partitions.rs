@@ -60,6 +60,7 @@ fn runs_nowhere(module: &Module, export: &Export, devices: &[Target]) -> Vec<Dia
     let Err(mut errors) = HostPartition::new(&alone) else { return Vec::new() };
     let kernel = alone.kernels.push(Kernel {
         name: export.name.clone(),
+        title: export.name.clone(),
         span: module.functions[export.function].span,
         kind: KernelKind::Compute,
         function: export.function,

@@ -1,20 +1,79 @@
 //! Checks Slang and instantiates it as IR.
+//!
+//! `load` finds the modules and fills the table of definitions. `check` gives each generic
+//! definition its meaning, once. `lower` makes IR of the instances that the roots reach.
 
+mod check;
+mod defs;
+mod load;
+mod lower;
 mod options;
+mod tree;
+mod ty;
 
-use slang_diagnostics::{Code, Diagnostic, FileId, SourceMap};
+use slang_diagnostics::{Diagnostic, FileId, SourceMap};
 use slang_ir::Module;
+use slang_syntax::{Bump, Environment, Syntax};
 
 pub use options::{HostRoots, Options};
+
+use check::Checker;
+use defs::{Defs, ModuleId};
 
 /// What the front end makes of a program.
 pub struct Output {
     /// `None` exactly if a diagnostic is an error.
     pub module: Option<Module>,
+    /// In the order of the source.
     pub diagnostics: Vec<Diagnostic>,
 }
 
 /// Compiles `files` as one module. Includes and imports are loaded into `sources`.
-pub fn compile(_sources: &mut SourceMap, _files: &[FileId], _options: &Options) -> Output {
-    Output { module: None, diagnostics: vec![Diagnostic::error(Code::Unsupported, "there is no parser yet")] }
+///
+/// It recurses as deep as the source nests: call it on a thread with a large stack.
+pub fn compile(sources: &mut SourceMap, files: &[FileId], options: &Options) -> Output {
+    let arena = Bump::new();
+    let (mut checker, root) = declare(&arena, sources, files, options);
+    // With a file missing, every use of what it declares would be an error of its own.
+    let is_incomplete = |diagnostic: &Diagnostic| {
+        use slang_diagnostics::Code::*;
+        diagnostic.is_error() && matches!(diagnostic.code, FileNotRead | ModuleNotFound | Limit | UserMessage)
+    };
+    if !checker.diagnostics.iter().any(is_incomplete) {
+        checker.check_program();
+    }
+    let module = (!checker.has_errors()).then(|| lower::program(&mut checker, root, options));
+    let module = module.filter(|_| !checker.has_errors());
+    let mut diagnostics = checker.diagnostics;
+    diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
+    diagnostics.dedup_by(|a, b| a.span() == b.span() && a.message == b.message);
+    Output { module, diagnostics }
+}
+
+/// Checks every definition of the standard library, of which a compilation reads only what it uses.
+pub fn check_library(sources: &mut SourceMap) -> Vec<Diagnostic> {
+    let arena = Bump::new();
+    let (mut checker, _) = declare(&arena, sources, &[], &Options::default());
+    checker.check_library();
+    checker.diagnostics
+}
+
+fn declare<'a>(
+    arena: &'a Bump,
+    sources: &mut SourceMap,
+    files: &[FileId],
+    options: &Options,
+) -> (Checker<'a>, ModuleId) {
+    let (mut syntax, mut defs, mut diagnostics) = (Syntax::new(arena), Defs::new(arena), Vec::new());
+    syntax.declare_types(|name| name == "void" || ty::builtin_type_name(name).is_some());
+    let loader = load::Loader {
+        sources,
+        syntax: &mut syntax,
+        defs: &mut defs,
+        diagnostics: &mut diagnostics,
+        environment: Environment { include_dirs: &options.include_dirs, defines: &options.defines },
+        files: Default::default(),
+    };
+    let root = loader.load(files);
+    (Checker::new(arena, defs, syntax, diagnostics), root)
 }

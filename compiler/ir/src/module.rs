@@ -58,6 +58,9 @@ pub struct Binding {
 pub struct Kernel {
     /// Unique in the module, and an identifier.
     pub name: String,
+    /// What people call it: for a launch, the entry point that it calls or else the function that
+    /// it stands in. It need not be unique.
+    pub title: String,
     pub span: Span,
     pub kind: KernelKind,
     /// What each thread runs. It takes the uniform arguments by value and returns nothing, and

@@ -1,1 +1,67 @@
 //! The Slang preprocessor and parser.
+//!
+//! Parsing always gives a tree; what could not be read is an `Error` node with a diagnostic.
+//! It has two steps. [`Syntax::parse_file`] reads declarations and keeps each body as tokens.
+//! [`Syntax::parse_body`] reads one body, when it is needed. By then the names of all generics and
+//! types are known, which is what settles `a<b>(c)` and `(a)-b`.
+
+pub mod ast;
+mod lexer;
+mod literal;
+mod parser;
+mod preprocess;
+mod token;
+
+use std::path::PathBuf;
+
+pub use bumpalo::Bump;
+use slang_diagnostics::{Diagnostic, FileId, SourceMap};
+
+pub use token::Token;
+
+use parser::{KnownNames, Parser};
+
+/// Parses the files of one compilation into one arena.
+pub struct Syntax<'a> {
+    arena: &'a Bump,
+    names: KnownNames<'a>,
+}
+
+/// What the command line gives the preprocessor.
+#[derive(Clone, Copy, Default)]
+pub struct Environment<'e> {
+    pub include_dirs: &'e [PathBuf],
+    pub defines: &'e [(String, String)],
+}
+
+impl<'a> Syntax<'a> {
+    pub fn new(arena: &'a Bump) -> Self {
+        Self { arena, names: KnownNames::default() }
+    }
+
+    pub fn parse_file(
+        &mut self,
+        sources: &mut SourceMap,
+        file: FileId,
+        environment: Environment<'_>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> &'a [ast::Decl<'a>] {
+        let tokens = preprocess::run(self.arena, sources, file, environment, diagnostics);
+        Parser::new(self.arena, self.arena.alloc_slice_copy(&tokens), &mut self.names, diagnostics).file()
+    }
+
+    /// `params` hide generics and types of the same names.
+    pub fn parse_body(
+        &mut self,
+        body: ast::Body<'a>,
+        params: impl Iterator<Item = &'a str>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> &'a ast::Stmt<'a> {
+        Parser::new(self.arena, body.0, &mut self.names, diagnostics).body(params)
+    }
+
+    /// Tells the parser of types that no file declares.
+    pub fn declare_types(&mut self, is_type: fn(&str) -> bool) {
+        self.names.is_builtin_type = Some(is_type);
+    }
+}

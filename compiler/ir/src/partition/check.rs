@@ -6,7 +6,7 @@ use slang_diagnostics::{Code, Diagnostic};
 use super::Target;
 use super::reach::{Reach, Use, walk_on};
 use super::target::Refusal;
-use crate::{Arg, FuncId, Module, Op, Place, Root, Space, TypeId};
+use crate::{FuncId, GlobalId, Module, Op, Root, Space, Type, TypeId};
 
 /// Each user function gives at most one error: the rest would follow from the first.
 pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
@@ -31,6 +31,7 @@ pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
         faults.check_types();
     }
     if reach.target != Target::Host {
+        faults.check_parameter_writes();
         faults.check_recursion();
     }
     faults.found
@@ -40,22 +41,13 @@ pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
 pub(super) fn stale_statics(module: &Module, host: &Reach, kernel: &Reach) -> Vec<Diagnostic> {
     let mut writes = FxHashMap::default();
     host.for_each_inst(module, |here, inst| {
-        let mut note = |place: &Place| {
-            if let Root::Global(id) = place.root
-                && module.globals[id].space == Space::Private
+        for_each_written_global(&inst.op, |id| {
+            if module.globals[id].space == Space::Private
                 && module.globals[id].initializer != Some(here.function)
             {
                 writes.entry(id).or_insert(here.span);
             }
-        };
-        match &inst.op {
-            Op::Store(place, _) | Op::Atomic { place, .. } => note(place),
-            Op::Call { args, .. } => args.iter().for_each(|arg| match arg {
-                Arg::Reference(place) => note(place),
-                Arg::Value(_) => {}
-            }),
-            _ => {}
-        }
+        });
     });
     let stale = kernel.globals.iter().filter_map(|(id, &used)| {
         let name = &module.globals[*id].name;
@@ -68,6 +60,16 @@ pub(super) fn stale_statics(module: &Module, host: &Reach, kernel: &Reach) -> Ve
         Some(with_chain(module, kernel, used, "the kernel would see the initial value here", error))
     });
     stale.collect()
+}
+
+fn for_each_written_global(op: &Op, mut visit: impl FnMut(GlobalId)) {
+    if !matches!(op, Op::Load(_) | Op::BufferLength(_)) {
+        op.for_each_place(|place| {
+            if let Root::Global(id) = place.root {
+                visit(id);
+            }
+        });
+    }
 }
 
 struct Faults<'a> {
@@ -136,6 +138,28 @@ impl Faults<'_> {
         if let Some((here, (ty, refusal))) = first {
             self.refuse(here, Some(ty), refusal);
         }
+    }
+
+    fn check_parameter_writes(&mut self) {
+        let (module, reach) = (self.module, self.reach);
+        reach.for_each_inst(module, |here, inst| {
+            for_each_written_global(&inst.op, |id| {
+                // A path into a bound buffer names its elements, which may be written.
+                let global = &module.globals[id];
+                let mut is_element = false;
+                inst.op.for_each_place(|place| {
+                    is_element |= !place.path.is_empty() && matches!(module.types[global.ty], Type::Buffer(_))
+                });
+                if matches!(global.space, Space::Parameter(_)) && !is_element {
+                    let error = Diagnostic::error(
+                        Code::NotAssignable,
+                        format!("a kernel cannot write the shader parameter `{}`", global.name),
+                    )
+                    .help("declare it `static` for a variable that each thread has, or write to a buffer");
+                    self.report(here, "written here", error);
+                }
+            });
+        });
     }
 
     fn check_recursion(&mut self) {

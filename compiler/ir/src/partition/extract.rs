@@ -39,14 +39,38 @@ pub(super) fn extract(source: &Module, reach: &Reach, globals: &[GlobalId]) -> E
 }
 
 impl Extracted {
-    /// Calls of the initializers of the globals in `reach`, in the order of the globals.
+    /// Calls of the initializers of the globals in `reach`: in the order of the source, but each
+    /// after those of the globals that it uses.
     pub fn initializer_calls(&self, source: &Module, reach: &Reach) -> Block {
-        let globals = reach.sorted_globals().into_iter().map(|id| &source.globals[id]);
-        let calls = globals.filter_map(|global| {
-            let op = Op::Call { callee: self.functions[&global.initializer?], args: Vec::new() };
-            Some(Inst { op, result: None, span: global.span })
-        });
-        calls.collect()
+        let mut calls = Block::new();
+        self.add_initializer_calls(source, reach, &mut Vec::new(), &mut calls);
+        calls
+    }
+
+    fn add_initializer_calls(
+        &self,
+        source: &Module,
+        reach: &Reach,
+        seen: &mut Vec<FuncId>,
+        calls: &mut Block,
+    ) {
+        let globals = reach.globals.keys().map(|&id| &source.globals[id]);
+        let mut initializers: Vec<_> =
+            globals.filter_map(|global| Some((global.span, global.initializer?))).collect();
+        initializers.sort_unstable();
+        for (span, initializer) in initializers {
+            if !seen.contains(&initializer) {
+                seen.push(initializer);
+                self.add_initializer_calls(
+                    source,
+                    &Reach::new(source, [initializer], reach.target),
+                    seen,
+                    calls,
+                );
+                let op = Op::Call { callee: self.functions[&initializer], args: Vec::new() };
+                calls.push(Inst { op, result: None, span });
+            }
+        }
     }
 }
 

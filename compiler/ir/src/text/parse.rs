@@ -171,7 +171,15 @@ impl Parser {
         let has_size = self.cursor.eat_word("group");
         let group_size = has_size.then(|| self.exactly(|parser| parser.cursor.number())).transpose()?;
         let targets = if self.cursor.eat_word("targets") { self.targets()? } else { TargetSet::ALL };
-        self.module.kernels.push(Kernel { name, span: Span::NONE, kind, function, group_size, targets });
+        self.module.kernels.push(Kernel {
+            title: name.clone(),
+            name,
+            span: Span::NONE,
+            kind,
+            function,
+            group_size,
+            targets,
+        });
         Ok(())
     }
 

@@ -1,0 +1,150 @@
+// The interfaces of numbers, and which scalars, vectors and matrices have them.
+
+// The checker lets operators and conversions apply to a generic parameter with one of these.
+interface __BuiltinType {}
+interface __BuiltinArithmeticType : __BuiltinType {}
+interface __BuiltinSignedArithmeticType : __BuiltinArithmeticType {}
+interface __BuiltinLogicalType : __BuiltinType {}
+interface __BuiltinIntegerType : __BuiltinArithmeticType, __BuiltinLogicalType {}
+interface __BuiltinInt32Type : __BuiltinIntegerType {}
+interface __BuiltinInt64Type : __BuiltinIntegerType {}
+interface __BuiltinRealType : __BuiltinSignedArithmeticType {}
+interface __BuiltinFloatingPointType : __BuiltinRealType {}
+
+interface IRangedValue
+{
+    static const This maxValue;
+    static const This minValue;
+}
+
+#define RANGE(least, greatest) { static const This minValue = least; static const This maxValue = greatest; }
+
+extension bool : __BuiltinLogicalType {}
+extension int8_t : __BuiltinIntegerType, __BuiltinSignedArithmeticType, IRangedValue RANGE(-128, 127)
+extension int16_t : __BuiltinIntegerType, __BuiltinSignedArithmeticType, IRangedValue RANGE(-32768, 32767)
+extension int : __BuiltinInt32Type, __BuiltinSignedArithmeticType, IRangedValue RANGE(-2147483648, 2147483647)
+extension int64_t : __BuiltinInt64Type, __BuiltinSignedArithmeticType, IRangedValue RANGE(1ll << 63, ~(1ll << 63))
+extension uint8_t : __BuiltinIntegerType, IRangedValue RANGE(0, 255)
+extension uint16_t : __BuiltinIntegerType, IRangedValue RANGE(0, 65535)
+extension uint : __BuiltinInt32Type, IRangedValue RANGE(0, ~0u)
+extension uint64_t : __BuiltinInt64Type, IRangedValue RANGE(0, ~0ull)
+extension half : __BuiltinFloatingPointType, IRangedValue RANGE(-65504.0, 65504.0)
+extension float : __BuiltinFloatingPointType, IRangedValue RANGE(-0x1.fffffep127, 0x1.fffffep127)
+extension double : __BuiltinFloatingPointType, IRangedValue RANGE(-0x1.fffffffffffffp1023, 0x1.fffffffffffffp1023)
+
+interface IArithmetic : IComparable
+{
+    __init(int value);
+    __init(This value);
+    This add(This other);
+    This sub(This other);
+    This mul(This other);
+    This div(This other);
+    This mod(This other);
+    This neg();
+}
+
+interface ILogical : IComparable
+{
+    __init(int value);
+    This shl(int count);
+    This shr(int count);
+    This bitAnd(This other);
+    This bitOr(This other);
+    This bitXor(This other);
+    This bitNot();
+    This and(This other);
+    This or(This other);
+    This not();
+}
+
+interface IInteger : IArithmetic, ILogical
+{
+    int toInt();
+    int64_t toInt64();
+    uint toUInt();
+    uint64_t toUInt64();
+}
+
+interface IFloat : IArithmetic
+{
+    __init(float value);
+    float toFloat();
+    This scale<T : __BuiltinFloatingPointType>(T factor);
+}
+
+#define OPERATOR(Interface, symbol, method) T operator symbol <T : Interface>(T a, T b) { return a.method(b); }
+
+OPERATOR(IArithmetic, +, add)
+OPERATOR(IArithmetic, -, sub)
+OPERATOR(IArithmetic, *, mul)
+OPERATOR(IArithmetic, /, div)
+OPERATOR(IArithmetic, %, mod)
+OPERATOR(ILogical, &, bitAnd)
+OPERATOR(ILogical, |, bitOr)
+OPERATOR(ILogical, ^, bitXor)
+OPERATOR(ILogical, &&, and)
+OPERATOR(ILogical, ||, or)
+T operator-<T : IArithmetic>(T a) { return a.neg(); }
+T operator~<T : ILogical>(T a) { return a.bitNot(); }
+T operator!<T : ILogical>(T a) { return a.not(); }
+T operator<< <T : ILogical>(T a, int count) { return a.shl(count); }
+T operator>> <T : ILogical>(T a, int count) { return a.shr(count); }
+
+extension<T : __BuiltinType, S> __Each<T, S> : IComparable, IDefaultInitializable
+{
+    bool equals(This other) { return all(this == other); }
+    bool lessThan(This other) { return bool(this < other); }
+    bool lessThanOrEquals(This other) { return bool(this <= other); }
+}
+
+extension<T : __BuiltinArithmeticType, S> __Each<T, S> : IArithmetic
+{
+    This add(This other) { return this + other; }
+    This sub(This other) { return this - other; }
+    This mul(This other) { return this * other; }
+    This div(This other) { return this / other; }
+    This mod(This other) { return this % other; }
+    This neg() { return -this; }
+}
+
+extension<T : __BuiltinLogicalType, S> __Each<T, S> : ILogical
+{
+    This shl(int count) { return this << count; }
+    This shr(int count) { return this >> count; }
+    This bitAnd(This other) { return this & other; }
+    This bitOr(This other) { return this | other; }
+    This bitXor(This other) { return this ^ other; }
+    This bitNot() { return ~this; }
+    This and(This other) { return This(this && other); }
+    This or(This other) { return This(this || other); }
+    This not() { return This(!this); }
+}
+
+extension<T : __BuiltinIntegerType, S> __Each<T, S> : IInteger
+{
+    int toInt() { return int(this); }
+    int64_t toInt64() { return int64_t(this); }
+    uint toUInt() { return uint(this); }
+    uint64_t toUInt64() { return uint64_t(this); }
+}
+
+extension<T : __BuiltinFloatingPointType, S> __Each<T, S> : IFloat
+{
+    static T getPi() { return T(3.14159265358979323846); }
+    float toFloat() { return float(this); }
+    This scale<U : __BuiltinFloatingPointType>(U factor) { return this * T(factor); }
+}
+
+// An enum compares and combines as its integer does.
+extension<T : __EnumType> T : IComparable
+{
+    bool equals(This other) { return __enumValue(this) == __enumValue(other); }
+    bool lessThan(This other) { return __enumValue(this) < __enumValue(other); }
+    bool lessThanOrEquals(This other) { return __enumValue(this) <= __enumValue(other); }
+}
+
+[__intrinsic(convert)] int64_t __enumValue<T>(T value);
+
+[__intrinsic(convert)] T __realCast<T : __BuiltinRealType, U : __BuiltinRealType>(U value);
+[__intrinsic(convert)] T __intCast<T : __BuiltinType, U : __BuiltinType>(U value);

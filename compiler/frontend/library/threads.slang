@@ -1,0 +1,15 @@
+// Groups of threads.
+
+[__intrinsic(barrier)] void __barrier<bool shared, bool buffers, bool waits>();
+
+void GroupMemoryBarrier() { __barrier<true, false, false>(); }
+void DeviceMemoryBarrier() { __barrier<false, true, false>(); }
+void AllMemoryBarrier() { __barrier<true, true, false>(); }
+void GroupMemoryBarrierWithGroupSync() { __barrier<true, false, true>(); }
+void DeviceMemoryBarrierWithGroupSync() { __barrier<false, true, true>(); }
+void AllMemoryBarrierWithGroupSync() { __barrier<true, true, true>(); }
+
+[__intrinsic(group_size)] uint3 __groupSize();
+[__intrinsic(group_count)] uint3 WorkgroupCount();
+
+int3 WorkgroupSize() { return __groupSize(); }

@@ -1,0 +1,87 @@
+//! What looks like a call but takes types, text or code as its arguments.
+
+use slang_diagnostics::{Code, Span};
+use slang_syntax::ast::{self, Name};
+
+use super::Checker;
+use super::expressions::Meaning;
+use super::lookup::{Candidate, Overloads};
+use crate::defs::Defs;
+use crate::tree::{Expr, ExprKind};
+use crate::ty::{Head, Item, Ty};
+
+impl<'a> Checker<'a> {
+    /// `None` if `name` is none of them, or a declaration hides it.
+    pub(super) fn special_call(
+        &mut self,
+        name: &'a str,
+        args: &'a [ast::Expr<'a>],
+        span: Span,
+    ) -> Option<Expr<'a>> {
+        let check: fn(&mut Self, &'a [ast::Expr<'a>], Span) -> Expr<'a> = match name {
+            "__GPU_FOREACH" => Self::launch,
+            "printf" => Self::printf,
+            "static_assert" => Self::static_assert,
+            "sizeof" => |checker, args, span| checker.measure(Head::SizeOf, args, span),
+            "alignof" => |checker, args, span| checker.measure(Head::AlignOf, args, span),
+            "countof" => |checker, args, span| checker.measure(Head::CountOf, args, span),
+            _ => return None,
+        };
+        let is_hidden =
+            self.scope.bindings.iter().any(|(bound, _)| *bound == name) || !self.visible(name).is_empty();
+        (!is_hidden).then(|| check(self, args, span))
+    }
+
+    fn measure(&mut self, head: Head, args: &[ast::Expr<'a>], span: Span) -> Expr<'a> {
+        let [operand] = args else {
+            return self.error(Code::NoMatchingOverload, span, "this takes one type or value");
+        };
+        let ty = match self.meaning(operand) {
+            Meaning::Value(value) if value.ty != Ty::LIST => value.ty,
+            other => self.meaning_as_type(other, operand.span),
+        };
+        let term = match (head, ty.parts()) {
+            (Head::CountOf, (Head::Array | Head::Vector, &[_, length])) => length,
+            (Head::CountOf, (Head::Pack | Head::Expand | Head::Error, _)) => self.make(head, &[ty]),
+            (Head::CountOf, _) => match self.as_library_type(ty, "Tuple") {
+                Some(pack) => self.make(head, pack),
+                None => {
+                    return self.error(
+                        Code::TypeMismatch,
+                        span,
+                        "`countof` takes a pack, a tuple or an array",
+                    );
+                }
+            },
+            _ => self.make(head, &[ty]),
+        };
+        Expr { kind: ExprKind::Const(term), ty: Ty::INT, span }
+    }
+
+    fn static_assert(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
+        let [condition, ast::Expr { kind: ast::ExprKind::Literal(ast::Literal::Text(message)), .. }] = args
+        else {
+            return self.error(
+                Code::NoMatchingOverload,
+                span,
+                "expected `static_assert(condition, \"message\")`",
+            );
+        };
+        let condition = self.value(condition);
+        let condition = self.condition(condition);
+        Expr { kind: ExprKind::StaticAssert(self.alloc(condition), message), ty: Ty::VOID, span }
+    }
+
+    /// Calls the library's function `name`, whatever the user has declared.
+    pub(super) fn call_library(&mut self, name: &'a str, args: &[Expr<'a>], span: Span) -> Expr<'a> {
+        let own = self.defs.named(Defs::root(), name).iter().filter(|&&def| self.defs.is_library(def));
+        let candidates: Vec<_> = own
+            .map(|&def| Candidate { item: Item { def, args: &[] }, receiver: None, distance: 0 })
+            .collect();
+        self.call_overloads(
+            Overloads { name: Name { text: name, span }, candidates: self.list(&candidates), generics: None },
+            args,
+            span,
+        )
+    }
+}

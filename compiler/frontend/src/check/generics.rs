@@ -1,0 +1,316 @@
+//! Generic parameters: their constraints, and the arguments that are written for them.
+
+use slang_diagnostics::{Code, Diagnostic, Span};
+use slang_syntax::ast::{self, DeclKind, Relation};
+
+use super::Checker;
+use super::expressions::Meaning;
+use super::terms::{Substitution, Terms};
+use crate::defs::DefId;
+use crate::tree::{Expr, ExprKind};
+use crate::ty::{Head, Item, Ty};
+
+#[derive(Clone, Copy)]
+pub struct Constraint<'a> {
+    pub subject: Ty<'a>,
+    pub relation: Relation,
+    pub bound: Ty<'a>,
+    pub span: Span,
+}
+
+/// An argument between `<` and `>`, before it has met its parameter.
+#[derive(Clone, Copy)]
+pub enum GenericArg<'a> {
+    Term(Ty<'a>),
+    Value(Expr<'a>),
+}
+
+impl<'a> Checker<'a> {
+    /// The constraints written on `def`, but for any that is being resolved.
+    pub(super) fn constraints(&mut self, def: DefId) -> Vec<Constraint<'a>> {
+        let written = self.defs[def].syntax.constraints.iter().enumerate();
+        written
+            .filter_map(|(index, written)| {
+                self.memoized(
+                    |memo| &mut memo.constraints,
+                    (def, index),
+                    |checker| checker.within_header(def, |checker| checker.constraint(written)),
+                )
+            })
+            .collect()
+    }
+
+    fn constraint(&mut self, written: &ast::Constraint<'a>) -> Constraint<'a> {
+        let mut subject = self.type_expression(&written.subject);
+        if subject.head == Head::Expand {
+            subject = subject.args[0];
+        }
+        let mut bound = self.type_expression(&written.bound);
+        if written.relation == Relation::Conforms
+            && !self.is_interface(bound)
+            && !bound.has_error
+            && self.as_struct(bound).is_none()
+        {
+            bound = self
+                .error(
+                    Code::WrongKindOfName,
+                    written.bound.span,
+                    format!("`{}` is not an interface", self.show(bound)),
+                )
+                .ty;
+        }
+        Constraint {
+            subject,
+            relation: written.relation,
+            bound,
+            span: written.subject.span.to(written.bound.span),
+        }
+    }
+
+    /// The constraints that hold here and may speak of `ty`.
+    pub(super) fn constraints_on(&mut self, ty: Ty<'a>, relation: Relation) -> Vec<Ty<'a>> {
+        let declared_by =
+            ty.find(&mut |part| matches!(part.head, Head::Param(_))).and_then(|param| match param.head {
+                Head::Param(def) => Some(self.defs[def].parent),
+                _ => None,
+            });
+        let mut scopes: Vec<_> = self.defs.ancestors(self.scope.def).collect();
+        scopes.extend(declared_by.filter(|def| !scopes.contains(def)));
+        let mut bounds = Vec::new();
+        for def in scopes {
+            let relevant =
+                self.constraints(def).into_iter().filter(|c| c.subject == ty && c.relation == relation);
+            bounds.extend(relevant.map(|constraint| constraint.bound));
+        }
+        bounds
+    }
+
+    /// `ty`, with each part that a `where A == B` in scope speaks of replaced by the other side.
+    pub(super) fn reduce(&mut self, ty: Ty<'a>) -> Ty<'a> {
+        if !ty.is_generic || !self.defs.has_equalities {
+            return ty;
+        }
+        let args: Terms<'a> = ty.args.iter().map(|&arg| self.reduce(arg)).collect();
+        let ty = if args.as_slice() == ty.args { ty } else { self.make(ty.head, &args) };
+        let scopes: Vec<_> = self.defs.ancestors(self.scope.def).collect();
+        for def in scopes {
+            for Constraint { subject, relation, bound, .. } in self.constraints(def) {
+                // Always towards the simpler side, so that reducing ends.
+                let rank = |side: Ty<'a>| {
+                    (matches!(side.head, Head::Param(_) | Head::Associated(_)), side.depth, side.serial)
+                };
+                let (from, to) =
+                    if rank(subject) > rank(bound) { (subject, bound) } else { (bound, subject) };
+                if relation == Relation::Equals && from == ty && to.find(&mut |part| part == from).is_none() {
+                    return self.reduce(to);
+                }
+            }
+        }
+        ty
+    }
+
+    /// The first constraint of `item` that its arguments do not meet.
+    pub(super) fn unmet_constraint(&mut self, item: Item<'a>) -> Option<Constraint<'a>> {
+        let with = self.substitution(item);
+        self.constraints(item.def).into_iter().find_map(|constraint| {
+            let bound = self.substitute(constraint.bound, &with);
+            let subject = self.substitute_subject(constraint.subject, &with);
+            let subjects =
+                if subject.head == Head::Pack { subject.args } else { std::slice::from_ref(&subject) };
+            subjects.iter().find_map(|&subject| {
+                let subject = if subject.head == Head::Expand { subject.args[0] } else { subject };
+                let instance = Constraint { subject, bound, ..constraint };
+                (!self.holds(instance)).then_some(instance)
+            })
+        })
+    }
+
+    /// A subject that mentions a variadic parameter stands for each element.
+    fn substitute_subject(&mut self, subject: Ty<'a>, with: &Substitution<'a>) -> Ty<'a> {
+        let variadic =
+            subject.find(&mut |part| matches!(part.head, Head::Param(def) if self.is_variadic(def)));
+        let subject = variadic.map_or(subject, |over| self.make(Head::Expand, &[subject, over]));
+        self.substitute(subject, with)
+    }
+
+    fn holds(&mut self, Constraint { subject, relation, bound, span }: Constraint<'a>) -> bool {
+        match relation {
+            _ if subject.has_error || bound.has_error => true,
+            Relation::Conforms => self.conforms(subject, bound),
+            Relation::Equals => self.reduce(subject) == self.reduce(bound),
+            Relation::Converts => self
+                .try_construct(subject, &[Expr { kind: ExprKind::Default(false), ty: bound, span }], span)
+                .is_ok(),
+        }
+    }
+
+    pub(super) fn unmet_constraint_error(&self, constraint: Constraint<'a>, span: Span) -> Diagnostic {
+        let (subject, bound) = (self.show(constraint.subject), self.show(constraint.bound));
+        let message = match constraint.relation {
+            Relation::Conforms => format!("`{subject}` does not conform to `{bound}`"),
+            Relation::Equals => format!("`{subject}` is not `{bound}`"),
+            Relation::Converts => format!("`{subject}` cannot be made from `{bound}`"),
+        };
+        Diagnostic::error(Code::UnmetConstraint, message)
+            .at(span)
+            .secondary(constraint.span, "required by this constraint")
+    }
+
+    pub(super) fn check_obligations(&mut self) {
+        while let Some((scope, item, span)) = self.obligations.pop() {
+            if let Some(unmet) = self.within(scope, |checker| checker.unmet_constraint(item)) {
+                self.report(self.unmet_constraint_error(unmet, span));
+            }
+        }
+    }
+
+    pub(super) fn generic_args(&mut self, written: &[ast::Expr<'a>]) -> &'a [GenericArg<'a>] {
+        let args: Vec<_> = written
+            .iter()
+            .map(|arg| match self.meaning(arg) {
+                Meaning::Value(value) if !value.ty.has_error => GenericArg::Value(value),
+                other => GenericArg::Term(self.meaning_as_type(other, arg.span)),
+            })
+            .collect();
+        self.list(&args)
+    }
+
+    /// Pairs written arguments with the generics of `def`, from the first. Those left over are `None`.
+    pub(super) fn match_generic_args(
+        &mut self,
+        def: DefId,
+        mut given: &[GenericArg<'a>],
+    ) -> Result<Vec<Option<Ty<'a>>>, String> {
+        let params = self.defs[def].own_generics();
+        let total = given.len();
+        let mut matched = Vec::new();
+        for (index, &param) in params.iter().enumerate() {
+            let later = &params[index + 1..];
+            let later_packs = later.iter().filter(|&&param| self.is_variadic(param)).count();
+            let count = if self.is_variadic(param) {
+                given.len().saturating_sub(later.len() - later_packs) / (later_packs + 1)
+            } else {
+                1
+            };
+            let Some((own, rest)) = given.split_at_checked(count).filter(|_| !given.is_empty()) else {
+                matched.push(None);
+                continue;
+            };
+            given = rest;
+            let terms: Terms<'a> =
+                own.iter().map(|&arg| self.generic_argument(param, arg)).collect::<Result<_, _>>()?;
+            matched.push(Some(if self.is_variadic(param) {
+                self.make(Head::Pack, &terms)
+            } else {
+                terms[0]
+            }));
+        }
+        if !given.is_empty() {
+            return Err(format!(
+                "`{}` takes {} generic argument(s), not {total}",
+                self.defs[def].name(),
+                params.len()
+            ));
+        }
+        Ok(matched)
+    }
+
+    fn generic_argument(&mut self, param: DefId, arg: GenericArg<'a>) -> Result<Ty<'a>, String> {
+        let name = self.defs[param].name();
+        match (self.defs[param].kind(), arg) {
+            (DeclKind::ValueParam { .. }, GenericArg::Value(value)) => {
+                let ty = self.type_of(param);
+                let converted = if ty.is_generic {
+                    Some(value)
+                } else {
+                    self.try_convert(value, ty).map(|(value, _)| value)
+                };
+                let converted = converted.ok_or_else(|| {
+                    format!("`{name}` takes a `{}`, not a `{}`", self.show(ty), self.show(value.ty))
+                })?;
+                self.as_argument(&converted)
+                    .ok_or_else(|| format!("the argument for `{name}` is not a compile-time constant"))
+            }
+            (DeclKind::ValueParam { .. }, GenericArg::Term(term)) if !self.is_value_term(term) => {
+                Err(format!("`{name}` takes a value, but `{}` is a type", self.show(term)))
+            }
+            (_, GenericArg::Term(term)) => Ok(term),
+            (_, GenericArg::Value(_)) => Err(format!("`{name}` takes a type, not a value")),
+        }
+    }
+
+    fn is_value_term(&self, term: Ty<'a>) -> bool {
+        term.has_error
+            || matches!(term.head, Head::Param(def) if matches!(self.defs[def].kind(), DeclKind::ValueParam { .. }))
+    }
+
+    /// The default of a generic parameter, given the arguments before it.
+    pub(super) fn default_generic_argument(&mut self, param: DefId, earlier: &[Ty<'a>]) -> Option<Ty<'a>> {
+        let owner = self.defs[param].parent;
+        let default = self.memoized(
+            |memo| &mut memo.constants,
+            param,
+            |checker| {
+                checker.within_header(owner, |checker| match checker.defs[param].kind() {
+                    DeclKind::TypeParam { variadic: true, .. } => Some(checker.make(Head::Pack, &[])),
+                    DeclKind::TypeParam { default, .. } => Some(checker.type_expression(default?)),
+                    DeclKind::ValueParam { default, .. } => {
+                        let ty = checker.type_of(param);
+                        Some(checker.constant_expression(default?, ty))
+                    }
+                    _ => None,
+                })
+            },
+        )??;
+        Some(self.substitute(default, &Substitution::default().with(self.defs[owner].generics, earlier)))
+    }
+
+    /// The type `generic<given>`, where `generic` has only the arguments of what encloses it.
+    pub(super) fn apply_generic_type(
+        &mut self,
+        generic: Item<'a>,
+        given: &[GenericArg<'a>],
+        span: Span,
+    ) -> Ty<'a> {
+        let matched = match self.match_generic_args(generic.def, given) {
+            Ok(matched) => matched,
+            Err(message) => return self.error(Code::GenericArguments, span, message).ty,
+        };
+        let mut args = generic.args.to_vec();
+        for (&param, arg) in self.defs[generic.def].own_generics().iter().zip(matched) {
+            let Some(arg) = arg.or_else(|| self.default_generic_argument(param, &args)) else {
+                let (owner, name) = (self.defs[generic.def].name(), self.defs[param].name());
+                return self
+                    .error(Code::GenericArguments, span, format!("`{owner}` needs an argument for `{name}`"))
+                    .ty;
+            };
+            args.push(arg);
+        }
+        let item = Item { def: generic.def, args: self.list(&args) };
+        if self.scope.module != crate::defs::Defs::library()
+            && !self.defs[item.def].syntax.constraints.is_empty()
+        {
+            self.obligations.push((self.scope.def, item, span));
+        }
+        let ty = self.type_of_item(item);
+        let out_of_range = |size: &Ty<'a>| size.as_int().is_some_and(|size| !(1..=4).contains(&size));
+        if matches!(ty.head, Head::Vector | Head::Matrix) && ty.args[1..].iter().any(out_of_range) {
+            return self
+                .error(Code::OutOfRange, span, "the dimensions of a vector or matrix must be from 1 to 4")
+                .ty;
+        }
+        ty
+    }
+
+    /// The type that a struct, enum, interface, alias or associated type stands for.
+    pub(super) fn type_of_item(&mut self, item: Item<'a>) -> Ty<'a> {
+        match self.defs[item.def].kind() {
+            DeclKind::Alias(_) => {
+                let target = self.type_of(item.def);
+                self.instantiate(target, item)
+            }
+            DeclKind::AssociatedType(_) => self.make(Head::Associated(item.def), item.args),
+            _ => self.named(item),
+        }
+    }
+}

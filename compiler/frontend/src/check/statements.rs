@@ -1,0 +1,218 @@
+//! Statements.
+
+use slang_diagnostics::{Code, Span};
+use slang_ir::Prim;
+use slang_syntax::ast::{self, Name, StmtKind};
+
+use super::Checker;
+use super::expressions::Meaning;
+use super::scope::Enclosing;
+use crate::tree::{Catch, Expr, ExprKind, JumpTarget, Loop, Stmt};
+use crate::ty::Ty;
+
+impl<'a> Checker<'a> {
+    pub(super) fn statement(&mut self, syntax: &ast::Stmt<'a>) -> Stmt<'a> {
+        self.labelled_statement(syntax, None)
+    }
+
+    pub(super) fn statements(&mut self, syntax: &[ast::Stmt<'a>]) -> &'a [Stmt<'a>] {
+        let statements: Vec<_> = syntax.iter().map(|statement| self.statement(statement)).collect();
+        self.list(&statements)
+    }
+
+    /// A statement that is a scope of its own, with or without braces.
+    fn branch(&mut self, syntax: Option<&ast::Stmt<'a>>) -> &'a Stmt<'a> {
+        let statement = match syntax {
+            None => Stmt::EMPTY,
+            Some(block @ ast::Stmt { kind: StmtKind::Block(_), .. }) => self.statement(block),
+            Some(single) => {
+                Stmt::Block(self.in_block(|checker| checker.statements(std::slice::from_ref(single))))
+            }
+        };
+        self.alloc(statement)
+    }
+
+    pub(super) fn enclosed<T>(&mut self, by: Enclosing<'a>, check: impl FnOnce(&mut Self) -> T) -> T {
+        self.scope.flow.enclosing.push(by);
+        let result = check(self);
+        self.scope.flow.enclosing.pop();
+        result
+    }
+
+    fn test(&mut self, syntax: &ast::Expr<'a>) -> Expr<'a> {
+        let value = self.value(syntax);
+        self.condition(value)
+    }
+
+    pub(super) fn invalid_statement(&mut self, span: Span, message: &str) -> Stmt<'a> {
+        self.error(Code::InvalidControlFlow, span, message);
+        Stmt::EMPTY
+    }
+
+    fn labelled_statement(&mut self, syntax: &ast::Stmt<'a>, label: Option<&'a str>) -> Stmt<'a> {
+        let span = syntax.span;
+        match syntax.kind {
+            StmtKind::Block(statements) => {
+                Stmt::Block(self.in_block(|checker| checker.statements(statements)))
+            }
+            StmtKind::Expr(expr) => {
+                let value = self.value(expr);
+                self.discard(value)
+            }
+            StmtKind::Decls(decls) => {
+                let statements: Vec<_> = decls.iter().map(|decl| self.local_declaration(decl)).collect();
+                Stmt::Inline(self.list(&statements))
+            }
+            StmtKind::If { condition, accept, reject } => {
+                let condition = self.test(condition);
+                Stmt::If(self.alloc(condition), self.branch(Some(accept)), self.branch(reject))
+            }
+            StmtKind::IfLet { name, value, accept, reject } => self.if_let(name, value, accept, reject),
+            StmtKind::For { start, condition, step, body } => self.in_block(|checker| {
+                let start = start.map_or(Stmt::EMPTY, |start| checker.statement(start));
+                let condition = condition.map(|condition| checker.test(condition));
+                let (target, body) = checker.loop_body(body, label);
+                let is_unrolled = checker.defs.is_library(checker.scope.def) && !syntax.attributes.is_empty();
+                if let Some(unrolled) =
+                    condition.filter(|_| is_unrolled).and_then(|condition| checker.unrolled(condition, body))
+                {
+                    return unrolled;
+                }
+                let step = step.map(|step| {
+                    let step = checker.enclosed(Enclosing::Defer, |checker| checker.value(step));
+                    checker.sequence(
+                        &[checker.discard(step)],
+                        Expr { kind: ExprKind::Default(false), ty: Ty::VOID, span },
+                    )
+                });
+                let repeat = Stmt::Loop(checker.alloc(Loop {
+                    target,
+                    condition,
+                    tests_last: false,
+                    step,
+                    body: *body,
+                }));
+                Stmt::Block(checker.list(&[start, repeat]))
+            }),
+            StmtKind::DoWhile { body, condition } => {
+                let (target, &body) = self.loop_body(body, label);
+                let condition = Some(self.test(condition));
+                Stmt::Loop(self.alloc(Loop { target, condition, tests_last: true, step: None, body }))
+            }
+            StmtKind::Switch { selector, body } => self.switch(selector, body, label),
+            StmtKind::TargetSwitch(body) => self.target_switch(body),
+            StmtKind::Case(_) => self.invalid_statement(span, "a case must stand directly inside a `switch`"),
+            StmtKind::Labelled(label, statement) => self.labelled_statement(statement, Some(label.text)),
+            StmtKind::Break(label) => self.jump(span, label, false).map_or(Stmt::EMPTY, Stmt::Break),
+            StmtKind::Continue => self.jump(span, None, true).map_or(Stmt::EMPTY, Stmt::Continue),
+            StmtKind::Return(value) => self.return_statement(value, span),
+            StmtKind::Defer(deferred) => {
+                Stmt::Defer(self.enclosed(Enclosing::Defer, |checker| checker.branch(Some(deferred))))
+            }
+            StmtKind::Throw(error) => {
+                let mut error = self.value(error);
+                if let (Err(_), Some(declared)) = (self.handler_for(error.ty, span), self.scope.flow.throws) {
+                    error = self.convert(error, declared);
+                }
+                let handler = self.handler_for(error.ty, span).map_err(|uncaught| self.report(uncaught));
+                Stmt::Throw(self.alloc(error), handler.unwrap_or_default())
+            }
+            StmtKind::Catch { body, error, handler } => {
+                let error = error.map(|error| self.parameter(error));
+                let target = self.scope.jump_targets.push(());
+                let &body = self
+                    .enclosed(Enclosing::Handler(target, error.map(|error| error.ty)), |checker| {
+                        checker.branch(Some(body))
+                    });
+                self.in_block(|checker| {
+                    let error = error.map(|error| checker.declare_local(error.name, error.ty, false));
+                    let &handler = checker.branch(Some(handler));
+                    Stmt::Catch(checker.alloc(Catch { target, body, error, handler }))
+                })
+            }
+            StmtKind::Unsupported(feature) => {
+                self.unsupported(span, feature);
+                Stmt::EMPTY
+            }
+            StmtKind::Error => Stmt::EMPTY,
+        }
+    }
+
+    fn loop_body(&mut self, body: &ast::Stmt<'a>, label: Option<&'a str>) -> (JumpTarget, &'a Stmt<'a>) {
+        let target = self.scope.jump_targets.push(());
+        (target, self.enclosed(Enclosing::Loop(target, label), |checker| checker.branch(Some(body))))
+    }
+
+    /// The library writes `[ForceUnroll] for (int i = 0; i < N; i++)` for each component of a vector.
+    /// A user's `[ForceUnroll]` is only a hint, as no target needs it.
+    fn unrolled(&mut self, condition: Expr<'a>, body: &'a Stmt<'a>) -> Option<Stmt<'a>> {
+        let ExprKind::Prim(Prim::Lt, [Expr { kind: ExprKind::Local(counter), .. }, count]) = condition.kind
+        else {
+            return None;
+        };
+        Some(Stmt::Unrolled(*counter, self.constant_term(count)?, body))
+    }
+
+    fn if_let(
+        &mut self,
+        name: Name<'a>,
+        value: &ast::Expr<'a>,
+        accept: &ast::Stmt<'a>,
+        reject: Option<&ast::Stmt<'a>>,
+    ) -> Stmt<'a> {
+        let (value, mut code) = (self.value(value), Vec::new());
+        let optional = self.remember(value, &mut code);
+        let [present, content] = ["hasValue", "value"].map(|text| {
+            let member = self.member(Meaning::Value(optional), Name { text, span: value.span });
+            self.meaning_as_value(member, value.span)
+        });
+        let accept = self.in_block(|checker| {
+            let local = checker.declare_local(name, content.ty, false);
+            let statements = [Stmt::Let(local, checker.alloc(content)), *checker.branch(Some(accept))];
+            Stmt::Block(checker.list(&statements))
+        });
+        let present = self.condition(present);
+        code.push(Stmt::If(self.alloc(present), self.alloc(accept), self.branch(reject)));
+        Stmt::Block(self.list(&code))
+    }
+
+    fn jump(&mut self, span: Span, label: Option<Name<'a>>, continues: bool) -> Option<JumpTarget> {
+        let is_named = |own: Option<&str>| label.is_none_or(|label| own == Some(label.text));
+        let mut message = match (label, continues) {
+            (Some(_), _) => "no enclosing loop or `switch` has this label",
+            (None, true) => "`continue` must stand inside a loop",
+            (None, false) => "`break` must stand inside a loop or `switch`",
+        };
+        for &enclosing in self.scope.flow.enclosing.iter().rev() {
+            match enclosing {
+                Enclosing::Loop(target, own) if is_named(own) => return Some(target),
+                Enclosing::Switch(target, own) if is_named(own) && !continues => return Some(target),
+                Enclosing::Defer => {
+                    message = "control cannot leave a `defer`";
+                    break;
+                }
+                _ => {}
+            }
+        }
+        self.invalid_statement(span, message);
+        None
+    }
+
+    fn return_statement(&mut self, value: Option<&ast::Expr<'a>>, span: Span) -> Stmt<'a> {
+        if self.scope.flow.enclosing.iter().any(|enclosing| matches!(enclosing, Enclosing::Defer)) {
+            return self.invalid_statement(span, "control cannot leave a `defer`");
+        }
+        let is_init = self.defs[self.scope.def].name() == "__init" && self.scope.closures.is_empty();
+        let value = match (value, self.scope.this) {
+            (Some(value), _) => self.value(value),
+            (None, Some(this)) if is_init => self.use_local(this, span),
+            (None, _) => Expr { kind: ExprKind::Default(false), ty: Ty::VOID, span },
+        };
+        let result = *self.scope.flow.result.get_or_insert(value.ty);
+        if result == Ty::LIST {
+            return self.invalid_statement(span, "a lambda cannot return an initializer list; name its type");
+        }
+        let value = self.convert(value, result);
+        Stmt::Return(Some(self.alloc(value)))
+    }
+}

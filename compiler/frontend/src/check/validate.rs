@@ -1,0 +1,181 @@
+//! Asks every question about each of the user's definitions, so that unused code is checked too.
+
+use slang_diagnostics::Code;
+use slang_ir::Id;
+use slang_syntax::ast::{DeclKind, Modifiers};
+
+use super::Checker;
+use crate::defs::DefId;
+use crate::ty::{Head, Ty};
+
+/// How deep one struct may stand inside others.
+const MAX_CONTAINMENT: usize = 200;
+
+impl<'a> Checker<'a> {
+    pub fn check_program(&mut self) {
+        // Checking a body declares its local types, which are then checked in turn.
+        let mut next = 0;
+        while next < self.defs.len() {
+            let def = DefId::from_index(next);
+            if !self.defs.is_library(def) {
+                self.check_definition(def);
+                self.check_obligations();
+            }
+            next += 1;
+        }
+    }
+
+    /// Checks the library too, which a compilation never does beyond what it uses.
+    pub fn check_library(&mut self) {
+        let library: Vec<_> = self.defs.ids().filter(|&def| self.defs.is_library(def)).collect();
+        library.into_iter().for_each(|def| self.check_definition(def));
+    }
+
+    fn check_definition(&mut self, def: DefId) {
+        self.constraints(def);
+        self.check_unique(def);
+        match self.defs[def].kind() {
+            DeclKind::Function(_) => self.check_function(def),
+            DeclKind::Property(_) => drop(self.signature(def)),
+            DeclKind::Variable(_) => self.check_variable(def),
+            DeclKind::Alias(_) | DeclKind::ValueParam { .. } => drop(self.type_of(def)),
+            DeclKind::Struct(_) | DeclKind::Enum(_) | DeclKind::Extension(..) => {
+                self.check_bases(def);
+                let this = self.self_type(def);
+                if matches!(self.defs[def].kind(), DeclKind::Struct(_)) && self.contains_itself(this) {
+                    self.error(
+                        Code::CyclicDefinition,
+                        self.defs[def].span(),
+                        format!("`{}` contains itself", self.defs[def].name()),
+                    );
+                }
+                if !self.defs[def].has(Modifiers::EXTERN) {
+                    self.check_conformances(def);
+                }
+            }
+            DeclKind::Interface(_) | DeclKind::AssociatedType(_) => self.check_bases(def),
+            DeclKind::EnumCase(_) => {
+                let item = self.own_item(def);
+                self.constant_value(item);
+            }
+            DeclKind::Using(_) => drop(self.within(def, |checker| checker.used_namespace(def))),
+            DeclKind::Import | DeclKind::Include | DeclKind::Module => {
+                self.invalid(def, "this must stand at the top level of a file")
+            }
+            DeclKind::Namespace(_)
+            | DeclKind::ConstantBuffer(..)
+            | DeclKind::TypeParam { .. }
+            | DeclKind::Error => {}
+        }
+    }
+
+    fn invalid(&mut self, def: DefId, message: &str) {
+        self.error(Code::InvalidDeclaration, self.defs[def].span(), message);
+    }
+
+    fn check_unique(&mut self, def: DefId) {
+        let (own, parent) = (&self.defs[def], self.defs.parent(def));
+        if parent.is_function()
+            || matches!(own.kind(), DeclKind::Extension(..) | DeclKind::Using(_) | DeclKind::Error)
+            || own.has(Modifiers::EXTERN)
+        {
+            return;
+        }
+        let namesakes = self.defs.named(own.parent, own.name());
+        let Some(position) = namesakes.iter().position(|&other| other == def) else { return };
+        for other in namesakes[..position].to_vec() {
+            let (own, earlier) = (&self.defs[def], &self.defs[other]);
+            let is_rival = own.module == earlier.module
+                && !earlier.has(Modifiers::EXTERN)
+                && !matches!(earlier.kind(), DeclKind::Error);
+            let clashes = match (own.is_overloadable(), earlier.is_overloadable()) {
+                (true, true) => {
+                    is_rival && own.has_body() && earlier.has_body() && self.same_parameters(other, def)
+                }
+                _ => is_rival,
+            };
+            if clashes {
+                return self.report_redefinition(self.defs[def].syntax.name, self.defs[other].span());
+            }
+        }
+    }
+
+    fn check_function(&mut self, def: DefId) {
+        self.signature(def);
+        self.body(def);
+        if self.defs[def].name() == "ref"
+            && self.accessor(self.defs[def].parent, "get").is_none()
+            && self.defs[def].has_body()
+        {
+            self.unsupported(self.defs[def].span(), "`ref` accessors; write `get` and `set`");
+        }
+        if self.defs[def].name() == "__init" && self.defs.owner(def).is_none() {
+            self.invalid(def, "an `__init` must stand inside a type");
+        }
+    }
+
+    fn check_variable(&mut self, def: DefId) {
+        self.type_of(def);
+        let has_value = self.body(def).is_some();
+        let variable = &self.defs[def];
+        if self.defs.is_field(def) && !matches!(self.defs.parent(def).kind(), DeclKind::Struct(_)) {
+            self.invalid(def, "only a struct can have fields; use a `property`");
+        } else if variable.has(Modifiers::GROUPSHARED) && has_value {
+            self.invalid(def, "a `groupshared` variable cannot have an initial value");
+        } else if self.is_constant_variable(def)
+            && !has_value
+            && !variable.has(Modifiers::EXTERN)
+            && !self.defs.parent(def).is_interface()
+        {
+            self.invalid(def, "a constant needs a value");
+        }
+    }
+
+    fn check_bases(&mut self, def: DefId) {
+        let written = self.defs[def].container().map_or(&[][..], |container| container.bases);
+        for (index, &base) in self.bases(def).iter().enumerate() {
+            let is_allowed = match self.defs[def].kind() {
+                DeclKind::Struct(_) => index == 0 && self.as_struct(base).is_some(),
+                DeclKind::Enum(_) => {
+                    index == 0
+                        && (base.is_generic || base.as_scalar().is_some_and(|scalar| !scalar.is_float()))
+                }
+                _ => false,
+            };
+            if !is_allowed && !base.has_error && !self.is_interface(base) {
+                let span = written.get(index).map_or(self.defs[def].span(), |base| base.span);
+                self.error(
+                    Code::InvalidDeclaration,
+                    span,
+                    format!("`{}` cannot be a base here", self.show(base)),
+                );
+            }
+        }
+    }
+
+    /// Whether a struct holds itself by value, so that it would have no end.
+    pub(super) fn contains_itself(&mut self, ty: Ty<'a>) -> bool {
+        let (mut level, mut seen) = (vec![ty], Vec::new());
+        for _ in 0..MAX_CONTAINMENT {
+            let mut inner = Vec::new();
+            for outer in level {
+                let parts = if outer.head == Head::Array {
+                    Some(vec![outer.args[0]])
+                } else {
+                    self.field_types(outer)
+                };
+                inner.extend(parts.into_iter().flatten().filter(|part| {
+                    !seen.contains(part) && {
+                        seen.push(*part);
+                        true
+                    }
+                }));
+            }
+            if inner.is_empty() || inner.contains(&ty) {
+                return !inner.is_empty();
+            }
+            level = inner;
+        }
+        true
+    }
+}

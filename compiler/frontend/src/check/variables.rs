@@ -1,0 +1,152 @@
+//! Variables: globals, fields and locals.
+
+use slang_diagnostics::Code;
+use slang_syntax::ast::{self, Decl, DeclKind, Modifiers, Variable};
+
+use super::Checker;
+use super::scope::Binding;
+use crate::defs::DefId;
+use crate::tree::{Body, Expr, ExprKind, Mode, Stmt};
+use crate::ty::{Head, Ty};
+
+fn is_unsized(ty: Ty<'_>) -> bool {
+    ty.head == Head::Array && (ty.args[1] == Ty::UNSIZED || is_unsized(ty.args[0]))
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn variable_type(&mut self, def: DefId, variable: &Variable<'a>) -> Ty<'a> {
+        match self.written_type(def, variable) {
+            Some(ty) if !is_unsized(ty) || variable.value.is_none() => ty,
+            _ if variable.value.is_none() => self.needs_type(self.defs[def].syntax),
+            _ => self.body(def).map_or(Ty::ERROR, |body| body.result),
+        }
+    }
+
+    fn written_type(&mut self, def: DefId, variable: &Variable<'a>) -> Option<Ty<'a>> {
+        variable.ty.map(|ty| self.within(def, |checker| checker.value_type_expression(ty)))
+    }
+
+    fn needs_type(&mut self, decl: &Decl<'a>) -> Ty<'a> {
+        self.error(
+            Code::InvalidDeclaration,
+            decl.name.span,
+            format!("`{}` needs a type or a value", decl.name.text),
+        )
+        .ty
+    }
+
+    /// A field's initializer takes `this`, with the fields before it set.
+    pub(super) fn initializer_body(
+        &mut self,
+        def: DefId,
+        variable: &Variable<'a>,
+        value: &ast::Expr<'a>,
+    ) -> Body<'a> {
+        let mut params = Vec::new();
+        if self.defs.is_field(def) {
+            let this = self.self_type(self.defs[def].parent);
+            params.push((self.declare_this(this, false), Mode::In));
+        }
+        let ty = self.written_type(def, variable);
+        let value = self.initial_value(ty, value);
+        self.finish_body(&params, value.ty, Stmt::Return(Some(self.alloc(value))))
+    }
+
+    fn initial_value(&mut self, ty: Option<Ty<'a>>, value: &ast::Expr<'a>) -> Expr<'a> {
+        let value = self.value(value);
+        match ty {
+            Some(ty) => self.convert(value, ty),
+            None if value.ty == Ty::LIST => {
+                self.error(Code::InvalidInitializer, value.span, "an initializer list needs a declared type")
+            }
+            None if value.ty == Ty::VOID => self.error(Code::TypeMismatch, value.span, "this gives no value"),
+            None => value,
+        }
+    }
+
+    pub(super) fn local_declaration(&mut self, decl: &'a Decl<'a>) -> Stmt<'a> {
+        let variable = match decl.kind {
+            DeclKind::Variable(variable)
+                if !decl.modifiers.has(Modifiers::STATIC | Modifiers::GROUPSHARED) =>
+            {
+                variable
+            }
+            DeclKind::Variable(variable)
+                if decl.modifiers.has(Modifiers::CONST) && self.sees_constant_locals() =>
+            {
+                variable
+            }
+            DeclKind::Function(_) => {
+                self.error(
+                    Code::InvalidDeclaration,
+                    decl.name.span,
+                    "a function cannot be declared inside another; use a lambda",
+                );
+                self.declare_local(decl.name, Ty::ERROR, true);
+                return Stmt::EMPTY;
+            }
+            _ => return self.local_definition(decl),
+        };
+        let declared = variable.ty.map(|ty| self.value_type_expression(ty));
+        let span = decl.name.span;
+        let value = match (variable.value, declared) {
+            (Some(value), _) => self.initial_value(declared, value),
+            (None, Some(ty)) if !is_unsized(ty) => Expr { kind: ExprKind::Default(true), ty, span },
+            (None, _) => Expr { ty: self.needs_type(decl), ..Expr::error(span) },
+        };
+        let is_const = decl.modifiers.has(Modifiers::CONST);
+        let ty = declared.filter(|&ty| !is_unsized(ty)).unwrap_or(value.ty);
+        // A `let` without a value gets it later.
+        let local = self.declare_local(decl.name, ty, !is_const || variable.value.is_none());
+        if is_const && variable.value.is_some() {
+            self.scope.locals[local].constant = self.constant_term(&value);
+        }
+        self.scope.precise |= decl.modifiers.has(Modifiers::PRECISE);
+        Stmt::Let(local, self.alloc(value))
+    }
+
+    /// A `static const` here may use them, which it could not as a definition of its own.
+    fn sees_constant_locals(&self) -> bool {
+        self.scope.locals.values().any(|local| local.constant.is_some())
+    }
+
+    /// A type or static variable inside a function.
+    fn local_definition(&mut self, decl: &'a Decl<'a>) -> Stmt<'a> {
+        let def = self.defs.declare(decl, self.scope.def, self.scope.module);
+        if !matches!(decl.kind, DeclKind::Using(_) | DeclKind::Extension(..)) {
+            self.bind(decl.name, Binding::Def(def));
+        }
+        // Only here are the constant locals in sight that its type may use.
+        let written = match decl.kind {
+            DeclKind::Alias(target) if decl.generics.is_empty() => Some(target),
+            DeclKind::Variable(variable) if variable.value.is_none() => variable.ty,
+            _ => None,
+        };
+        if let Some(written) = written {
+            let ty = self.type_expression(written);
+            self.memo.types.insert(def, Some(ty));
+        }
+        Stmt::EMPTY
+    }
+
+    /// A type that a variable can have.
+    pub(super) fn value_type_expression(&mut self, syntax: &ast::Expr<'a>) -> Ty<'a> {
+        let ty = self.type_expression(syntax);
+        if ty == Ty::VOID {
+            self.error(Code::InvalidDeclaration, syntax.span, "a variable cannot be `void`").ty
+        } else {
+            ty
+        }
+    }
+
+    /// Whether a global or static variable is a shader parameter.
+    pub fn is_shader_parameter(&self, def: DefId) -> bool {
+        let variable = &self.defs[def];
+        let DeclKind::Variable(written) = variable.kind() else { return false };
+        let is_constant =
+            variable.has(Modifiers::CONST) && written.value.is_some() && !variable.has(Modifiers::UNIFORM);
+        matches!(self.defs.parent(def).kind(), DeclKind::Namespace(_))
+            && !variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED)
+            && !is_constant
+    }
+}

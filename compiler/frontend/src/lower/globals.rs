@@ -1,0 +1,130 @@
+//! Global and static variables.
+
+use slang_diagnostics::Code;
+use slang_ir::{
+    Binding, Builder, Constant, FuncId, Function, Global, GlobalId, Module, Op, Place, Root, Space, TypeId,
+    interpret,
+};
+use slang_syntax::ast::{DeclKind, Modifiers};
+
+use super::function::Lowering;
+use super::places::Lvalue;
+use super::{Instance, Lowered};
+use crate::ty::Item;
+
+impl<'a> Lowering<'a, '_> {
+    pub fn global(&mut self, item: Item<'a>) -> Lowered<Lvalue<'a>> {
+        let mut item = self.checker.substitute_item(item, &self.substitution);
+        if self.checker.requirement_this(item).is_some() {
+            let member = self.checker.associated_member(item);
+            item = member.ok_or_else(|| {
+                self.error(Code::Unsupported, "a static member needs a known type and not an interface")
+            })?;
+        }
+        let id = match self.program.globals.get(&item) {
+            Some(&known) => known,
+            None => self.declare_global(item)?,
+        };
+        Ok(Lvalue::Place(Place::new(Root::Global(id))))
+    }
+
+    fn declare_global(&mut self, item: Item<'a>) -> Lowered<GlobalId> {
+        let ty = self.checker.type_of(item.def);
+        let ty = self.checker.instantiate(ty, item);
+        let has_value = self.checker.body(item.def).is_some();
+        let is_constant = self.checker.is_constant_variable(item.def);
+        let space = match () {
+            _ if self.checker.is_shader_parameter(item.def) => {
+                self.check_passable_to_kernel(ty)?;
+                Space::Parameter(self.stated_binding(item))
+            }
+            _ if self.checker.defs[item.def].has(Modifiers::GROUPSHARED) => Space::Workgroup,
+            _ if is_constant && !has_value => {
+                return Err(self.error(
+                    Code::MissingBody,
+                    format!("no module exports a value for `{}`", self.checker.show_item(item)),
+                ));
+            }
+            _ => Space::Private,
+        };
+        let (name, span) = (self.checker.show_item(item), self.checker.defs[item.def].span());
+        let global =
+            Global { name, span, ty: self.ir_type(ty)?, space, initial: Constant::Zero, initializer: None };
+        let id = self.b.module.globals.push(global);
+        self.program.globals.insert(item, id);
+        if has_value {
+            let function = self.instance(Instance::Initializer(item));
+            self.program.initializers.push((id, function, is_constant));
+        } else if space == Space::Private && !self.defaults_to_zero(ty) {
+            let outer = (std::mem::take(&mut self.b.function), std::mem::take(&mut self.b.block));
+            self.b.function =
+                Function::new(self.b.module.globals[id].name.clone(), self.b.module.globals[id].ty, span);
+            let value = self.default(ty, true)?;
+            self.b.effect(Op::Return(Some(value)));
+            let body = std::mem::replace(&mut self.b.block, outer.1);
+            let function = Function { body, ..std::mem::replace(&mut self.b.function, outer.0) };
+            self.program.initializers.push((id, self.b.module.functions.push(function), false));
+        }
+        Ok(id)
+    }
+
+    /// A launch copies bytes and handles, and the bytes of an interface-typed value have no contract.
+    pub fn check_passable_to_kernel(&mut self, ty: crate::ty::Ty<'a>) -> Lowered<()> {
+        self.ir_type(ty)?;
+        if self.program.representations.holds_union(self.checker, ty) {
+            let message = format!(
+                "cargo-slang does not support an interface in a shader parameter, as in `{}`",
+                self.checker.show(ty)
+            );
+            return Err(self.error(Code::Unsupported, message));
+        }
+        Ok(())
+    }
+
+    fn stated_binding(&mut self, item: Item<'a>) -> Option<Binding> {
+        let syntax = self.checker.defs[item.def].syntax;
+        if let Some(attribute) = syntax.attribute("vk_binding") {
+            let mut numbers = attribute
+                .args
+                .iter()
+                .map(|arg| self.checker.attribute_value(item.def, arg).as_int().unwrap_or(0) as u32);
+            return Some(Binding { index: numbers.next()?, set: numbers.next().unwrap_or(0) });
+        }
+        let DeclKind::Variable(variable) = syntax.kind else { return None };
+        variable.register.map(|register| Binding { index: register.index, set: register.space })
+    }
+}
+
+/// Runs each initializer now if it can, and else has the roots call it.
+///
+/// Each entry is a global, the function that gives its value, and whether it is never written.
+pub(super) fn evaluate_initializers(module: &mut Module, initializers: &[(GlobalId, FuncId, bool)]) {
+    // One may read another, so go round until no more become known. Users' come before what they use.
+    let mut pending: Vec<_> = initializers.iter().rev().copied().collect();
+    loop {
+        let before = pending.len();
+        pending.retain(|&(id, function, is_constant)| {
+            let Some(value) = interpret::constant(module, function) else { return true };
+            module.globals[id].initial = value;
+            if is_constant {
+                module.globals[id].space = Space::Constant;
+            }
+            false
+        });
+        if pending.len() == before {
+            break;
+        }
+    }
+    for (id, callee, _) in pending {
+        let Global { name, span, ty, space, .. } = module.globals[id].clone();
+        // What a launch copies into a shader parameter must not be overwritten.
+        if space != Space::Private {
+            continue;
+        }
+        let mut builder = Builder::new(module, Function::new(name, TypeId::VOID, span));
+        let value = builder.value(Op::Call { callee, args: Vec::new() }, ty);
+        builder.store(Place::new(Root::Global(id)), value);
+        let function = Function { builtin: true, ..builder.finish() };
+        module.globals[id].initializer = Some(module.functions.push(function));
+    }
+}

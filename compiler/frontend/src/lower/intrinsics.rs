@@ -1,0 +1,169 @@
+//! The library's functions that have no body: each `[__intrinsic(name)]` is an operation of the IR.
+
+use slang_diagnostics::Code;
+use slang_ir::{
+    AtomicOp, Barrier, HostOp, Op, Operands, Place, Prim, Root, Scalar, SystemValue, TensorOp, Type, TypeId,
+    ValueId, WaveOp,
+};
+
+use super::Lowered;
+use super::calls::Arguments;
+use super::function::{Lowering, internal};
+use super::places::Lvalue;
+use crate::ty::{Item, Ty};
+
+fn host_op(name: &str) -> Option<HostOp> {
+    Some(match name {
+        "device_open" => HostOp::DeviceOpen,
+        "device_name" => HostOp::DeviceName,
+        "device_wait" => HostOp::DeviceWait,
+        "buffer_create" => HostOp::BufferCreate,
+        "buffer_load" => HostOp::BufferLoad,
+        "buffer_save" => HostOp::BufferSave,
+        "buffer_fill" => HostOp::BufferFill,
+        "buffer_copy" => HostOp::BufferCopy,
+        "string_concat" => HostOp::StringConcat,
+        "string_equal" => HostOp::StringEqual,
+        "string_length" => HostOp::StringLength,
+        "string_to_int" => HostOp::StringToInt,
+        "string_to_float" => HostOp::StringToFloat,
+        "args_count" => HostOp::ArgsCount,
+        "args_get" => HostOp::ArgsGet,
+        "clock_seconds" => HostOp::ClockSeconds,
+        _ => return None,
+    })
+}
+
+fn tensor_op(name: &str) -> Option<TensorOp> {
+    Some(match name {
+        "tensor_rank" => TensorOp::Rank,
+        "tensor_size" => TensorOp::Size,
+        "tensor_stride" => TensorOp::Stride,
+        "tensor_load" => TensorOp::Load,
+        "tensor_store" => TensorOp::Store,
+        _ => return None,
+    })
+}
+
+fn system_value(name: &str) -> Option<SystemValue> {
+    Some(match name {
+        "group_id" => SystemValue::GroupId,
+        "group_thread_id" => SystemValue::GroupThreadId,
+        "group_size" => SystemValue::GroupSize,
+        "group_count" => SystemValue::GroupCount,
+        "lane_index" => SystemValue::WaveLaneIndex,
+        "lane_count" => SystemValue::WaveLaneCount,
+        _ => return None,
+    })
+}
+
+fn wave_op(name: &str) -> Option<WaveOp> {
+    Some(match name {
+        "wave_ballot" => WaveOp::Ballot,
+        "wave_read_first" => WaveOp::ReadFirst,
+        "wave_read_lane" => WaveOp::ReadLane,
+        "wave_is_first" => WaveOp::IsFirst,
+        _ => match name.split_once('_')? {
+            ("reduce", prim) => WaveOp::Reduce(Prim::from_name(prim)?),
+            ("prefix", prim) => WaveOp::Prefix(Prim::from_name(prim)?),
+            _ => return None,
+        },
+    })
+}
+
+impl<'a> Lowering<'a, '_> {
+    pub fn intrinsic(
+        &mut self,
+        name: &str,
+        callee: Item<'a>,
+        mut args: Arguments<'a>,
+        result: Ty<'a>,
+    ) -> Lowered<Option<ValueId>> {
+        if let Some(operation) = name.strip_prefix("atomic_") {
+            let (target, _) = args.remove(0);
+            let operands = self.read_all(&args)?;
+            return self.atomic(operation, target, &operands).map(Some);
+        }
+        let (operands, ty) = (self.read_all(&args)?, self.result_type(result)?);
+        if let Some(prim) = Prim::from_name(name) {
+            return self.apply(prim, &operands).map(Some);
+        }
+        if let Some(value) = system_value(name) {
+            return Ok(Some(self.system_value(value)));
+        }
+        let op = match name {
+            "same" => return Ok(Some(operands[0])),
+            "convert" => return self.reshape(operands[0], ty).map(Some),
+            "select" => return self.select(operands[0], operands[1], operands[2]).map(Some),
+            "reinterpret" => return self.reinterpret(operands[0], ty).map(Some),
+            "read_only" => Op::ReadOnly(operands[0]),
+            "buffer_length" => Op::BufferLength(Place::new(Root::Buffer(operands[0]))),
+            "buffer_stride" => {
+                let Type::Buffer(buffer) = self.b.module.types[self.b.type_of(operands[0])] else {
+                    return Err(internal(name));
+                };
+                let stride = self
+                    .b
+                    .module
+                    .layout_of(buffer.element, buffer.rules)
+                    .extent(&self.b.module.types)
+                    .stride();
+                return Ok(Some(self.b.u32(stride)));
+            }
+            "barrier" => {
+                let [groupshared, buffers, sync] =
+                    [0, 1, 2].map(|index| callee.args[index].as_int() != Some(0));
+                Op::Barrier(Barrier { groupshared, buffers, sync })
+            }
+            _ => match (wave_op(name), host_op(name), tensor_op(name)) {
+                (Some(op @ (WaveOp::Ballot | WaveOp::IsFirst)), ..) => Op::Wave(op, operands),
+                (Some(op), ..) => {
+                    let wave = |this: &mut Self, row: &[ValueId]| {
+                        Ok(this.b.value(Op::Wave(op, row.into()), this.b.type_of(row[0])))
+                    };
+                    return self.by_rows(&operands, wave).map(Some);
+                }
+                (_, Some(op), _) => Op::Host(op, operands),
+                (.., Some(op)) => Op::Tensor(op, operands),
+                _ => return Err(internal(&format!("there is no intrinsic `{name}`"))),
+            },
+        };
+        if ty == TypeId::VOID {
+            self.b.effect(op);
+            return Ok(None);
+        }
+        Ok(Some(self.b.value(op, ty)))
+    }
+
+    fn read_all(&mut self, args: &Arguments<'a>) -> Lowered<Operands> {
+        args.iter().map(|(arg, _)| self.read(arg)).collect()
+    }
+
+    fn atomic(&mut self, operation: &str, target: Lvalue<'a>, operands: &[ValueId]) -> Lowered<ValueId> {
+        let op = match operation {
+            "add" => AtomicOp::Add,
+            "min" => AtomicOp::Min,
+            "max" => AtomicOp::Max,
+            "and" => AtomicOp::And,
+            "or" => AtomicOp::Or,
+            "xor" => AtomicOp::Xor,
+            "exchange" => AtomicOp::Exchange,
+            _ => AtomicOp::CompareExchange { expected: operands[0] },
+        };
+        let Lvalue::Place(place) = target else {
+            return Err(self.error(Code::NotAssignable, "an atomic operation needs a scalar in memory"));
+        };
+        let ty = self.b.place_type(&place);
+        match self.b.module.types[ty] {
+            Type::Scalar(scalar) if scalar.is_integer() && scalar.bits() >= 32 => {}
+            Type::Scalar(Scalar::F32) if matches!(op, AtomicOp::Add | AtomicOp::Exchange) => {}
+            _ => {
+                return Err(self.error(
+                    Code::Unsupported,
+                    format!("there is no atomic `{operation}` of a `{}`", self.b.module.types.display(ty)),
+                ));
+            }
+        }
+        Ok(self.b.value(Op::Atomic { op, place, value: operands[operands.len() - 1] }, ty))
+    }
+}

@@ -1,0 +1,190 @@
+//! Where a program starts: its kernels, its host functions and its shader parameters.
+
+use slang_diagnostics::{Code, Diagnostic, Span};
+use slang_ir::{Export, ExportKind, Kernel, KernelKind, Module, Op};
+use slang_syntax::ast::{self, DeclKind, Modifiers};
+
+use super::function::Lowering;
+use super::launches::reached_from;
+use super::{Instance, Lowered, Program};
+use crate::check::Checker;
+use crate::defs::{Def, DefId, ModuleId};
+use crate::ty::{Item, Ty};
+use crate::{HostRoots, Options};
+
+/// Adds the roots. It returns the host functions that are roots only if they reach a launch.
+pub(super) fn add<'a>(
+    program: &mut Program<'a>,
+    module: &mut Module,
+    checker: &mut Checker<'a>,
+    root: ModuleId,
+    options: &Options,
+) -> Vec<Export> {
+    let mut roots = Roots { program, module, checker, tentative: Vec::new() };
+    let defs = &roots.checker.defs;
+    let users: Vec<_> = defs.ids().filter(|&def| !defs.is_library(def)).collect();
+    let may_launch = users.iter().any(|&def| matches!(defs[def].kind(), DeclKind::Function(f) if f.body.is_some_and(|b| b.mentions("__GPU_FOREACH"))));
+    let is_free =
+        |def: &DefId| defs[*def].has_body() && matches!(defs.parent(*def).kind(), DeclKind::Namespace(_));
+    let functions: Vec<_> = users.iter().copied().filter(is_free).collect();
+
+    for &def in &users {
+        if roots.checker.is_shader_parameter(def) {
+            roots.attempt(def, |lowering| lowering.global(Item { def, args: &[] }).map(drop));
+        }
+    }
+    for name in &options.entry_points {
+        let named = functions.iter().copied().filter(|&def| roots.checker.defs[def].name() == name);
+        match named.min_by_key(|&def| {
+            (roots.checker.defs[def].module != root, kernel_kind(&roots.checker.defs[def]).is_none())
+        }) {
+            Some(def) => {
+                roots.add_kernel(def, kernel_kind(&roots.checker.defs[def]).unwrap_or(KernelKind::Compute))
+            }
+            None => roots.program.errors.push(Diagnostic::error(
+                Code::InvalidEntryPoint,
+                format!("there is no function `{name}` to be an entry point"),
+            )),
+        }
+    }
+    for def in functions {
+        let declared = &roots.checker.defs[def];
+        if declared.module != root
+            || !declared.generics.is_empty()
+            || options.entry_points.iter().any(|name| name == declared.name())
+        {
+            continue;
+        }
+        match kernel_kind(declared) {
+            Some(kind) if options.entry_points.is_empty() => roots.add_kernel(def, kind),
+            None if options.host_roots != HostRoots::None && stage(declared).is_none() => {
+                roots.add_export(def, options.host_roots, may_launch)
+            }
+            _ => {}
+        }
+    }
+    roots.tentative
+}
+
+/// Makes roots of those functions that reach a launch.
+pub(super) fn keep_launching(module: &mut Module, tentative: Vec<Export>) {
+    for export in tentative {
+        let mut launches = false;
+        for function in reached_from(module, export.function) {
+            slang_ir::walk(&module.functions[function].body, &mut |inst| {
+                launches |= matches!(inst.op, Op::Launch { .. })
+            });
+        }
+        module.exports.extend(launches.then_some(export));
+    }
+}
+
+fn stage<'a>(function: &Def<'a>) -> Option<&'a str> {
+    match function.syntax.attribute("shader")?.args.first()?.kind {
+        ast::ExprKind::Literal(ast::Literal::Text(stage)) => Some(stage),
+        _ => Some(""),
+    }
+}
+
+fn kernel_kind(function: &Def<'_>) -> Option<KernelKind> {
+    let DeclKind::Function(written) = function.kind() else { return None };
+    let has_semantic = written
+        .params
+        .iter()
+        .any(|param| matches!(param.kind, DeclKind::Variable(variable) if variable.semantic.is_some()));
+    match stage(function) {
+        _ if function.has_attribute("CudaKernel") => Some(KernelKind::Cuda),
+        Some(stage) => (stage == "compute").then_some(KernelKind::Compute),
+        None => (function.has_attribute("numthreads")
+            || function.name() == "main" && has_semantic && written.semantic.is_none())
+        .then_some(KernelKind::Compute),
+    }
+}
+
+struct Roots<'a, 'r> {
+    program: &'r mut Program<'a>,
+    module: &'r mut Module,
+    checker: &'r mut Checker<'a>,
+    tentative: Vec<Export>,
+}
+
+impl<'a> Roots<'a, '_> {
+    fn attempt(&mut self, def: DefId, lower: impl FnOnce(&mut Lowering<'a, '_>) -> Lowered<()>) {
+        let span: Span = self.checker.defs[def].span();
+        let result = lower(&mut Lowering::new(self.module, self.checker, self.program, span));
+        self.program.errors.extend(result.err());
+    }
+
+    fn add_kernel(&mut self, def: DefId, kind: KernelKind) {
+        self.attempt(def, |lowering| {
+            let declared = &lowering.checker.defs[def];
+            let (name, span, item) = (declared.name(), declared.span(), Item { def, args: &[] });
+            if let Some(stage) = stage(declared).filter(|&stage| stage != "compute") {
+                return Err(lowering
+                    .error(Code::Unsupported, format!("cargo-slang does not support the `{stage}` stage")));
+            }
+            if !declared.generics.is_empty() {
+                return Err(lowering.error(
+                    Code::Unsupported,
+                    "a generic entry point needs arguments; call it from one that is not generic",
+                ));
+            }
+            let entry = lowering.entry_point_attributes(item)?;
+            lowering.entry_wrapper(item)?;
+            let body = std::mem::take(&mut lowering.b.block);
+            let function = lowering
+                .b
+                .module
+                .functions
+                .push(slang_ir::Function { body, ..std::mem::take(&mut lowering.b.function) });
+            let group_size = entry.group_size.or((kind == KernelKind::Compute).then_some([1; 3]));
+            lowering.b.module.kernels.push(Kernel {
+                name: name.into(),
+                title: name.into(),
+                span,
+                kind,
+                function,
+                group_size,
+                targets: entry.targets,
+            });
+            Ok(())
+        });
+    }
+
+    fn add_export(&mut self, def: DefId, roots: HostRoots, may_launch: bool) {
+        let declared = &self.checker.defs[def];
+        let (name, span, is_exported) =
+            (declared.name(), declared.span(), declared.has(Modifiers::EXPORT | Modifiers::EXTERN_CPP));
+        let (kind, is_certain) = match name {
+            "main" if matches!(declared.kind(), DeclKind::Function(written) if written.semantic.is_some()) => {
+                return;
+            }
+            "main" => (ExportKind::Main, is_exported || roots == HostRoots::All),
+            _ if is_exported => (ExportKind::Anywhere, true),
+            _ if declared.has(Modifiers::PUBLIC) => (ExportKind::Host, false),
+            _ => return,
+        };
+        if !is_certain && !may_launch {
+            return;
+        }
+        let signature = self.checker.signature(def);
+        if kind == ExportKind::Main
+            && (!signature.params.is_empty()
+                || ![Ty::VOID, Ty::INT].contains(&signature.result)
+                || signature.throws.is_some())
+        {
+            let error = Diagnostic::error(
+                Code::InvalidEntryPoint,
+                "`main` must take no parameters, and return `int` or `void`",
+            )
+            .at(span);
+            return self
+                .program
+                .errors
+                .push(error.help("`Args.count` and `Args.get(i)` give the program's arguments"));
+        }
+        let function = self.program.instance(self.module, Instance::Function(Item { def, args: &[] }), span);
+        let exports = if is_certain { &mut self.module.exports } else { &mut self.tentative };
+        exports.push(Export { name: name.into(), function, kind });
+    }
+}

@@ -1,0 +1,304 @@
+//! The IR type of each of the checker's types.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use slang_diagnostics::{Code, Diagnostic};
+use slang_ir::layout::{Defaults, Extent, Layout, MatrixOrder, Rules};
+use slang_ir::{BufferType, Field, Id, Scalar, StructRole, StructType, Type, TypeId, Types};
+use slang_syntax::ast::Modifiers;
+
+use super::Lowered;
+use super::dynamic::Unions;
+use crate::check::Checker;
+use crate::ty::{Head, Item, Ty};
+
+/// The most scalars that one value may hold. Its size then fits in 31 bits under any layout.
+const MAX_SCALARS: u64 = 1 << 26;
+
+#[derive(Default)]
+pub struct Representations<'a> {
+    layout: Defaults,
+    /// `None` while it is being worked out.
+    known: FxHashMap<Ty<'a>, Option<(TypeId, u64)>>,
+    /// For the structs that have bit-fields: where each field lies.
+    packed: FxHashMap<Ty<'a>, Vec<Position>>,
+    pub(super) unions: Unions<'a>,
+    /// The types that `sizeof` measures, which belong to no module.
+    measured: Types,
+}
+
+/// Where a field lies in the IR's struct.
+#[derive(Clone, Copy)]
+pub(super) struct Position {
+    pub index: u32,
+    /// The offset and width of a bit-field.
+    pub bits: Option<(u32, u32)>,
+}
+
+fn unsupported<T>(message: String) -> Lowered<T> {
+    Err(Diagnostic::error(Code::Unsupported, message))
+}
+
+impl<'a> Representations<'a> {
+    pub(super) fn new(layout: Defaults, unions: Unions<'a>) -> Self {
+        Self { layout, unions, ..Self::default() }
+    }
+
+    /// The size and alignment of a type under C's rules. A type that has none is reported.
+    pub fn natural_extent(&mut self, checker: &mut Checker<'a>, ty: Ty<'a>) -> Extent {
+        let mut types = std::mem::take(&mut self.measured);
+        let is_dynamic = ty.find(&mut |part| checker.is_abstract(part)).is_some();
+        let extent = match self.ir_type(checker, &mut types, ty) {
+            Ok(id) if types.is_plain_data(id) && !is_dynamic => {
+                Layout::new(id, Rules::C, MatrixOrder::RowMajor).extent(&types)
+            }
+            _ => {
+                let span = ty.as_named().map_or(checker.present_span(), |item| checker.defs[item.def].span());
+                checker.error(
+                    Code::TypeMismatch,
+                    span,
+                    format!("`{}` has no size, since it is not plain data", checker.show(ty)),
+                );
+                Extent { size: 0, align: 1 }
+            }
+        };
+        self.measured = types;
+        extent
+    }
+
+    pub(super) fn position(&self, ty: Ty<'a>, field: u32) -> Position {
+        self.packed
+            .get(&ty)
+            .map_or(Position { index: field, bits: None }, |positions| positions[field as usize])
+    }
+
+    pub(super) fn has_bit_fields(&self, ty: Ty<'a>) -> bool {
+        self.packed.contains_key(&ty)
+    }
+
+    /// `void` is an empty struct here, as the type of a value. An error has no span yet.
+    pub(super) fn ir_type(
+        &mut self,
+        checker: &mut Checker<'a>,
+        types: &mut Types,
+        ty: Ty<'a>,
+    ) -> Lowered<TypeId> {
+        Ok(self.measure(checker, types, ty)?.0)
+    }
+
+    /// The type, and how many scalars it holds.
+    fn measure(
+        &mut self,
+        checker: &mut Checker<'a>,
+        types: &mut Types,
+        ty: Ty<'a>,
+    ) -> Lowered<(TypeId, u64)> {
+        if let Some(scalar) = ty.as_scalar() {
+            return Ok((TypeId::scalar(scalar), 1));
+        }
+        match self.known.get(&ty) {
+            Some(&Some(known)) => return Ok(known),
+            Some(None) => {
+                return Err(Diagnostic::error(
+                    Code::CyclicDefinition,
+                    format!("a `{}` would contain itself", checker.show(ty)),
+                ));
+            }
+            None => {}
+        }
+        self.known.insert(ty, None);
+        let result = self.build(checker, types, ty).and_then(|(built, scalars)| match scalars {
+            ..=MAX_SCALARS => Ok((types.intern(built), scalars)),
+            _ => Err(Diagnostic::error(
+                Code::Limit,
+                format!("a `{}` holds more than the limit of {MAX_SCALARS} scalars", checker.show(ty)),
+            )),
+        });
+        match result {
+            Ok(known) => self.known.insert(ty, Some(known)),
+            Err(_) => self.known.remove(&ty),
+        };
+        result
+    }
+
+    fn build(&mut self, checker: &mut Checker<'a>, types: &mut Types, ty: Ty<'a>) -> Lowered<(Type, u64)> {
+        let shown = |checker: &Checker<'a>| checker.show(ty);
+        let members: Vec<(String, Ty<'a>)> = match ty.parts() {
+            (Head::Vector | Head::Matrix, [component, sizes @ ..]) => {
+                let size = |size: &Ty<'a>| {
+                    size.as_int().filter(|size| (1..=4).contains(size)).map(|size| size as u32)
+                };
+                let sizes: Option<Vec<u32>> = sizes.iter().map(size).collect();
+                return match (checker.scalar_of(*component), sizes.as_deref()) {
+                    (Some(scalar), Some(&[lanes])) => Ok((types[TypeId::vector(scalar, lanes)].clone(), 4)),
+                    (Some(scalar), Some(&[rows, columns])) => {
+                        Ok((Type::Matrix { scalar, rows, columns }, 16))
+                    }
+                    _ => unsupported(format!(
+                        "`{}` is no vector or matrix: it needs scalars, and from 1 to 4 each way",
+                        shown(checker)
+                    )),
+                };
+            }
+            (Head::Array, &[element, length]) => {
+                let Some(length) = length.as_int().and_then(|length| u64::try_from(length).ok()) else {
+                    return unsupported(format!("`{}` needs a length", shown(checker)));
+                };
+                let (element, scalars) = self.measure(checker, types, element)?;
+                return Ok((Type::Array(element, length as u32), scalars.max(1).saturating_mul(length)));
+            }
+            _ if checker.is_abstract(ty) && !ty.is_generic => {
+                let members =
+                    self.unions.members(checker, ty).into_iter().map(|member| (checker.show(member), member));
+                [("tag".into(), Ty::UINT)].into_iter().chain(members).collect()
+            }
+            (Head::Named(def), args) => return self.build_named(checker, types, ty, Item { def, args }),
+            (Head::Pack, elements) => {
+                elements.iter().enumerate().map(|(index, &element)| (format!("_{index}"), element)).collect()
+            }
+            (Head::Void | Head::Function(_), _) => Vec::new(),
+            _ => {
+                let (closure, owner) =
+                    checker.as_lambda(ty).ok_or_else(|| super::function::internal("a type is not known"))?;
+                let captured = closure.captures.iter().map(|(local, _)| closure.body.locals[local.index()]);
+                captured.map(|local| (local.name.into(), checker.instantiate(local.ty, owner))).collect()
+            }
+        };
+        let (mut fields, mut total) = (Vec::new(), 0);
+        for (name, member) in members {
+            let (ty, scalars) = self.measure(checker, types, member)?;
+            fields.push(Field { name, ty, matrix_order: None });
+            total += scalars;
+        }
+        let name = if ty.head == Head::Pack { format!("Pack<{}>", shown(checker)) } else { shown(checker) };
+        Ok((Type::Struct(Arc::new(StructType { name, role: StructRole::Plain, fields })), total))
+    }
+
+    fn build_named(
+        &mut self,
+        checker: &mut Checker<'a>,
+        types: &mut Types,
+        ty: Ty<'a>,
+        item: Item<'a>,
+    ) -> Lowered<(Type, u64)> {
+        if let Some(scalar) = checker.enum_scalar(ty) {
+            return Ok((Type::Scalar(scalar), 1));
+        }
+        let mut element =
+            |checker: &mut Checker<'a>, element: Ty<'a>| match self.ir_type(checker, types, element)? {
+                id if types.is_plain_data(id) && !self.holds_union(checker, element) => Ok(id),
+                _ => unsupported(format!(
+                    "the elements of a `{}` must be plain data, without handles or interfaces",
+                    checker.show(ty)
+                )),
+            };
+        let name = if checker.defs.is_library(item.def) { checker.defs[item.def].name() } else { "" };
+        let handle = match (name, checker.buffer_access(ty)) {
+            (_, Some(access)) => {
+                let element = element(checker, item.args[0])?;
+                Type::Buffer(BufferType {
+                    element,
+                    access,
+                    rules: stated_rules(checker, item).unwrap_or(self.layout.storage),
+                })
+            }
+            ("ByteAddressBuffer", _) => Type::Buffer(BufferType {
+                element: TypeId::U32,
+                access: slang_ir::Access::Read,
+                rules: Rules::C,
+            }),
+            ("RWByteAddressBuffer", _) => Type::Buffer(BufferType {
+                element: TypeId::U32,
+                access: slang_ir::Access::ReadWrite,
+                rules: Rules::C,
+            }),
+            ("TensorView", _) => Type::Tensor(element(checker, item.args[0])?),
+            ("Device", _) => Type::Device,
+            ("String", _) => Type::String,
+            _ => {
+                let rules = || stated_rules(checker, item).unwrap_or(self.layout.uniform);
+                let role = match name {
+                    "ConstantBuffer" => StructRole::ConstantBuffer(rules()),
+                    "ParameterBlock" => StructRole::ParameterBlock(rules()),
+                    _ => StructRole::Plain,
+                };
+                return self.build_struct(checker, types, ty, item, role);
+            }
+        };
+        Ok((handle, 1))
+    }
+
+    /// The bytes of an interface-typed value are this compiler's own, so no buffer can supply them.
+    pub(super) fn holds_union(&self, checker: &mut Checker<'a>, ty: Ty<'a>) -> bool {
+        let parts = if ty.head == Head::Array { Some(vec![ty.args[0]]) } else { checker.field_types(ty) };
+        checker.is_abstract(ty) || parts.into_iter().flatten().any(|part| self.holds_union(checker, part))
+    }
+
+    fn build_struct(
+        &mut self,
+        checker: &mut Checker<'a>,
+        types: &mut Types,
+        ty: Ty<'a>,
+        item: Item<'a>,
+        role: StructRole,
+    ) -> Lowered<(Type, u64)> {
+        if checker.defs[item.def].has(Modifiers::EXTERN) && checker.defs[item.def].members.is_empty() {
+            return Err(Diagnostic::error(
+                Code::MissingBody,
+                format!("no module exports the type `{}`", checker.show(ty)),
+            ));
+        }
+        let (mut fields, mut positions, mut total) = (Vec::<Field>::new(), Vec::new(), 0);
+        // The word that the last bit-fields went into, and how many of its bits they use.
+        let mut word: Option<(Scalar, u32)> = None;
+        for field in checker.fields(item.def) {
+            let field_type = checker.instantiate(field.ty, item);
+            let (mut id, scalars) = self.measure(checker, types, field_type)?;
+            let mut bits = None;
+            match (field.bits, types.lanes(id)) {
+                (Some(width), Some((scalar, _))) => {
+                    let own = if scalar == Scalar::Bool { Scalar::U8 } else { scalar.unsigned() };
+                    let shared = word
+                        .map(|(word, used)| (word.max(own), used))
+                        .filter(|(word, used)| width > 0 && used + width <= word.bits());
+                    fields.truncate(fields.len() - usize::from(shared.is_some()));
+                    let (holder, used) = shared.unwrap_or((own, 0));
+                    (word, bits, id) =
+                        (Some((holder, used + width)), Some((used, width)), TypeId::scalar(holder));
+                }
+                _ => word = None,
+            }
+            let def = field.def.map(|def| &checker.defs[def]);
+            let orders = [
+                (Modifiers::ROW_MAJOR, MatrixOrder::RowMajor),
+                (Modifiers::COLUMN_MAJOR, MatrixOrder::ColumnMajor),
+            ];
+            let matrix_order = orders
+                .into_iter()
+                .find(|&(modifier, _)| def.is_some_and(|def| def.has(modifier)))
+                .map(|(_, order)| order);
+            positions.push(Position { index: fields.len() as u32, bits });
+            fields.push(Field {
+                name: def.map_or("base", |def| def.name().trim_start_matches("__")).into(),
+                ty: id,
+                matrix_order,
+            });
+            total += scalars;
+        }
+        if positions.iter().any(|position| position.bits.is_some()) {
+            self.packed.insert(ty, positions);
+        }
+        Ok((Type::Struct(Arc::new(StructType { name: checker.show(ty), role, fields })), total))
+    }
+}
+
+/// The layout that the second generic argument of a buffer or block asks for.
+fn stated_rules(checker: &Checker<'_>, item: Item<'_>) -> Option<Rules> {
+    match checker.defs[item.args.get(1)?.as_named()?.def].name() {
+        "Std140DataLayout" => Some(Rules::Std140),
+        "Std430DataLayout" => Some(Rules::Std430),
+        "ScalarDataLayout" | "CDataLayout" => Some(Rules::C),
+        _ => None,
+    }
+}

@@ -1,0 +1,320 @@
+//! The syntax tree. Types are expressions, since only the checker can tell them apart.
+
+use slang_diagnostics::Span;
+
+use crate::Token;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Name<'a> {
+    pub text: &'a str,
+    pub span: Span,
+}
+
+macro_rules! modifiers {
+    ($($flag:ident = $bit:literal: $($word:literal)|+,)*) => {
+        /// The keywords before a declaration.
+        #[derive(Clone, Copy, PartialEq, Eq, Debug, Default)]
+        pub struct Modifiers(u32);
+
+        impl Modifiers {
+            $(pub const $flag: Modifiers = Modifiers(1 << $bit);)*
+
+            pub(crate) fn from_word(word: &str) -> Option<Modifiers> {
+                match word {
+                    $($($word)|+ => Some(Self::$flag),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+modifiers! {
+    STATIC = 0: "static",
+    CONST = 1: "const" | "constexpr",
+    UNIFORM = 2: "uniform",
+    GROUPSHARED = 3: "groupshared",
+    IN = 4: "in" | "__constref",
+    OUT = 5: "out",
+    INOUT = 6: "inout" | "__ref",
+    PUBLIC = 7: "public",
+    INTERNAL = 8: "internal",
+    PRIVATE = 9: "private",
+    EXPORT = 10: "export",
+    EXTERN = 11: "extern",
+    EXPORTED = 12: "__exported",
+    ROW_MAJOR = 13: "row_major",
+    COLUMN_MAJOR = 14: "column_major",
+    PRECISE = 15: "precise",
+    OVERRIDE = 16: "override",
+    EXTERN_CPP = 17: "__extern_cpp",
+    // They change nothing in compute code.
+    IGNORED = 18: "inline" | "volatile" | "globallycoherent" | "coherent" | "nointerpolation" | "noperspective"
+        | "linear" | "centroid" | "sample" | "snorm" | "unorm" | "shared" | "no_diff" | "dyn" | "restrict"
+        | "readonly" | "writeonly" | "highp" | "mediump" | "lowp" | "__prefix" | "__global" | "dynamic_uniform",
+}
+
+impl Modifiers {
+    pub fn has(self, any: Modifiers) -> bool {
+        self.0 & any.0 != 0
+    }
+}
+
+impl std::ops::BitOr for Modifiers {
+    type Output = Modifiers;
+
+    fn bitor(self, other: Modifiers) -> Modifiers {
+        Modifiers(self.0 | other.0)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Attribute<'a> {
+    /// Namespaces are joined with `_`, as in `vk_binding`.
+    pub name: Name<'a>,
+    pub args: &'a [Expr<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Decl<'a> {
+    /// Operators are named `operator+`; the others without a name have their keyword's.
+    pub name: Name<'a>,
+    pub modifiers: Modifiers,
+    pub attributes: &'a [Attribute<'a>],
+    /// Each is a `TypeParam` or a `ValueParam`.
+    pub generics: &'a [Decl<'a>],
+    /// From the generic parameters and from `where`.
+    pub constraints: &'a [Constraint<'a>],
+    pub kind: DeclKind<'a>,
+}
+
+impl<'a> Decl<'a> {
+    pub fn new(name: Name<'a>, kind: DeclKind<'a>) -> Self {
+        Self { name, modifiers: Modifiers::default(), attributes: &[], generics: &[], constraints: &[], kind }
+    }
+
+    pub fn attribute(&self, name: &str) -> Option<&'a Attribute<'a>> {
+        self.attributes.iter().find(|attribute| attribute.name.text.eq_ignore_ascii_case(name))
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum DeclKind<'a> {
+    /// A global, field, local or parameter.
+    Variable(&'a Variable<'a>),
+    Function(&'a Function<'a>),
+    Struct(Container<'a>),
+    Interface(Container<'a>),
+    /// Its members are `EnumCase`s.
+    Enum(Container<'a>),
+    EnumCase(Option<&'a Expr<'a>>),
+    Extension(&'a Expr<'a>, Container<'a>),
+    Alias(&'a Expr<'a>),
+    /// With its bounds.
+    AssociatedType(&'a [Expr<'a>]),
+    /// A property, or a subscript, which is named `__subscript`.
+    Property(&'a Property<'a>),
+    Namespace(&'a [Decl<'a>]),
+    /// A `cbuffer`.
+    ConstantBuffer(&'a [Decl<'a>], Option<Register>),
+    Using(&'a Expr<'a>),
+    /// The name is the path of the module, with `/` between its parts.
+    Import,
+    /// An `__include`, named as an import is.
+    Include,
+    /// `module name;`
+    Module,
+    TypeParam {
+        default: Option<&'a Expr<'a>>,
+        variadic: bool,
+    },
+    ValueParam {
+        ty: Option<&'a Expr<'a>>,
+        default: Option<&'a Expr<'a>>,
+    },
+    /// A declaration that could not be read. Uses of its name give no further errors.
+    Error,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Container<'a> {
+    pub bases: &'a [Expr<'a>],
+    pub members: &'a [Decl<'a>],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Variable<'a> {
+    /// With the array suffixes of the declarator. `None` if it is inferred.
+    pub ty: Option<&'a Expr<'a>>,
+    pub value: Option<&'a Expr<'a>>,
+    pub semantic: Option<Name<'a>>,
+    pub register: Option<Register>,
+    /// The width of a bit-field.
+    pub bits: Option<&'a Expr<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Register {
+    pub index: u32,
+    pub space: u32,
+}
+
+/// A function, method, `__init`, or the `get`, `set` or `ref` of a property.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Function<'a> {
+    pub params: &'a [Decl<'a>],
+    /// `None` for nothing, and for an `__init` or accessor.
+    pub result: Option<&'a Expr<'a>>,
+    pub throws: Option<&'a Expr<'a>>,
+    pub semantic: Option<Name<'a>>,
+    pub body: Option<Body<'a>>,
+}
+
+/// The tokens of a body, braces included.
+#[derive(Clone, Copy, Debug)]
+pub struct Body<'a>(pub(crate) &'a [Token<'a>]);
+
+impl Body<'_> {
+    /// Whether `word` stands anywhere in it.
+    pub fn mentions(&self, word: &str) -> bool {
+        self.0.iter().any(|token| token.text == word)
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Property<'a> {
+    pub params: &'a [Decl<'a>],
+    pub ty: &'a Expr<'a>,
+    pub accessors: &'a [Decl<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Constraint<'a> {
+    pub subject: Expr<'a>,
+    pub relation: Relation,
+    pub bound: Expr<'a>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Relation {
+    /// `T : I`
+    Conforms,
+    /// `T == U`
+    Equals,
+    /// `T(U)`: a `T` can be made from a `U`.
+    Converts,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Expr<'a> {
+    pub kind: ExprKind<'a>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ExprKind<'a> {
+    Literal(Literal<'a>),
+    Name(&'a str),
+    /// `::name`
+    GlobalName(&'a str),
+    /// With `.` or `::`.
+    Member(&'a Expr<'a>, Name<'a>),
+    /// `base<args>`
+    Specialize(&'a Expr<'a>, &'a [Expr<'a>]),
+    Call(&'a Expr<'a>, &'a [Expr<'a>]),
+    /// A subscript or an array type.
+    Index(&'a Expr<'a>, &'a [Expr<'a>]),
+    /// The operator as written, or `try`, `no_diff`, `each` or `expand`.
+    Prefix(&'a str, &'a Expr<'a>),
+    Postfix(&'a str, &'a Expr<'a>),
+    /// Assignments, `,`, `is` and `as` too.
+    Binary(&'a str, &'a Expr<'a>, &'a Expr<'a>),
+    Conditional(&'a [Expr<'a>; 3]),
+    /// `(type) value`
+    Cast(&'a Expr<'a>, &'a Expr<'a>),
+    /// `{ a, b }`
+    List(&'a [Expr<'a>]),
+    /// `(params) => body`, or `LAMBDA(params) body`.
+    Lambda(&'a [Decl<'a>], &'a Stmt<'a>),
+    /// `functype (params) -> result`
+    FunctionType(&'a [Expr<'a>], &'a Expr<'a>),
+    /// Syntax of a feature that is not supported, with the feature's name.
+    Unsupported(&'static str),
+    Error,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Literal<'a> {
+    Bool(bool),
+    Integer { value: u64, unsigned: bool, wide: bool, decimal: bool },
+    Float { value: f64, width: FloatWidth },
+    Text(&'a str),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum FloatWidth {
+    Unstated,
+    Half,
+    Single,
+    Double,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stmt<'a> {
+    pub kind: StmtKind<'a>,
+    pub attributes: &'a [Attribute<'a>],
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum StmtKind<'a> {
+    Block(&'a [Stmt<'a>]),
+    Expr(&'a Expr<'a>),
+    Decls(&'a [Decl<'a>]),
+    If {
+        condition: &'a Expr<'a>,
+        accept: &'a Stmt<'a>,
+        reject: Option<&'a Stmt<'a>>,
+    },
+    /// `if (let name = value)`
+    IfLet {
+        name: Name<'a>,
+        value: &'a Expr<'a>,
+        accept: &'a Stmt<'a>,
+        reject: Option<&'a Stmt<'a>>,
+    },
+    /// `for` and `while`.
+    For {
+        start: Option<&'a Stmt<'a>>,
+        condition: Option<&'a Expr<'a>>,
+        step: Option<&'a Expr<'a>>,
+        body: &'a Stmt<'a>,
+    },
+    DoWhile {
+        body: &'a Stmt<'a>,
+        condition: &'a Expr<'a>,
+    },
+    /// The statements include the `Case`s.
+    Switch {
+        selector: &'a Expr<'a>,
+        body: &'a [Stmt<'a>],
+    },
+    /// `__target_switch`, whose cases are names.
+    TargetSwitch(&'a [Stmt<'a>]),
+    /// `None` is `default`.
+    Case(Option<&'a Expr<'a>>),
+    Labelled(Name<'a>, &'a Stmt<'a>),
+    Break(Option<Name<'a>>),
+    Continue,
+    Return(Option<&'a Expr<'a>>),
+    Defer(&'a Stmt<'a>),
+    Throw(&'a Expr<'a>),
+    /// `do body catch (error) handler`. Without a declaration it catches every error.
+    Catch {
+        body: &'a Stmt<'a>,
+        error: Option<&'a Decl<'a>>,
+        handler: &'a Stmt<'a>,
+    },
+    Unsupported(&'static str),
+    Error,
+}

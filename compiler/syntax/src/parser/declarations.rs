@@ -1,0 +1,356 @@
+//! Declarations, at any level.
+
+use slang_diagnostics::Code;
+
+use super::Parser;
+use super::generics::Generics;
+use crate::ast::{Attribute, Container, Decl, DeclKind, Expr, ExprKind, Modifiers, Name, Register, Variable};
+use crate::token::Kind;
+
+/// What stands before the keyword or type of a declaration.
+#[derive(Default)]
+pub(super) struct Head<'a> {
+    attributes: Vec<Attribute<'a>>,
+    modifiers: Modifiers,
+    generics: Generics<'a>,
+}
+
+impl<'a> Parser<'a, '_> {
+    /// Reads up to a `}` or the end.
+    pub(super) fn declarations(&mut self, decls: &mut Vec<Decl<'a>>) {
+        while !self.at("}") && !self.at_end() {
+            let (start, count) = (self.at, decls.len());
+            if !self.eat(";") {
+                self.nested(|parser| parser.declaration(&[], decls));
+            }
+            if self.lost {
+                decls[count..]
+                    .iter_mut()
+                    .for_each(|broken| *broken = Decl::new(broken.name, DeclKind::Error));
+            }
+            self.recover(start);
+        }
+    }
+
+    pub(super) fn attributes(&mut self) -> &'a [Attribute<'a>] {
+        let mut attributes = Vec::new();
+        while self.eat("[") {
+            let doubled = self.eat("[");
+            attributes.extend(self.separated("]", Self::attribute));
+            if doubled {
+                self.expect("]");
+            }
+        }
+        self.list(&attributes)
+    }
+
+    fn attribute(&mut self) -> Attribute<'a> {
+        self.eat("::");
+        let mut name = self.name();
+        while self.eat("::") || self.eat(".") {
+            let text = self.arena.alloc_str(&format!("{}_{}", name.text, self.name().text));
+            name = Name { text, span: self.span_from(name.span) };
+        }
+        Attribute { name, args: if self.eat("(") { self.separated(")", Self::assignment) } else { &[] } }
+    }
+
+    pub(super) fn head(&mut self, attributes: &[Attribute<'a>]) -> Head<'a> {
+        let mut head = Head { attributes: attributes.to_vec(), ..Head::default() };
+        loop {
+            let word = self.text_at(0);
+            if word == "[" {
+                head.attributes.extend(self.attributes());
+            } else if word == "__implicit_conversion" {
+                head.attributes.push(self.attribute());
+            } else if word == "__generic" {
+                self.advance();
+                self.generic_parameters(&mut head.generics);
+            } else if let Some(modifier) =
+                Modifiers::from_word(word).filter(|_| self.names_follow() || self.text_at(1) == "[")
+            {
+                self.advance();
+                head.modifiers = head.modifiers | modifier;
+            } else if matches!(word, "layout" | "__target_intrinsic" | "__intrinsic_op")
+                && self.text_at(1) == "("
+            {
+                let span = self.advance().span;
+                self.report(Code::Unsupported, span, format!("`{word}(...)` is not supported"));
+                self.skip_balanced("(", ")");
+            } else {
+                return head;
+            }
+        }
+    }
+
+    pub(super) fn finish(&mut self, head: &Head<'a>, name: Name<'a>, kind: DeclKind<'a>) -> Decl<'a> {
+        Decl {
+            name,
+            modifiers: head.modifiers,
+            attributes: self.list(&head.attributes),
+            generics: self.list(&head.generics.params),
+            constraints: self.list(&head.generics.constraints),
+            kind,
+        }
+    }
+
+    fn push(&mut self, head: &Head<'a>, name: Name<'a>, kind: DeclKind<'a>, decls: &mut Vec<Decl<'a>>) {
+        if !head.generics.params.is_empty() {
+            self.names.generics.insert(name.text);
+        }
+        if matches!(
+            kind,
+            DeclKind::Struct(_)
+                | DeclKind::Interface(_)
+                | DeclKind::Enum(_)
+                | DeclKind::Alias(_)
+                | DeclKind::AssociatedType(_)
+        ) {
+            self.names.types.insert(name.text);
+        }
+        decls.push(self.finish(head, name, kind));
+    }
+
+    pub(super) fn declaration(&mut self, attributes: &[Attribute<'a>], decls: &mut Vec<Decl<'a>>) {
+        let mut head = self.head(attributes);
+        let token = self.peek();
+        let keyword = Name { text: token.text, span: token.span };
+        let generics = &mut head.generics;
+        let is_keyword = match token.text {
+            "struct" | "enum" | "typedef" => return self.declaration_with_type(head, decls),
+            "extension" | "__extension" | "__init" | "__subscript" | "namespace" => true,
+            "import" | "__import" | "__include" | "module" | "implementing" => {
+                self.names_follow() || self.peek_at(1).kind == Kind::Text
+            }
+            "interface" | "class" | "typealias" | "associatedtype" | "func" | "property" | "using"
+            | "cbuffer" | "let" | "var" => self.names_follow(),
+            _ => false,
+        };
+        if !is_keyword {
+            return self.declaration_with_type(head, decls);
+        }
+        self.advance();
+        let (name, kind) = match token.text {
+            "let" | "var" => {
+                if token.text == "let" {
+                    head.modifiers = head.modifiers | Modifiers::CONST;
+                }
+                return self.declarators(head, None, decls);
+            }
+            "interface" => (self.name(), DeclKind::Interface(self.container(generics))),
+            "class" => {
+                self.report(Code::Unsupported, token.span, "classes are not supported");
+                let name = self.name();
+                self.container(generics);
+                (name, DeclKind::Error)
+            }
+            "extension" | "__extension" => {
+                self.generic_parameters(generics);
+                (keyword, DeclKind::Extension(self.boxed_type(), self.container(generics)))
+            }
+            "typealias" => {
+                let name = self.name();
+                self.generic_parameters(generics);
+                self.where_clauses(generics);
+                self.expect("=");
+                let target = self.boxed_type();
+                self.where_clauses(generics);
+                (name, self.ended(DeclKind::Alias(target)))
+            }
+            "associatedtype" => {
+                let (name, bounds) = (self.name(), self.bases());
+                self.where_clauses(generics);
+                (name, self.ended(DeclKind::AssociatedType(bounds)))
+            }
+            "func" => (self.declared_name(), self.function(None, generics)),
+            "__init" => (keyword, self.function(None, generics)),
+            "__subscript" => (keyword, self.subscript(generics)),
+            "property" => self.property(),
+            "namespace" => self.namespace(),
+            "using" => {
+                self.eat("namespace");
+                let target = self.boxed_type();
+                (keyword, self.ended(DeclKind::Using(target)))
+            }
+            "cbuffer" => {
+                let (name, mut annotations) = (self.name(), Variable::default());
+                self.annotations(&mut annotations);
+                (name, DeclKind::ConstantBuffer(self.members(), annotations.register))
+            }
+            "import" | "__import" => (self.module_path(), DeclKind::Import),
+            "__include" => (self.module_path(), DeclKind::Include),
+            _ => (self.module_path(), DeclKind::Module),
+        };
+        self.push(&head, name, kind, decls);
+    }
+
+    fn ended(&mut self, kind: DeclKind<'a>) -> DeclKind<'a> {
+        self.expect(";");
+        kind
+    }
+
+    fn module_path(&mut self) -> Name<'a> {
+        let start = self.peek().span;
+        let mut path = String::new();
+        if self.peek().kind == Kind::Text {
+            path = self.advance().text.trim_matches('"').replace('\\', "/");
+        } else {
+            while path.is_empty() && !self.lost || self.eat(".") {
+                path = [path.as_str(), if path.is_empty() { "" } else { "/" }, self.name().text].concat();
+            }
+        }
+        let name = Name { text: self.arena.alloc_str(&path), span: self.span_from(start) };
+        self.expect(";");
+        name
+    }
+
+    fn namespace(&mut self) -> (Name<'a>, DeclKind<'a>) {
+        let name = self.name();
+        if !self.eat(".") && !self.eat("::") {
+            return (name, DeclKind::Namespace(self.members()));
+        }
+        let (inner, kind) = self.nested(Self::namespace);
+        (name, DeclKind::Namespace(self.list(&[Decl::new(inner, kind)])))
+    }
+
+    fn members(&mut self) -> &'a [Decl<'a>] {
+        self.expect("{");
+        let mut members = Vec::new();
+        self.declarations(&mut members);
+        self.expect("}");
+        self.list(&members)
+    }
+
+    fn container(&mut self, generics: &mut Generics<'a>) -> Container<'a> {
+        self.generic_parameters(generics);
+        let bases = self.bases();
+        self.where_clauses(generics);
+        Container { bases, members: self.members() }
+    }
+
+    /// A declaration that starts with a type, which it may also define.
+    fn declaration_with_type(&mut self, mut head: Head<'a>, decls: &mut Vec<Decl<'a>>) {
+        let is_typedef = self.eat("typedef");
+        let ty = if matches!(self.text_at(0), "struct" | "enum") {
+            let name = self.type_definition(&mut head, decls);
+            let declarator_follows = self.at_name() && matches!(self.text_at(1), ";" | "=" | "," | "[");
+            if !declarator_follows {
+                self.eat(";");
+                return;
+            }
+            head.generics = Generics::default();
+            &*self.arena.alloc(Expr { kind: ExprKind::Name(name.text), span: name.span })
+        } else {
+            self.boxed_type()
+        };
+        if !is_typedef {
+            return self.declarators(head, Some(ty), decls);
+        }
+        loop {
+            let name = self.name();
+            let target = self.array_suffixes(ty);
+            self.push(&head, name, DeclKind::Alias(target), decls);
+            if !self.eat(",") {
+                return self.expect(";");
+            }
+        }
+    }
+
+    fn type_definition(&mut self, head: &mut Head<'a>, decls: &mut Vec<Decl<'a>>) -> Name<'a> {
+        let keyword = self.advance();
+        if keyword.text == "enum" {
+            self.eat("class");
+        }
+        head.attributes.extend(self.attributes());
+        let anonymous = !self.at_name();
+        let name = if anonymous {
+            Name {
+                text: self.arena.alloc_str(&format!("anonymous{}", keyword.span.start)),
+                span: keyword.span,
+            }
+        } else {
+            self.name()
+        };
+        self.generic_parameters(&mut head.generics);
+        let bases = self.bases();
+        self.where_clauses(&mut head.generics);
+        let kind = if keyword.text == "enum" {
+            if anonymous {
+                head.attributes
+                    .push(Attribute { name: Name { text: "UnscopedEnum", span: keyword.span }, args: &[] });
+            }
+            self.expect("{");
+            DeclKind::Enum(Container { bases, members: self.separated("}", Self::enum_case) })
+        } else if self.eat("=") {
+            DeclKind::Alias(self.boxed_type())
+        } else if self.at(";") {
+            if !head.modifiers.has(Modifiers::EXTERN) {
+                // A forward declaration, which Slang does not need.
+                return name;
+            }
+            DeclKind::Struct(Container { bases, members: &[] })
+        } else {
+            DeclKind::Struct(Container { bases, members: self.members() })
+        };
+        self.push(head, name, kind, decls);
+        name
+    }
+
+    fn enum_case(&mut self) -> Decl<'a> {
+        self.attributes();
+        let name = self.name();
+        Decl::new(name, DeclKind::EnumCase(self.eat("=").then(|| &*self.arena.alloc(self.assignment()))))
+    }
+
+    /// One function, or variables between commas. `ty` is `None` after `let` and `var`.
+    fn declarators(&mut self, mut head: Head<'a>, ty: Option<&'a Expr<'a>>, decls: &mut Vec<Decl<'a>>) {
+        loop {
+            let name = self.declared_name();
+            if ty.is_some() && matches!(self.text_at(0), "(" | "<") {
+                let kind = self.function(ty, &mut head.generics);
+                return self.push(&head, name, kind, decls);
+            }
+            let declared = ty.or_else(|| self.eat(":").then(|| self.boxed_type()));
+            let mut variable =
+                Variable { ty: declared.map(|ty| self.array_suffixes(ty)), ..Variable::default() };
+            self.annotations(&mut variable);
+            variable.value = self.eat("=").then(|| &*self.arena.alloc(self.assignment()));
+            let kind =
+                if self.lost { DeclKind::Error } else { DeclKind::Variable(self.arena.alloc(variable)) };
+            self.push(&head, name, kind, decls);
+            if !self.eat(",") {
+                return self.expect(";");
+            }
+        }
+    }
+
+    /// Semantics, registers and bit widths, each after a `:`.
+    pub(super) fn annotations(&mut self, variable: &mut Variable<'a>) {
+        while self.eat(":") {
+            if !self.at_name() {
+                variable.bits = Some(self.arena.alloc(self.conditional()));
+                continue;
+            }
+            let name = self.name();
+            match name.text {
+                "register" if self.eat("(") => {
+                    let mut register = Register { index: 0, space: 0 };
+                    for part in self.separated(")", Self::name) {
+                        let digits = part.text.trim_start_matches(|c: char| c.is_ascii_alphabetic());
+                        let field = if part.text.starts_with("space") {
+                            &mut register.space
+                        } else {
+                            &mut register.index
+                        };
+                        *field = digits.parse().unwrap_or(0);
+                    }
+                    variable.register = Some(register);
+                }
+                _ if self.at("(") => {
+                    self.report(Code::Unsupported, name.span, format!("`{}` is not supported", name.text));
+                    self.skip_balanced("(", ")");
+                }
+                _ => variable.semantic = Some(name),
+            }
+        }
+    }
+}

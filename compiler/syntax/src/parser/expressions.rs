@@ -1,0 +1,303 @@
+//! Expressions, by precedence climbing.
+
+use slang_diagnostics::Code;
+
+use super::Parser;
+use crate::ast::{Expr, ExprKind, Literal, Stmt, StmtKind};
+use crate::literal;
+use crate::token::Kind;
+
+fn precedence(operator: &str) -> Option<u8> {
+    Some(match operator {
+        "||" => 1,
+        "&&" => 2,
+        "|" => 3,
+        "^" => 4,
+        "&" => 5,
+        "==" | "!=" => 6,
+        "<" | ">" | "<=" | ">=" | "is" | "as" => 7,
+        "<<" | ">>" => 8,
+        "+" | "-" => 9,
+        "*" | "/" | "%" => 10,
+        _ => return None,
+    })
+}
+
+impl<'a> Parser<'a, '_> {
+    pub(super) fn boxed_expression(&mut self) -> &'a Expr<'a> {
+        self.arena.alloc(self.expression())
+    }
+
+    pub(super) fn expression(&mut self) -> Expr<'a> {
+        let depth = self.depth;
+        let mut left = self.assignment();
+        while self.eat(",") {
+            self.deepen();
+            let right = self.assignment();
+            left = self.join(",", left, right);
+        }
+        self.depth = depth;
+        left
+    }
+
+    pub(super) fn assignment(&mut self) -> Expr<'a> {
+        let left = self.conditional();
+        let (operator, length) = self.operator();
+        if !matches!(operator, "=" | "+=" | "-=" | "*=" | "/=" | "%=" | "&=" | "|=" | "^=" | "<<=" | ">>=") {
+            return left;
+        }
+        self.at += length;
+        let right = self.nested(Self::assignment);
+        self.join(operator, left, right)
+    }
+
+    pub(super) fn conditional(&mut self) -> Expr<'a> {
+        let condition = self.binary(1);
+        if !self.eat("?") {
+            return condition;
+        }
+        let accept = self.nested(Self::expression);
+        self.expect(":");
+        let reject = self.nested(if self.in_angles { Self::conditional } else { Self::assignment });
+        self.node(condition.span, ExprKind::Conditional(self.arena.alloc([condition, accept, reject])))
+    }
+
+    /// The operator that starts here, and how many tokens it has.
+    pub(super) fn operator(&self) -> (&'a str, usize) {
+        let joined = |ahead: usize| if self.peek_at(ahead).follows_space { "" } else { self.text_at(ahead) };
+        match self.text_at(0) {
+            ">" if self.in_angles => ("", 0),
+            ">" => match (joined(1), joined(2)) {
+                (">", "=") => (">>=", 3),
+                (">", _) => (">>", 2),
+                ("=", _) => (">=", 2),
+                _ => (">", 1),
+            },
+            other => (other, 1),
+        }
+    }
+
+    fn binary(&mut self, least: u8) -> Expr<'a> {
+        let depth = self.depth;
+        let mut left = self.unary();
+        loop {
+            let (operator, length) = self.operator();
+            let Some(level) = precedence(operator).filter(|&level| level >= least) else { break };
+            self.at += length;
+            self.deepen();
+            let right =
+                if matches!(operator, "is" | "as") { self.single_type() } else { self.binary(level + 1) };
+            left = self.join(operator, left, right);
+        }
+        self.depth = depth;
+        left
+    }
+
+    fn join(&self, operator: &'a str, left: Expr<'a>, right: Expr<'a>) -> Expr<'a> {
+        self.node(left.span, ExprKind::Binary(operator, self.arena.alloc(left), self.arena.alloc(right)))
+    }
+
+    fn unary(&mut self) -> Expr<'a> {
+        self.nested(|parser| {
+            let token = parser.peek();
+            let is_keyword = || {
+                parser.peek_at(1).kind == Kind::Name
+                    || parser.text_at(1) == "(" && !parser.variables.contains(&token.text)
+            };
+            let unsupported = match token.text {
+                "-" | "+" | "!" | "~" | "++" | "--" => None,
+                "try" | "no_diff" | "each" if is_keyword() => None,
+                "expand" if is_keyword() => {
+                    parser.advance();
+                    let pattern = parser.arena.alloc(if parser.in_angles {
+                        parser.conditional()
+                    } else {
+                        parser.assignment()
+                    });
+                    return parser.node(token.span, ExprKind::Prefix(token.text, pattern));
+                }
+                "*" | "&" => Some("pointers"),
+                "new" if parser.names_follow() => Some("classes"),
+                _ => return parser.try_cast().unwrap_or_else(|| parser.postfix()),
+            };
+            parser.advance();
+            let operand = parser.arena.alloc(parser.unary());
+            parser.node(
+                token.span,
+                unsupported.map_or(ExprKind::Prefix(token.text, operand), ExprKind::Unsupported),
+            )
+        })
+    }
+
+    fn try_cast(&mut self) -> Option<Expr<'a>> {
+        if !self.at("(") || self.peek_at(1).kind != Kind::Name && self.text_at(1) != "::" {
+            return None;
+        }
+        if self.variables.contains(&self.text_at(1)) {
+            return None;
+        }
+        let start = self.peek().span;
+        let ty = self.attempt(|parser| {
+            parser.advance();
+            let ty = parser.single_type();
+            parser.expect(")");
+            let next = parser.peek();
+            let is_cast = match next.text {
+                "is" | "as" => false,
+                "!" | "~" | "{" => true,
+                "(" | "-" | "+" | "++" | "--" | "*" | "&" => parser.is_type(&ty),
+                _ => matches!(next.kind, Kind::Name | Kind::Number | Kind::Text | Kind::Character),
+            };
+            is_cast.then_some(ty)
+        })?;
+        let operand = self.unary();
+        Some(self.node(start, ExprKind::Cast(self.arena.alloc(ty), self.arena.alloc(operand))))
+    }
+
+    fn is_type(&self, expr: &Expr<'a>) -> bool {
+        match expr.kind {
+            ExprKind::Name(name) | ExprKind::GlobalName(name) => name == "This" || self.is_type_name(name),
+            ExprKind::Member(_, name) => self.names.types.contains(name.text),
+            ExprKind::Specialize(base, _) | ExprKind::Index(base, _) => self.is_type(base),
+            _ => true,
+        }
+    }
+
+    fn postfix(&mut self) -> Expr<'a> {
+        let depth = self.depth;
+        let mut expr = self.primary();
+        loop {
+            let kind = match self.text_at(0) {
+                "." | "::" => {
+                    self.advance();
+                    ExprKind::Member(self.arena.alloc(expr), self.declared_name())
+                }
+                "->" => {
+                    self.advance();
+                    self.name();
+                    ExprKind::Unsupported("pointers")
+                }
+                "(" => {
+                    self.advance();
+                    ExprKind::Call(self.arena.alloc(expr), self.separated(")", Self::assignment))
+                }
+                "[" => {
+                    self.advance();
+                    ExprKind::Index(self.arena.alloc(expr), self.separated("]", Self::assignment))
+                }
+                "++" | "--" => ExprKind::Postfix(self.advance().text, self.arena.alloc(expr)),
+                "<" => match self.try_generic_arguments(&expr) {
+                    Some(args) => ExprKind::Specialize(self.arena.alloc(expr), args),
+                    None => break,
+                },
+                _ => break,
+            };
+            expr = self.node(expr.span, kind);
+            self.deepen();
+        }
+        self.depth = depth;
+        expr
+    }
+
+    fn primary(&mut self) -> Expr<'a> {
+        let token = self.peek();
+        let kind = match (token.kind, token.text) {
+            (Kind::Number | Kind::Character | Kind::Text, _) => self.literal(),
+            (_, "true" | "false") => ExprKind::Literal(Literal::Bool(self.advance().text == "true")),
+            (_, "LAMBDA") if self.text_at(1) == "(" => {
+                self.advance();
+                self.lambda()
+            }
+            (_, "spirv_asm") if self.text_at(1) == "{" => {
+                self.advance();
+                self.skip_balanced("{", "}");
+                ExprKind::Unsupported("`spirv_asm`")
+            }
+            (Kind::Name, _) => ExprKind::Name(self.declared_name().text),
+            (_, "::") => {
+                self.advance();
+                ExprKind::GlobalName(self.name().text)
+            }
+            (_, "{") => {
+                self.advance();
+                ExprKind::List(self.separated("}", Self::assignment))
+            }
+            (_, "(") if self.at_lambda() => self.lambda(),
+            (_, "(") => {
+                self.advance();
+                let outer = std::mem::replace(&mut self.in_angles, false);
+                let inner = self.expression();
+                self.in_angles = outer;
+                self.expect(")");
+                inner.kind
+            }
+            _ => {
+                self.fail("an expression");
+                ExprKind::Error
+            }
+        };
+        self.node(token.span, kind)
+    }
+
+    fn literal(&mut self) -> ExprKind<'a> {
+        let token = self.advance();
+        let literal = match token.kind {
+            Kind::Number => literal::number(token.text),
+            Kind::Character => {
+                literal::unquote(token.text).and_then(|text| match text.chars().collect::<Vec<_>>()[..] {
+                    [only] => Ok(Literal::Integer {
+                        value: only.into(),
+                        unsigned: true,
+                        wide: false,
+                        decimal: true,
+                    }),
+                    _ => Err("a character literal holds one character"),
+                })
+            }
+            _ => {
+                let mut parts = vec![literal::unquote(token.text)];
+                while self.peek().kind == Kind::Text {
+                    parts.push(literal::unquote(self.advance().text));
+                }
+                parts
+                    .into_iter()
+                    .collect::<Result<String, _>>()
+                    .map(|text| Literal::Text(self.arena.alloc_str(&text)))
+            }
+        };
+        literal.map(ExprKind::Literal).unwrap_or_else(|message| {
+            self.report(Code::InvalidToken, token.span, message);
+            ExprKind::Error
+        })
+    }
+
+    fn at_lambda(&mut self) -> bool {
+        let starts_params = self.peek_at(1).kind == Kind::Name && !self.variables.contains(&self.text_at(1))
+            || self.text_at(2) == ":";
+        if !starts_params {
+            return self.text_at(1) == ")" && self.text_at(2) == "=>";
+        }
+        let mut found = false;
+        self.attempt(|parser| {
+            parser.skip_balanced("(", ")");
+            found = parser.at("=>");
+            None::<()>
+        });
+        found
+    }
+
+    fn lambda(&mut self) -> ExprKind<'a> {
+        let outer = self.variables.len();
+        let params = self.parameters();
+        self.variables.extend(params.iter().map(|param| param.name.text));
+        self.eat("=>");
+        let body = if self.at("{") {
+            self.boxed_statement()
+        } else {
+            let value = self.arena.alloc(self.assignment());
+            self.arena.alloc(Stmt { kind: StmtKind::Return(Some(value)), attributes: &[], span: value.span })
+        };
+        self.variables.truncate(outer);
+        ExprKind::Lambda(params, body)
+    }
+}

@@ -1,0 +1,89 @@
+//! Generic parameters and their constraints.
+
+use super::Parser;
+use crate::ast::{Constraint, Decl, DeclKind, Expr, ExprKind, Relation};
+
+#[derive(Default)]
+pub(super) struct Generics<'a> {
+    pub params: Vec<Decl<'a>>,
+    pub constraints: Vec<Constraint<'a>>,
+}
+
+impl<'a> Parser<'a, '_> {
+    /// Reads `<...>` if it stands here.
+    pub(super) fn generic_parameters(&mut self, generics: &mut Generics<'a>) {
+        if self.eat("<") {
+            let params = self.separated(">", |parser| parser.generic_parameter(&mut generics.constraints));
+            generics.params.extend(params);
+        }
+    }
+
+    fn generic_parameter(&mut self, constraints: &mut Vec<Constraint<'a>>) -> Decl<'a> {
+        let is_value = self.eat("let");
+        let variadic = self.names_follow() && self.eat("each");
+        if variadic && is_value {
+            self.report(
+                slang_diagnostics::Code::Unsupported,
+                self.previous_span(),
+                "packs of values are not supported",
+            );
+        }
+        self.eat("typename");
+        let (name, ty) = if is_value {
+            (self.name(), self.eat(":").then(|| self.boxed_type()))
+        } else if matches!(self.text_at(1), ":" | "," | ">" | "=") {
+            (self.name(), None)
+        } else {
+            let ty = self.boxed_type();
+            (self.name(), Some(ty))
+        };
+        if is_value || ty.is_some() {
+            let default = self.eat("=").then(|| &*self.arena.alloc(self.conditional()));
+            return Decl::new(name, DeclKind::ValueParam { ty, default });
+        }
+        self.names.types.insert(name.text);
+        if self.eat(":") {
+            let subject = Expr { kind: ExprKind::Name(name.text), span: name.span };
+            constraints.push(Constraint {
+                subject,
+                relation: Relation::Conforms,
+                bound: self.type_expression(),
+            });
+        }
+        Decl::new(name, DeclKind::TypeParam { default: self.eat("=").then(|| self.boxed_type()), variadic })
+    }
+
+    pub(super) fn where_clauses(&mut self, generics: &mut Generics<'a>) {
+        while self.eat("where") {
+            if self.at("optional") && self.names_follow() {
+                let span = self.advance().span;
+                self.report(
+                    slang_diagnostics::Code::Unsupported,
+                    span,
+                    "optional constraints are not supported",
+                );
+            }
+            let subject = self.single_type();
+            let mut add =
+                |relation, bound| generics.constraints.push(Constraint { subject, relation, bound });
+            if self.eat("==") {
+                add(Relation::Equals, self.type_expression());
+            } else if self.eat("(") {
+                add(Relation::Converts, self.type_expression());
+                self.expect(")");
+                self.eat("implicit");
+            } else {
+                self.bases().iter().for_each(|&bound| add(Relation::Conforms, bound));
+            }
+        }
+    }
+
+    /// Reads `: A, B` if it stands here.
+    pub(super) fn bases(&mut self) -> &'a [Expr<'a>] {
+        let mut bases = Vec::new();
+        while self.eat(if bases.is_empty() { ":" } else { "," }) {
+            bases.push(self.type_expression());
+        }
+        self.list(&bases)
+    }
+}

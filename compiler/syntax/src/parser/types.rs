@@ -1,0 +1,147 @@
+//! Types, where the grammar asks for one, and generic arguments.
+
+use super::Parser;
+use crate::ast::{Expr, ExprKind, Modifiers};
+
+impl<'a> Parser<'a, '_> {
+    pub(super) fn boxed_type(&mut self) -> &'a Expr<'a> {
+        self.arena.alloc(self.type_expression())
+    }
+
+    /// A type, or a conjunction of interfaces.
+    pub(super) fn type_expression(&mut self) -> Expr<'a> {
+        self.nested(|parser| {
+            let ty = parser.single_type();
+            if !parser.eat("&") {
+                return ty;
+            }
+            let right = parser.boxed_type();
+            parser.node(ty.span, ExprKind::Binary("&", parser.arena.alloc(ty), right))
+        })
+    }
+
+    pub(super) fn single_type(&mut self) -> Expr<'a> {
+        while matches!(self.text_at(0), "const" | "no_diff" | "unorm" | "snorm" | "dyn" | "some")
+            && self.names_follow()
+        {
+            self.advance();
+        }
+        let start = self.peek().span;
+        let kind = match self.text_at(0) {
+            "::" => {
+                self.advance();
+                ExprKind::GlobalName(self.name().text)
+            }
+            "each" | "expand" if self.names_follow() => {
+                ExprKind::Prefix(self.advance().text, self.boxed_type())
+            }
+            "functype" => {
+                self.advance();
+                self.expect("(");
+                let params = self.separated(")", Self::type_expression);
+                self.expect("->");
+                ExprKind::FunctionType(params, self.boxed_type())
+            }
+            "unsigned" | "signed" => ExprKind::Name(self.c_integer_type()),
+            _ if self.at_name() => ExprKind::Name(self.advance().text),
+            _ => {
+                self.fail("a type");
+                ExprKind::Error
+            }
+        };
+        let mut ty = self.node(start, kind);
+        let depth = self.depth;
+        loop {
+            let kind = match self.text_at(0) {
+                "." | "::" => {
+                    self.advance();
+                    ExprKind::Member(self.arena.alloc(ty), self.name())
+                }
+                "<" => ExprKind::Specialize(self.arena.alloc(ty), self.generic_arguments()),
+                "[" => {
+                    self.advance();
+                    ExprKind::Index(self.arena.alloc(ty), self.separated("]", Self::assignment))
+                }
+                "*" => {
+                    self.advance();
+                    ExprKind::Unsupported("pointers")
+                }
+                _ => break,
+            };
+            ty = self.node(start, kind);
+            self.deepen();
+        }
+        self.depth = depth;
+        ty
+    }
+
+    fn c_integer_type(&mut self) -> &'static str {
+        let signed = self.advance().text == "signed";
+        self.eat("int");
+        if signed { "int" } else { "uint" }
+    }
+
+    /// Whether the word here is followed by another, so that it can be a keyword.
+    pub(super) fn names_follow(&self) -> bool {
+        self.peek_at(1).kind == crate::token::Kind::Name
+            || self.text_at(1) == "::" && self.peek_at(1).follows_space
+    }
+
+    /// Wraps `element` in the array suffixes of a declarator. The first suffix is the outermost.
+    pub(super) fn array_suffixes(&mut self, element: &'a Expr<'a>) -> &'a Expr<'a> {
+        if !self.eat("[") {
+            return element;
+        }
+        let length = self.separated("]", Self::assignment);
+        let inner = self.nested(|parser| parser.array_suffixes(element));
+        self.arena.alloc(self.node(element.span, ExprKind::Index(inner, length)))
+    }
+
+    /// From `<` to `>`.
+    pub(super) fn generic_arguments(&mut self) -> &'a [Expr<'a>] {
+        self.expect("<");
+        self.separated(">", |parser| {
+            let is_keyword = Modifiers::from_word(parser.text_at(0)).is_some() && parser.names_follow();
+            let is_pointer = parser.text_at(1) == "*" && matches!(parser.text_at(2), ">" | "," | "*");
+            if is_keyword || is_pointer || matches!(parser.text_at(0), "unsigned" | "functype") {
+                parser.type_expression()
+            } else {
+                parser.conditional()
+            }
+        })
+    }
+
+    /// Whether `name` may be a type here.
+    pub(super) fn is_type_name(&self, name: &str) -> bool {
+        let known = self.names.types.contains(name)
+            || self.names.is_builtin_type.is_some_and(|is_type| is_type(name));
+        known && !self.variables.contains(&name)
+    }
+
+    /// Reads `<...>` after `base` as generic arguments, unless it is a comparison.
+    pub(super) fn try_generic_arguments(&mut self, base: &Expr<'a>) -> Option<&'a [Expr<'a>]> {
+        let name = match base.kind {
+            ExprKind::Name(name) if !self.variables.contains(&name) => name,
+            ExprKind::GlobalName(name) => name,
+            ExprKind::Member(_, name) => name.text,
+            _ => return None,
+        };
+        let known = self.names.generics.contains(name);
+        let in_angles = self.in_angles;
+        self.attempt(|parser| {
+            let args = parser.generic_arguments();
+            let next = parser.text_at(0);
+            // No comparison ends in these, whatever the name is.
+            if matches!(next, "." | ")" | "]" | "," | ";" | ":" | "?" | "==" | "!=" | "}" | "::")
+                && (known || !in_angles)
+            {
+                return Some(args);
+            }
+            let is_logical = |arg: &Expr<'_>| matches!(arg.kind, ExprKind::Binary("&&" | "||", ..));
+            let plausible = known || !parser.names_complete && !args.iter().any(is_logical);
+            (plausible
+                && (matches!(next, "(" | "[" | "&" | "&&" | "||") || in_angles && matches!(next, ">" | "*")))
+            .then_some(args)
+        })
+    }
+}

@@ -1,0 +1,154 @@
+//! Lines that start with `#`.
+
+use std::path::{Path, PathBuf};
+
+use slang_diagnostics::{Code, Diagnostic, Span};
+
+use super::Preprocessor;
+use crate::token::{Kind, Token};
+
+const MAX_INCLUDE_DEPTH: usize = 200;
+
+pub(super) struct Conditional {
+    pub span: Span,
+    pub active: bool,
+    /// A branch has been taken, or none may be.
+    settled: bool,
+    has_else: bool,
+}
+
+impl<'a> Preprocessor<'a, '_> {
+    pub(super) fn directive(&mut self, hash: Span) {
+        let file = self.file();
+        let mut line = Vec::new();
+        while !file.ahead.starts_line {
+            line.push(file.advance());
+        }
+        let skipping = file.is_skipping();
+        let Some((name, rest)) = line.split_first() else { return };
+        let span = hash.to(name.span);
+        match name.text {
+            "if" | "ifdef" | "ifndef" => {
+                let active = !skipping && self.condition(name.text, rest, span);
+                let conditional = Conditional { span, active, settled: active || skipping, has_else: false };
+                self.file().conditionals.push(conditional);
+            }
+            "elif" | "else" | "endif" => self.next_branch(name.text, rest, span),
+            _ if skipping => {}
+            "define" => self.define(rest, span),
+            "undef" => {
+                if let Some(name) = self.macro_name(rest, span) {
+                    self.macros.remove(name);
+                }
+            }
+            "include" => self.include(rest, span),
+            "error" => self.error(Code::UserMessage, span, format!("#error {}", spell(rest))),
+            "warning" => {
+                self.diagnostics.push(
+                    Diagnostic::warning(Code::UserMessage, format!("#warning {}", spell(rest))).at(span),
+                );
+            }
+            "pragma" if rest.first().is_some_and(|word| word.text == "once") => {
+                let path = identity(&self.current_path());
+                self.included_once.insert(path);
+            }
+            "pragma" if rest.first().is_some_and(|word| word.text == "pack_matrix") => {
+                self.error(
+                    Code::Unsupported,
+                    span,
+                    "`#pragma pack_matrix` is not supported; use `row_major` or `column_major`",
+                );
+            }
+            "pragma" | "line" | "language" | "lang" | "version" | "extension" => {}
+            other => self.error(Code::InvalidDirective, span, format!("`#{other}` is not a directive")),
+        }
+    }
+
+    fn next_branch(&mut self, directive: &str, rest: &[Token<'a>], span: Span) {
+        let Some(mut conditional) = self.file().conditionals.pop() else {
+            return self.error(Code::InvalidDirective, span, format!("this `#{directive}` has no `#if`"));
+        };
+        if directive == "endif" {
+            return;
+        }
+        if conditional.has_else {
+            self.error(Code::InvalidDirective, span, format!("`#{directive}` cannot follow `#else`"));
+        }
+        conditional.has_else = directive == "else";
+        conditional.active =
+            !conditional.settled && (conditional.has_else || self.condition("if", rest, span));
+        conditional.settled |= conditional.active;
+        self.file().conditionals.push(conditional);
+    }
+
+    fn condition(&mut self, directive: &str, rest: &[Token<'a>], span: Span) -> bool {
+        if directive == "if" {
+            return self.evaluate(rest, span);
+        }
+        self.macro_name(rest, span)
+            .is_some_and(|name| self.macros.contains_key(name) == (directive == "ifdef"))
+    }
+
+    pub(super) fn macro_name(&mut self, rest: &[Token<'a>], span: Span) -> Option<&'a str> {
+        let name = rest.first().filter(|token| token.kind == Kind::Name);
+        if name.is_none() {
+            self.error(Code::InvalidDirective, span, "expected the name of a macro");
+        }
+        name.map(|token| token.text)
+    }
+
+    fn current_path(&mut self) -> PathBuf {
+        let id = self.file().id;
+        self.sources.file(id).path.clone()
+    }
+
+    fn include(&mut self, rest: &[Token<'a>], span: Span) {
+        let expanded = if rest.first().is_some_and(|first| first.kind == Kind::Name) {
+            self.expand_all(rest)
+        } else {
+            rest.to_vec()
+        };
+        let name = match expanded.as_slice() {
+            [quoted] if quoted.kind == Kind::Text => quoted.text.trim_matches('"').to_owned(),
+            [open, name @ .., close] if open.text == "<" && close.text == ">" => spell(name),
+            _ => return self.error(Code::InvalidDirective, span, "expected a file name in quotes"),
+        };
+        let span = rest.last().map_or(span, |last| span.to(last.span));
+        if self.files.len() > MAX_INCLUDE_DEPTH {
+            return self.abandon(span, format!("includes nest deeper than the limit of {MAX_INCLUDE_DEPTH}"));
+        }
+        // Files written on Windows separate folders with backslashes.
+        let name = name.replace('\\', "/");
+        let current = self.current_path();
+        let folders = current.parent().into_iter().chain(self.include_dirs.iter().map(PathBuf::as_path));
+        let mut paths = folders.map(|folder| folder.join(&name));
+        let Some(path) = paths.find(|path| self.sources.find(path).is_some() || path.is_file()) else {
+            return self.error(Code::FileNotRead, span, format!("cannot find `{name}`"));
+        };
+        if !self.included_once.contains(&identity(&path)) {
+            match self.sources.load(&path) {
+                Ok(id) => self.open(id),
+                Err(error) => {
+                    self.error(Code::FileNotRead, span, format!("cannot read `{}`: {error}", path.display()))
+                }
+            }
+        }
+    }
+}
+
+/// The same for every path to one file.
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// The tokens as text, with a space where they had any.
+pub(super) fn spell(tokens: &[Token<'_>]) -> String {
+    let mut text = String::new();
+    for token in tokens {
+        if token.follows_space && !text.is_empty() {
+            text.push(' ');
+        }
+        text.push_str(token.text);
+    }
+    text
+}
