@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
-use clap::{ArgAction, ValueEnum};
+use clap::{ArgAction, Args, FromArgMatches, ValueEnum};
 use slang_compiler::diagnostics::Code;
 use slang_compiler::ir::layout::{Defaults, MatrixOrder, Rules};
 use slang_compiler::{Compiler, Diagnostic, Failed, HostRoots, Options, ShaderOptions, ShaderTarget};
@@ -109,9 +109,18 @@ enum Format {
     Wgsl,
 }
 
+impl From<Format> for ShaderTarget {
+    fn from(format: Format) -> Self {
+        match format {
+            Format::Spirv => Self::Spirv,
+            Format::Wgsl => Self::Wgsl,
+        }
+    }
+}
+
 /// One thing to make.
 pub struct Output<'a> {
-    target: ShaderTarget,
+    pub target: ShaderTarget,
     /// `None` for all of them.
     entry: Option<&'a str>,
     pub path: Option<&'a Path>,
@@ -168,15 +177,23 @@ impl Flags {
         })
     }
 
-    /// Whether the command line asks for no output in particular.
-    pub fn has_no_target(&self) -> bool {
-        self.target.is_empty() && self.output.is_empty()
+    /// Parses flags that come from a test's directive.
+    pub fn parse(words: &[String]) -> Result<Self, String> {
+        let mut words: Vec<OsString> = words.iter().map(Into::into).collect();
+        respell(&mut words);
+        let command = Self::augment_args(clap::Command::new("compile").no_binary_name(true));
+        let flags = command.try_get_matches_from(words).and_then(|matches| Self::from_arg_matches(&matches));
+        flags.map_err(|error| error.to_string().lines().next().unwrap_or_default().replace("'--", "'-"))
+    }
+
+    /// An output for each `-target`, with no file.
+    pub fn outputs_in_memory(&self) -> Vec<Output<'_>> {
+        self.target.iter().map(|&format| Output { target: format.into(), entry: None, path: None }).collect()
     }
 
     /// Pairs each `-o` with a target and, if there are several for one target, with an entry point.
     pub fn outputs(&self) -> Result<Vec<Output<'_>>, Failure> {
         let usage = |message: &str| Err(Failure::Usage(message.into()));
-        let target = |format| if format == Format::Spirv { ShaderTarget::Spirv } else { ShaderTarget::Wgsl };
         if self.no_codegen {
             return Ok(Vec::new());
         }
@@ -211,7 +228,7 @@ impl Flags {
                 count if count == self.entry.len() => Some(self.entry[alike(&formats[..position])].as_str()),
                 _ => return usage("a target takes one `-o`, or one for each `-entry`"),
             };
-            outputs.push(Output { target: target(format), entry, path: Some(path) });
+            outputs.push(Output { target: format.into(), entry, path: Some(path) });
         }
         Ok(outputs)
     }

@@ -9,8 +9,10 @@ mod failure;
 mod interpret;
 mod run;
 mod source_options;
+mod test;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use clap::{Parser, Subcommand};
 
@@ -33,8 +35,13 @@ enum Command {
     Check(check::Arguments),
     /// Write a program's blobs, host code and manifest to a folder
     Build(build::Arguments),
+    /// Run the //TEST directives of files
+    Test(test::Arguments),
     /// List the devices, and why any is unavailable
     Devices,
+    /// Does one job for `test`, in a process whose crash harms no other
+    #[command(hide = true, name = test::WORKER_COMMAND)]
+    Worker { folder: PathBuf },
 }
 
 fn main() {
@@ -44,6 +51,8 @@ fn main() {
         Command::Compile(arguments) => compile::run(&arguments).map(|()| 0),
         Command::Check(arguments) => check::run(&arguments).map(|()| 0),
         Command::Build(arguments) => build::run(&arguments).map(|()| 0),
+        Command::Test(arguments) => test::run(&arguments).map(|()| 0),
+        Command::Worker { folder } => test::work(&folder).map(|()| 0),
         Command::Devices => devices::run().map(|()| 0),
     });
     std::process::exit(outcome.unwrap_or_else(Failure::report))

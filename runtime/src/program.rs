@@ -146,6 +146,11 @@ impl Kernel {
         self.blob(device).map(|(_, info)| info)
     }
 
+    /// Says why `device` cannot run this kernel, if it lacks a blob or a feature for it.
+    pub fn check(&self, device: &Device) -> Result<(), Error> {
+        self.loaded_on(device).map(drop)
+    }
+
     pub(crate) fn has_blob(&self, target: &str) -> bool {
         self.blobs.contains_key(target)
     }

@@ -1,0 +1,226 @@
+//! The `//TEST_INPUT:` lines, which give a kernel's parameters their values.
+
+use half::f16;
+
+/// The most that one buffer of a test may hold.
+const MAX_BUFFER_BYTES: u64 = 256 << 20;
+
+/// How deeply values may nest.
+const MAX_DEPTH: u32 = 64;
+
+#[derive(Debug)]
+pub struct Input {
+    pub line: u32,
+    /// Empty if the input goes by its position.
+    pub path: Vec<Selector>,
+    pub value: Value,
+}
+
+#[derive(Clone, Debug)]
+pub enum Selector {
+    Name(String),
+    Index(u32),
+}
+
+#[derive(Debug)]
+pub enum Value {
+    /// One word, typed by its spelling.
+    Word(u32),
+    /// The raw bytes of a `uniform` or `cbuffer`.
+    Bytes(Vec<u8>),
+    Buffer(Vec<u8>),
+    /// Members, each by name or by position.
+    List(Vec<(Option<String>, Value)>),
+    /// The buffer is printed after the launch.
+    Out(Box<Value>),
+}
+
+pub fn parse(text: &str) -> Result<Vec<Input>, String> {
+    let mut inputs = Vec::new();
+    for (text, line) in text.lines().zip(1..) {
+        let entry =
+            text.strip_prefix("//").and_then(|comment| comment.trim_start().strip_prefix("TEST_INPUT"));
+        if let Some(rest) = entry.and_then(|entry| entry.trim_start().strip_prefix(':')) {
+            let (path, value) = Parser { rest }.entry().map_err(|error| at_line(line, &error))?;
+            inputs.push(Input { line, path, value });
+        }
+    }
+    Ok(inputs)
+}
+
+pub fn at_line(line: u32, error: &str) -> String {
+    format!("the input on line {line}: {error}")
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+}
+
+impl<'a> Parser<'a> {
+    /// What follows a whole entry is ignored.
+    fn entry(&mut self) -> Result<(Vec<Selector>, Value), String> {
+        if self.eat("set") {
+            let path = self.path()?;
+            self.expect("=")?;
+            return Ok((path, self.value(0)?));
+        }
+        let (mut path, mut value) = (Vec::new(), self.value(0)?);
+        while self.eat(":") || self.eat(",") || matches!(self.peek(), "out" | "name") {
+            if self.eat("out") {
+                value = Value::Out(value.into());
+            } else if self.eat("name") {
+                self.eat("=");
+                path = self.path()?;
+            } else if !self.peek().is_empty() {
+                return Err(format!("the attribute `{}` is not supported", self.peek()));
+            }
+        }
+        Ok((path, value))
+    }
+
+    fn path(&mut self) -> Result<Vec<Selector>, String> {
+        let mut path = vec![Selector::Name(self.next()?.into())];
+        loop {
+            if self.eat(".") {
+                path.push(Selector::Name(self.next()?.into()));
+            } else if self.eat("[") {
+                path.push(Selector::Index(self.number()?));
+                self.expect("]")?;
+            } else {
+                return Ok(path);
+            }
+        }
+    }
+
+    fn value(&mut self, depth: u32) -> Result<Value, String> {
+        if depth > MAX_DEPTH {
+            return Err(format!("values nest more than {MAX_DEPTH} deep"));
+        }
+        if self.peek().starts_with(|first: char| first.is_ascii_digit() || first == '-') {
+            return self.number().map(Value::Word);
+        }
+        match self.next()? {
+            "{" => self.list("}", depth),
+            "[" => self.list("]", depth),
+            "out" => Ok(Value::Out(self.value(depth + 1)?.into())),
+            "new" => {
+                // The parameter's own type is the only one that it can have.
+                while !matches!(self.peek(), "{" | "[") {
+                    self.next()?;
+                }
+                self.value(depth + 1)
+            }
+            "ubuffer" => self.bytes().map(Value::Buffer),
+            "cbuffer" | "uniform" => self.bytes().map(Value::Bytes),
+            other => Err(format!("`{other}` is not supported")),
+        }
+    }
+
+    fn list(&mut self, end: &str, depth: u32) -> Result<Value, String> {
+        let mut members = Vec::new();
+        while !self.eat(end) {
+            let mut ahead = Parser { rest: self.rest };
+            let name = ahead.next().ok().filter(|_| ahead.eat(":"));
+            if name.is_some() {
+                self.rest = ahead.rest;
+            }
+            members.push((name.map(Into::into), self.value(depth + 1)?));
+            self.eat(",");
+        }
+        Ok(Value::List(members))
+    }
+
+    /// The options of a resource, as its contents.
+    fn bytes(&mut self) -> Result<Vec<u8>, String> {
+        let (mut words, mut stride, mut count) = (Vec::new(), 0, 1);
+        if self.eat("(") {
+            while !self.eat(")") {
+                let option = self.next()?;
+                if !matches!(option, "data" | "stride" | "count") {
+                    return Err(format!("the option `{option}` is not supported"));
+                }
+                self.expect("=")?;
+                match option {
+                    "stride" => stride = self.number()?,
+                    "count" => count = self.number()?,
+                    _ => {
+                        self.expect("[")?;
+                        while !self.eat("]") {
+                            words.push(self.number()?);
+                            self.eat(",");
+                        }
+                    }
+                }
+                self.eat(",");
+            }
+        }
+        let size = u64::from(count) * u64::from(stride);
+        if size > MAX_BUFFER_BYTES {
+            return Err("the buffer is larger than the limit of 256 MiB".into());
+        }
+        let width = if matches!(stride, 1 | 2) { stride as usize } else { 4 };
+        let mut bytes: Vec<u8> =
+            words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(width)).collect();
+        bytes.resize(bytes.len().max(size as usize).next_multiple_of(4), 0);
+        Ok(bytes)
+    }
+
+    /// An integer, or the bits of a number with a point or an exponent.
+    fn number(&mut self) -> Result<u32, String> {
+        let negative = self.eat("-");
+        let text = self.next()?;
+        let lower = text.to_ascii_lowercase();
+        let integer = match lower.strip_prefix("0x") {
+            Some(digits) => u64::from_str_radix(digits.trim_end_matches('u'), 16),
+            None => lower.trim_end_matches('u').parse(),
+        };
+        if let Ok(integer) = integer {
+            return Ok(if negative { integer.wrapping_neg() } else { integer } as u32);
+        }
+        let float = lower
+            .trim_end_matches(['f', 'h'])
+            .parse::<f64>()
+            .ok()
+            .filter(|_| text.starts_with(is_number_start));
+        let float =
+            float.ok_or_else(|| format!("`{text}` is not a number"))? * if negative { -1.0 } else { 1.0 };
+        Ok(if lower.ends_with('h') {
+            f16::from_f64(float).to_bits().into()
+        } else {
+            (float as f32).to_bits()
+        })
+    }
+
+    /// The next word, number or sign. It is empty at the end.
+    fn peek(&self) -> &'a str {
+        let text = self.rest.trim_start();
+        let is_number =
+            text.strip_prefix('.').unwrap_or(text).starts_with(|first: char| first.is_ascii_digit());
+        let mut previous = ' ';
+        let is_inside = |letter: char| {
+            let in_exponent = matches!((previous, letter), ('e' | 'E', '-' | '+')) && !text.starts_with("0x");
+            previous = letter;
+            letter.is_alphanumeric() || letter == '_' || is_number && (letter == '.' || in_exponent)
+        };
+        let length = text.len() - text.trim_start_matches(is_inside).len();
+        &text[..length.max(text.chars().next().map_or(0, char::len_utf8))]
+    }
+
+    fn next(&mut self) -> Result<&'a str, String> {
+        let token = self.peek();
+        self.rest = &self.rest.trim_start()[token.len()..];
+        if token.is_empty() { Err("it ends too early".into()) } else { Ok(token) }
+    }
+
+    fn eat(&mut self, token: &str) -> bool {
+        self.peek() == token && self.next().is_ok()
+    }
+
+    fn expect(&mut self, token: &str) -> Result<(), String> {
+        if self.eat(token) { Ok(()) } else { Err(format!("expected `{token}`, found `{}`", self.peek())) }
+    }
+}
+
+fn is_number_start(letter: char) -> bool {
+    letter.is_ascii_digit() || letter == '.'
+}

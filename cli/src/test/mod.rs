@@ -1,0 +1,254 @@
+//! `cargo slang test`: finds the `//TEST` directives of files, runs them, and reports.
+//!
+//! Whatever touches a test's code happens in a worker process, so that a crash or a hang fails
+//! that test alone. One worker compiles a batch of tests with a call of rustc, and then each test
+//! runs in a worker of its own.
+
+mod arguments;
+mod bind;
+mod directive;
+mod dump;
+mod filecheck;
+mod inputs;
+mod judge;
+mod process;
+mod worker;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+use slang_build::Error;
+use slang_compiler::diagnostics::read_text;
+use slang_runtime::Device;
+
+use crate::execute::DEVICE_NAMES;
+use crate::failure::{Failure, output};
+use directive::{Directive, Kind};
+pub use process::WORKER_COMMAND;
+pub use worker::work;
+
+/// Larger batches spare few calls of rustc, and cost more when one fails.
+const MOST_TESTS_IN_A_BATCH: usize = 32;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Files, or folders to search. With :LINE, only the directive on that line runs
+    #[arg(value_name = "PATH[:LINE]", default_value = "tests")]
+    paths: Vec<PathBuf>,
+
+    /// Run on this device in place of the directive's; repeat it for several
+    #[arg(long, value_parser = DEVICE_NAMES)]
+    device: Vec<String>,
+
+    /// Run host code this way [default: compiled for EXECUTABLE, interpreted for INTERPRET]
+    #[arg(long)]
+    host: Option<HostMode>,
+
+    /// Fail a test that takes longer to compile or to run
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+
+    /// Write each test's result to this file
+    #[arg(long, value_name = "OUT")]
+    json: Option<PathBuf>,
+}
+
+#[derive(clap::ValueEnum, Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum HostMode {
+    Compiled,
+    Interpreted,
+}
+
+/// One directive on one device.
+#[derive(Clone, Serialize, Deserialize)]
+struct Test {
+    path: PathBuf,
+    directive: Directive,
+    device: String,
+    host: HostMode,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Status {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct Verdict {
+    status: Status,
+    message: String,
+}
+
+impl Verdict {
+    fn failed(message: impl ToString) -> Self {
+        Self { status: Status::Failed, message: message.to_string() }
+    }
+
+    fn skipped(message: impl ToString) -> Self {
+        Self { status: Status::Skipped, message: message.to_string() }
+    }
+}
+
+/// A row of the JSON report.
+#[derive(Serialize)]
+struct Row {
+    path: String,
+    line: u32,
+    device: String,
+    #[serde(flatten)]
+    verdict: Verdict,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let (tests, mut rows) = arguments.find_tests();
+    if tests.is_empty() && rows.is_empty() {
+        return Err(Failure::Input("there is no //TEST directive in the given paths".into()));
+    }
+    rows.iter().try_for_each(print_row)?;
+
+    let limit = Duration::from_secs(arguments.timeout.into());
+    let batch_size = tests.len().div_ceil(rayon::current_num_threads()).clamp(1, MOST_TESTS_IN_A_BATCH);
+    let run_batch = |batch: &[Test]| -> Result<Vec<Row>, Failure> {
+        let built = process::build(batch, limit);
+        let run_test = |(slot, (test, built))| {
+            let row = Test::row(
+                test,
+                Result::map_or_else(
+                    built,
+                    |verdict| verdict,
+                    |libraries| process::run(test, slot, libraries, limit),
+                ),
+            );
+            print_row(&row).map(|()| row)
+        };
+        batch.par_iter().zip(built).enumerate().map(run_test).collect()
+    };
+    let batches: Vec<_> = tests.par_chunks(batch_size).map(run_batch).collect::<Result<_, _>>()?;
+    rows.extend(batches.into_iter().flatten());
+
+    if let Some(path) = &arguments.json {
+        let json = format!("{:#}\n", serde_json::json!({ "tests": rows }));
+        std::fs::write(path, json).map_err(Error::io("write", path))?;
+    }
+    let count = |status| rows.iter().filter(|row| row.verdict.status == status).count();
+    let [passed, failed, skipped] = [Status::Passed, Status::Failed, Status::Skipped].map(count);
+    output(format!("\n{passed} passed, {failed} failed, {skipped} skipped\n"))?;
+    if failed == 0 { Ok(()) } else { Err(Failure::Reported) }
+}
+
+fn print_row(row: &Row) -> Result<(), Failure> {
+    let Row { path, line, device, verdict } = row;
+    let word = match verdict.status {
+        Status::Passed => "passed ",
+        Status::Failed => "FAILED ",
+        Status::Skipped => "skipped",
+    };
+    let details: String = verdict.message.trim_end().lines().map(|line| format!("    {line}\n")).collect();
+    output(format!("{word} {path}:{line} ({device})\n{details}"))
+}
+
+impl Test {
+    fn row(&self, verdict: Verdict) -> Row {
+        Row {
+            path: self.path.display().to_string(),
+            line: self.directive.line,
+            device: self.device.clone(),
+            verdict,
+        }
+    }
+}
+
+impl Arguments {
+    /// The tests to run, and the results that need no run.
+    fn find_tests(&self) -> (Vec<Test>, Vec<Row>) {
+        let (mut tests, mut rows) = (Vec::new(), Vec::new());
+        for given in &self.paths {
+            let (root, line) = split_line(given);
+            let mut files = Vec::new();
+            let mut refuse = |path: &Path, error: String| {
+                let (path, line) = (path.display().to_string(), line.unwrap_or(0));
+                rows.push(Row { path, line, device: "none".into(), verdict: Verdict::failed(error) });
+            };
+            if let Err(error) = collect_files(root, &mut files) {
+                refuse(root, error.to_string());
+            }
+            for path in files {
+                let directives =
+                    read_text(&path).map_err(|cause| Error::io("read", &path)(cause).to_string());
+                match directives.and_then(|text| directive::find(&text, line)) {
+                    Ok(directives) => {
+                        tests.extend(directives.iter().flat_map(|directive| self.tests_of(&path, directive)))
+                    }
+                    Err(error) => refuse(&path, error),
+                }
+            }
+        }
+        tests.retain(|test| {
+            let reason = test.reason_to_skip();
+            rows.extend(reason.as_ref().map(|reason| test.row(Verdict::skipped(reason))));
+            reason.is_none()
+        });
+        (tests, rows)
+    }
+
+    fn tests_of(&self, path: &Path, directive: &Directive) -> Vec<Test> {
+        let kind = directive.kind();
+        let devices = match kind {
+            None | Some(Kind::Simple) => vec!["none"],
+            _ if !self.device.is_empty() => self.device.iter().map(String::as_str).collect(),
+            Some(Kind::Compute) => vec![arguments::backend(&directive.arguments).device],
+            Some(Kind::Executable | Kind::Interpret) => vec!["auto"],
+        };
+        let host = self.host.unwrap_or(if kind == Some(Kind::Interpret) {
+            HostMode::Interpreted
+        } else {
+            HostMode::Compiled
+        });
+        let test = |device: &str| {
+            // A lone kernel is compiled for one target, so that must be known. A program chooses as it runs.
+            let default =
+                (device == "auto" && kind == Some(Kind::Compute)).then(Device::open).and_then(Result::ok);
+            let device = default.map_or(device, |device| device.name()).to_owned();
+            Test { path: path.into(), directive: directive.clone(), device, host }
+        };
+        devices.into_iter().map(test).collect()
+    }
+}
+
+impl Test {
+    fn reason_to_skip(&self) -> Option<String> {
+        match self.directive.kind() {
+            None => Some(format!("`{}` tests are not supported", self.directive.command)),
+            Some(Kind::Simple) => None,
+            Some(_) if DEVICE_NAMES.contains(&self.device.as_str()) => None,
+            Some(_) => Some(format!("there is no `{}` device; choose another with --device", self.device)),
+        }
+    }
+}
+
+/// Splits `PATH:LINE`, unless the whole is the name of a file.
+fn split_line(given: &Path) -> (&Path, Option<u32>) {
+    let split = given.to_str().and_then(|text| text.rsplit_once(':')).filter(|_| !given.exists());
+    split.and_then(|(path, line)| Some((Path::new(path), Some(line.parse().ok()?)))).unwrap_or((given, None))
+}
+
+/// Finds `.slang` files, in order. Links to folders are not followed, since they may form a cycle.
+fn collect_files(path: &Path, files: &mut Vec<PathBuf>) -> Result<(), Error> {
+    if !path.is_dir() {
+        files.push(path.into());
+        return Ok(());
+    }
+    let entries =
+        std::fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut entries: Vec<PathBuf> = entries.map_err(Error::io("read", path))?;
+    entries.sort();
+    let is_source = |path: &Path| path.extension().is_some_and(|extension| extension == "slang");
+    let is_wanted =
+        |path: &&PathBuf| if path.is_dir() { !path.is_symlink() } else { is_source(path) && path.is_file() };
+    entries.iter().filter(is_wanted).try_for_each(|entry| collect_files(entry, files))
+}

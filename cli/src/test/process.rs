@@ -1,0 +1,133 @@
+//! Starts workers, and turns their crashes and hangs into verdicts.
+//!
+//! A job, its progress and its result are files in a folder of its own, so that standard output
+//! is left to the test.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use wait_timeout::ChildExt;
+
+use super::judge::{Observed, judge};
+use super::{Test, Verdict};
+use crate::execute::Libraries;
+
+pub const WORKER_COMMAND: &str = "test-worker";
+pub const JOB_FILE: &str = "job.json";
+pub const PROGRESS_FILE: &str = "progress.json";
+pub const RESULT_FILE: &str = "result.json";
+
+/// A test that prints more loses its output stream, and so fails.
+const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+
+/// A test's slot is its place in its batch, which makes its symbols unique there.
+#[derive(Serialize, Deserialize)]
+pub enum Job {
+    /// Gives a [`Built`] for each test.
+    Build { tests: Vec<(usize, Test)>, limit: Duration },
+    /// Gives a `Result<Observed, Verdict>`.
+    Run { test: Test, slot: usize, built: Native },
+}
+
+/// What rustc made for a test. It is `None` if there is no rustc.
+pub type Native = Option<Libraries>;
+pub type Built = Result<Native, Verdict>;
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Progress {
+    /// The test at this place in the job is being compiled.
+    Compiling(usize),
+    /// The worker is waiting for rustc, on which it keeps a time limit of its own.
+    Linking,
+}
+
+struct Lost {
+    message: String,
+    progress: Option<Progress>,
+}
+
+/// Compiles the machine code of a batch. A test that stops the compiler is left out of the next try.
+pub fn build(batch: &[Test], limit: Duration) -> Vec<Built> {
+    let mut built: Vec<Built> = batch.iter().map(|_| Ok(Some(Libraries::default()))).collect();
+    let mut tests: Vec<_> =
+        batch.iter().cloned().enumerate().filter(|(_, test)| test.may_need_rustc()).collect();
+    while !tests.is_empty() {
+        match start::<Vec<Built>>(&Job::Build { tests: tests.clone(), limit }, limit) {
+            Ok((results, _)) => {
+                tests.drain(..).zip(results).for_each(|((slot, _), result)| built[slot] = result)
+            }
+            Err(Lost { message, progress: Some(Progress::Compiling(at)) }) => {
+                built[tests.remove(at).0] = Err(Verdict::failed(message))
+            }
+            Err(lost) => {
+                tests.drain(..).for_each(|(slot, _)| built[slot] = Err(Verdict::failed(&lost.message)))
+            }
+        }
+    }
+    built
+}
+
+pub fn run(test: &Test, slot: usize, built: Native, limit: Duration) -> Verdict {
+    match start::<Result<Observed, Verdict>>(&Job::Run { test: test.clone(), slot, built }, limit) {
+        Ok((Ok(observed), printed)) => judge(test, &observed, &printed),
+        Ok((Err(verdict), _)) => verdict,
+        Err(lost) => Verdict::failed(lost.message),
+    }
+}
+
+/// Has a worker do a job, and gives its result and what it printed. `limit` is the time that it may
+/// go without progress.
+fn start<R: DeserializeOwned>(job: &Job, limit: Duration) -> Result<(R, String), Lost> {
+    let unable =
+        |cause: std::io::Error| Lost { message: format!("cannot start a worker: {cause}"), progress: None };
+    let folder = tempfile::tempdir().map_err(unable)?;
+    write_json(&folder.path().join(JOB_FILE), job).map_err(unable)?;
+    let mut command = Command::new(std::env::current_exe().map_err(unable)?);
+    command
+        .arg(WORKER_COMMAND)
+        .arg(folder.path())
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped());
+    let mut child = command.spawn().map_err(unable)?;
+    let (stdout, stderr) = child.stdout.take().zip(child.stderr.take()).expect("both are piped");
+
+    let progress = || read_json(&folder.path().join(PROGRESS_FILE)).ok();
+    let (status, printed, errors) = std::thread::scope(|scope| {
+        let (printed, errors) = (scope.spawn(|| capture(stdout)), scope.spawn(|| capture(stderr)));
+        let mut before = None;
+        let status = loop {
+            match child.wait_timeout(limit) {
+                Ok(None) if progress() != before || before == Some(Progress::Linking) => before = progress(),
+                Ok(Some(status)) => break Some(status),
+                _ => break child.kill().and_then(|()| child.wait()).ok().and(None),
+            }
+        };
+        (status, printed.join().unwrap_or_default(), errors.join().unwrap_or_default())
+    });
+    let message = match (status, read_json(&folder.path().join(RESULT_FILE))) {
+        (Some(status), Ok(result)) if status.success() => return Ok((result, printed)),
+        (Some(status), _) => format!("it crashed ({status}): {}", errors.trim()),
+        (None, _) => format!("it did not end within {} s", limit.as_secs()),
+    };
+    Err(Lost { message, progress: progress() })
+}
+
+fn capture(stream: impl Read) -> String {
+    let mut bytes = Vec::new();
+    // After an error, what was read so far is all there is.
+    let _ = stream.take(MAX_OUTPUT_BYTES).read_to_end(&mut bytes);
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+pub fn write_json(path: &Path, value: &impl Serialize) -> std::io::Result<()> {
+    std::fs::write(path, serde_json::to_vec(value)?)
+}
+
+pub fn read_json<T: DeserializeOwned>(path: &Path) -> std::io::Result<T> {
+    Ok(serde_json::from_slice(&std::fs::read(path)?)?)
+}

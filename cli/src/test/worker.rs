@@ -1,0 +1,275 @@
+//! The worker process: it compiles a batch of tests, or runs one.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use slang_build::{Cache, Crate, Error};
+use slang_compiler::diagnostics::Code;
+use slang_compiler::ir::layout::Defaults;
+use slang_compiler::{Compiler, Failed, HostRoots, Module, Options, ShaderTarget, Targets};
+use slang_runtime::{Device, Program, RawBuffer, library};
+
+use super::arguments::{ComputeArguments, backend};
+use super::directive::Kind;
+use super::judge::Observed;
+use super::process::{
+    Built, JOB_FILE, Job, Native, PROGRESS_FILE, Progress, RESULT_FILE, read_json, write_json,
+};
+use super::{HostMode, Test, Verdict, bind, dump, inputs};
+use crate::Failure;
+use crate::compile::Flags;
+use crate::execute::{Executable, Libraries, describe_fault, host_crate, kernel_crate, targets_for};
+
+pub fn work(folder: &Path) -> Result<(), Failure> {
+    let (job, result) = (folder.join(JOB_FILE), folder.join(RESULT_FILE));
+    let written = match read_json(&job).map_err(Error::io("read", &job))? {
+        Job::Build { tests, limit } => {
+            write_json(&result, &build(&tests, limit, &folder.join(PROGRESS_FILE))?)
+        }
+        Job::Run { test, slot, built } => write_json(&result, &test.observe(slot, built)),
+    };
+    Ok(written.map_err(Error::io("write", &result))?)
+}
+
+fn build(tests: &[(usize, Test)], limit: Duration, progress: &Path) -> Result<Vec<Built>, Failure> {
+    let report = |step: Progress| write_json(progress, &step).map_err(Error::io("write", progress));
+    let (mut built, mut executables) = (Vec::new(), Vec::new());
+    for (at, (slot, test)) in tests.iter().enumerate() {
+        report(Progress::Compiling(at))?;
+        let prepared = test.prepare(*slot).map(|prepared| executables.push((at, prepared.executable)));
+        built.push(prepared.map(|()| Some(Libraries::default())));
+    }
+    report(Progress::Linking)?;
+
+    let cache = Cache::of_user()?;
+    let mut link =
+        |wanted: fn(&Executable) -> bool,
+         assemble: Assemble,
+         place: fn(&mut Libraries) -> &mut Option<PathBuf>| {
+            let group: Vec<_> =
+                executables.iter().filter(|(_, it)| wanted(it)).map(|(at, it)| (*at, it)).collect();
+            compile_together(&cache, &group, assemble, limit, &mut |at, compiled| match (
+                &mut built[at],
+                compiled,
+            ) {
+                (Ok(Some(libraries)), Ok(path)) => *place(libraries) = Some(path.clone()),
+                (result, Err(Error::NoRustc)) => *result = Ok(None),
+                (result, Err(error)) => *result = Err(Verdict::failed(error)),
+                _ => {}
+            })
+        };
+    link(
+        |it| it.host_module.is_some(),
+        |all| Ok(host_crate(&all.iter().flat_map(|(_, it)| it.host_module.as_deref()).collect::<Vec<_>>())),
+        |it| &mut it.host,
+    )?;
+    link(
+        |it| !it.package.native.is_empty(),
+        |all| kernel_crate(all.iter().flat_map(|(_, it)| &it.package.native)),
+        |it| &mut it.kernels,
+    )?;
+    Ok(built)
+}
+
+type Assemble = fn(&[(usize, &Executable)]) -> Result<Crate, Failure>;
+
+/// Compiles one library for a group of tests. If rustc fails, each half is tried alone.
+fn compile_together(
+    cache: &Cache,
+    group: &[(usize, &Executable)],
+    assemble: Assemble,
+    limit: Duration,
+    done: &mut dyn FnMut(usize, &Result<PathBuf, Error>),
+) -> Result<(), Failure> {
+    if group.is_empty() {
+        return Ok(());
+    }
+    let compiled = cache.compile(&assemble(group)?, Some(limit * (1 + group.len() as u32 / 8)));
+    if matches!(compiled, Err(Error::Rustc(_))) && group.len() > 1 {
+        let (first, second) = group.split_at(group.len() / 2);
+        return [first, second]
+            .into_iter()
+            .try_for_each(|half| compile_together(cache, half, assemble, limit, done));
+    }
+    group.iter().for_each(|&(at, _)| done(at, &compiled));
+    Ok(())
+}
+
+/// A test that has been compiled as far as it can be without rustc.
+struct Prepared {
+    compiler: Compiler,
+    module: Module,
+    executable: Executable,
+}
+
+impl Test {
+    pub(super) fn may_need_rustc(&self) -> bool {
+        match self.directive.kind() {
+            Some(Kind::Compute) => self.device == "cpu",
+            Some(Kind::Executable | Kind::Interpret) => true,
+            Some(Kind::Simple) | None => false,
+        }
+    }
+
+    fn arguments(&self) -> Vec<String> {
+        let folder =
+            self.path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        self.directive
+            .arguments
+            .iter()
+            .map(|word| word.replace("$dirname", &folder.to_string_lossy()))
+            .collect()
+    }
+
+    fn options(&self) -> Result<Options, String> {
+        let arguments = self.arguments();
+        match self.directive.kind() {
+            Some(Kind::Compute) => {
+                let compute = ComputeArguments::new(&arguments)?;
+                let options = Flags::parse(&compute.compiler_flags)?
+                    .options(backend(&arguments).layout, HostRoots::None);
+                Ok(Options { entry_points: vec![compute.entry], ..options })
+            }
+            Some(Kind::Interpret) if arguments.iter().any(|word| word == "-entry") => {
+                Err("INTERPRET runs `main`, and `-entry` is not supported".into())
+            }
+            Some(Kind::Interpret) => Ok(Options::default()),
+            _ => Ok(Flags::parse(&arguments)?.options(Defaults::RUNTIME, HostRoots::All)),
+        }
+    }
+
+    fn needs_features(&self) -> bool {
+        ComputeArguments::new(&self.directive.arguments).is_ok_and(|compute| compute.needs_features)
+    }
+
+    fn prepare(&self, slot: usize) -> Result<Prepared, Verdict> {
+        let is_compute = self.directive.kind() == Some(Kind::Compute);
+        let mut compiler = Compiler::default();
+        let loaded = compiler.load(&[&self.path], &self.options().map_err(Verdict::failed)?);
+        let module = loaded.map_err(|Failed| Verdict::failed(errors_of(&mut compiler)))?;
+        let default = if self.device == "auto" { Device::default_name() } else { Some(self.device.clone()) };
+        let targets = match Targets::named(&self.device) {
+            Some(target) if is_compute => Targets { required: vec![target], optional: Vec::new() },
+            _ => targets_for(&module, default.as_deref()),
+        };
+        let program = compiler.program(&module, &targets).map_err(|Failed| {
+            let lacks_feature =
+                self.needs_features() && compiler.diagnostics.iter().any(|it| it.code == Code::Unsupported);
+            if lacks_feature {
+                Verdict::skipped(errors_of(&mut compiler))
+            } else {
+                Verdict::failed(errors_of(&mut compiler))
+            }
+        })?;
+        let mut executable = Executable::new("test", &slot.to_string(), program);
+        if !is_compute && self.host == HostMode::Compiled {
+            executable.print_host(&compiler.sources).map_err(Verdict::failed)?;
+        }
+        Ok(Prepared { compiler, module, executable })
+    }
+
+    fn observe(&self, slot: usize, built: Native) -> Result<Observed, Verdict> {
+        let kind = self.directive.kind();
+        if kind == Some(Kind::Simple) {
+            return self.observe_compiler().map_err(Verdict::failed);
+        }
+        let mut prepared = self.prepare(slot)?;
+        if built.is_none() {
+            if self.device == "cpu" && !prepared.executable.package.native.is_empty() {
+                return Err(Verdict::skipped(Error::NoRustc));
+            }
+            prepared.executable.do_without_rustc();
+        }
+        if self.device != "auto" {
+            Device::set_default(&self.device);
+        }
+        let program = prepared.executable.load(&built.unwrap_or_default()).map_err(Verdict::failed)?;
+        if kind == Some(Kind::Compute) {
+            return self.observe_kernel(&prepared, &program, &Device::open().map_err(Verdict::skipped)?);
+        }
+
+        let is_interpret = kind == Some(Kind::Interpret);
+        library::set_arguments(if is_interpret { self.arguments() } else { Vec::new() })
+            .expect("no program has run yet");
+        let (main, sources) =
+            (prepared.executable.main().map_err(Verdict::failed)?, &prepared.compiler.sources);
+        match prepared.executable.run(main, &program, sources) {
+            Ok(status) => {
+                Ok(Observed { status: if is_interpret { 0 } else { status }, ..Observed::default() })
+            }
+            Err(fault) => match Device::open() {
+                Err(missing) if missing.message() == fault.message() => Err(Verdict::skipped(missing)),
+                _ => Ok(Observed { status: 1, errors: describe_fault(&fault, sources), dump: None }),
+            },
+        }
+    }
+
+    fn observe_kernel(
+        &self,
+        prepared: &Prepared,
+        program: &Program,
+        device: &Device,
+    ) -> Result<Observed, Verdict> {
+        let compute = ComputeArguments::new(&self.arguments()).map_err(Verdict::failed)?;
+        let mut kernels = prepared.executable.host.kernels().values().zip(program.kernels());
+        let (declared, kernel) = kernels
+            .next()
+            .ok_or_else(|| Verdict::failed(format!("`{}` is not a compute kernel", compute.entry)))?;
+        let source = &prepared.module.kernels[declared.source];
+        let inputs = self.source().and_then(|text| inputs::parse(&text)).map_err(Verdict::failed)?;
+        let bound =
+            bind::bind(&prepared.module, source, &declared.interface, &inputs).map_err(Verdict::failed)?;
+        if let Err(lack) = kernel.check(device) {
+            return Err(if self.needs_features() { Verdict::skipped(lack) } else { Verdict::failed(lack) });
+        }
+
+        let group = source.group_size.unwrap_or([1; 3]);
+        let grid: Option<Vec<u32>> =
+            compute.dispatch.iter().zip(group).map(|(groups, size)| groups.checked_mul(size)).collect();
+        let grid = grid
+            .and_then(|grid| grid.try_into().ok())
+            .ok_or_else(|| Verdict::failed("the dispatch is too large"))?;
+        let launch = || -> Result<String, slang_runtime::Error> {
+            let make = |bytes: &[u8]| {
+                RawBuffer::new(device, 1, bytes.len())
+                    .and_then(|buffer| buffer.write(0, bytes).map(|()| buffer))
+            };
+            let buffers =
+                bound.buffers.iter().map(|buffer| make(&buffer.bytes)).collect::<Result<Vec<_>, _>>()?;
+            let slots = bound
+                .slots
+                .iter()
+                .map(|slot| slot.map_or_else(|| make(&[]), |index| Ok(buffers[index].clone())));
+            let slots = slots.collect::<Result<Vec<_>, _>>()?;
+            kernel.launch(device, grid, &bound.data, &slots.iter().map(Some).collect::<Vec<_>>())?;
+            device.wait()?;
+            let mut text = String::new();
+            for (buffer, given) in buffers.iter().zip(&bound.buffers).filter(|(_, given)| given.is_output) {
+                let mut bytes = vec![0; buffer.size()];
+                buffer.read(0, &mut bytes)?;
+                dump::dump(&bytes, given.scalar.filter(|_| compute.output_using_type), &mut text);
+            }
+            Ok(text)
+        };
+        Ok(Observed { dump: Some(launch().map_err(Verdict::failed)?), ..Observed::default() })
+    }
+
+    /// Without a `-target` it only checks. Text that is made goes to standard output.
+    fn observe_compiler(&self) -> Result<Observed, String> {
+        let flags = Flags::parse(&self.arguments())?;
+        let (mut compiler, outputs) = (Compiler::default(), flags.outputs_in_memory());
+        let made = flags.make(&mut compiler, std::slice::from_ref(&self.path), &outputs);
+        for (output, bytes) in outputs.iter().zip(made.iter().flatten()) {
+            if output.target == ShaderTarget::Wgsl {
+                crate::failure::output(bytes).map_err(|failure| failure.to_string())?;
+            }
+        }
+        Ok(Observed { status: made.is_err().into(), errors: compiler.take_messages(false), dump: None })
+    }
+}
+
+/// The errors alone, so that the first line of a failure says what is wrong.
+fn errors_of(compiler: &mut Compiler) -> String {
+    compiler.diagnostics.retain(|diagnostic| diagnostic.is_error());
+    compiler.take_messages(false)
+}
