@@ -96,7 +96,7 @@ impl Cache {
 
     /// A cache inside cargo's `OUT_DIR`, which is as private as the rest of the build and is not
     /// shared between compilers.
-    pub(crate) fn in_build(folder: PathBuf) -> Result<Self, Error> {
+    pub fn in_build(folder: PathBuf) -> Result<Self, Error> {
         std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
         Ok(Self { folder, salt: String::new(), _temporary: None })
     }

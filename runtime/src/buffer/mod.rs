@@ -3,6 +3,8 @@
 mod copies;
 mod memory;
 mod raw;
+#[cfg(test)]
+mod tests;
 
 use std::marker::PhantomData;
 

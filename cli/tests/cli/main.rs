@@ -1,0 +1,11 @@
+//! The product as a user meets it: every test here runs the `cargo-slang` binary, except
+//! `primitives`, which feeds IR to the host back end.
+
+mod build;
+mod c_abi;
+mod compile;
+mod primitives;
+mod run;
+mod slang_files;
+mod support;
+mod test_runner;
