@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use slang_abi::cpu::InstructionSet;
 use slang_build::{Crate, NativeKernel, Package};
-use slang_compiler::ir::{ExportKind, FuncId, HostOp, HostPartition, Op, walk};
+use slang_compiler::ir::{ExportKind, FuncId, Function, HostOp, HostPartition, Inst, Op, walk};
 use slang_compiler::{CompiledProgram, Module, SourceMap, Targets, host};
 use slang_runtime::{Blob, Error, ErrorKind, Library, Program};
 
@@ -43,12 +43,21 @@ pub fn targets_for(module: &Module, device: Option<&str>) -> Targets {
 
 /// Whether the module may open any device but the default one.
 fn opens_device_by_name(module: &Module) -> bool {
-    module.functions.values().any(|function| {
+    let is_open = |inst: &Inst| matches!(inst.op, Op::Host(HostOp::DeviceOpen, _));
+    // The library's `Device.open` hands its argument on.
+    let is_opener = |function: &Function| function.builtin && function.body.iter().any(is_open);
+    module.functions.values().filter(|function| !is_opener(function)).any(|function| {
         let (mut defaults, mut found) = (Vec::new(), false);
-        walk(&function.body, &mut |inst| match &inst.op {
-            Op::Text(text) if text == "auto" => defaults.extend(inst.result),
-            Op::Host(HostOp::DeviceOpen, name) => found |= !defaults.contains(&name[0]),
-            _ => {}
+        walk(&function.body, &mut |inst| {
+            let opens = match &inst.op {
+                Op::Call { callee, .. } => is_opener(&module.functions[*callee]),
+                _ => is_open(inst),
+            };
+            if opens {
+                inst.op.for_each_operand(|name| found |= !defaults.contains(name));
+            } else if matches!(&inst.op, Op::Text(text) if text == "auto") {
+                defaults.extend(inst.result);
+            }
         });
         found
     })

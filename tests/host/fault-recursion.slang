@@ -14,7 +14,7 @@ export int main()
 }
 
 // CHECK: result code = 1
-// CHECK: nested too deeply
+// CHECK: calls are nested
 // CHECK-NEXT: fault-recursion.slang:8:
 // CHECK: standard output
 // CHECK-NEXT: 1 0
