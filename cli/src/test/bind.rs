@@ -19,7 +19,7 @@ pub struct Bound {
 pub struct TestBuffer {
     pub bytes: Vec<u8>,
     pub is_output: bool,
-    /// The type of its elements' components, unless they are structs or raw bytes.
+    /// The type of its elements' components, unless they are structs.
     pub scalar: Option<Scalar>,
 }
 
@@ -30,8 +30,6 @@ struct Node {
     parameter: Option<u32>,
     path: Vec<u32>,
     layout: Layout,
-    /// It is the words of a byte-address buffer, which have no type to be printed in.
-    is_untyped: bool,
 }
 
 struct Binder<'a> {
@@ -54,15 +52,7 @@ pub fn bind(
         let parameter = reached
             .position(|it| it.name == *name && matches!(it.source, ParameterSource::Global(_)) == is_global);
         let layout = module.layout_of(ty, module.layout.uniform);
-        (
-            name.clone(),
-            Node {
-                parameter: parameter.map(|index| index as u32),
-                path: Vec::new(),
-                layout,
-                is_untyped: false,
-            },
-        )
+        (name.clone(), Node { parameter: parameter.map(|index| index as u32), path: Vec::new(), layout })
     };
     let roots: Vec<_> = globals.map(|global| (&global.name, global.ty, true)).chain(own).map(root).collect();
 
@@ -121,12 +111,7 @@ impl Binder<'_> {
         if let Some(StructRole::ConstantBuffer(rules) | StructRole::ParameterBlock(rules)) = self.role(node) {
             layout.rules = rules;
         }
-        Node {
-            parameter: node.parameter,
-            path: [&node.path[..], &[index]].concat(),
-            layout,
-            is_untyped: false,
-        }
+        Node { parameter: node.parameter, path: [&node.path[..], &[index]].concat(), layout }
     }
 
     fn role(&self, node: &Node) -> Option<StructRole> {
@@ -148,7 +133,7 @@ impl Binder<'_> {
         }
         if let Type::Buffer(buffer) = self.types[ty] {
             let bytes = self.contents(self.module.layout_of(buffer.element, buffer.rules), value)?;
-            let scalar = self.component(buffer.element).filter(|_| !node.is_untyped);
+            let scalar = self.component(buffer.element);
             if let Some((SlotKind::Buffer { index, .. }, _)) = self.slot_of(&node) {
                 self.bound.slots[index as usize] = Some(self.bound.buffers.len());
             }
@@ -166,11 +151,6 @@ impl Binder<'_> {
             return encoded;
         }
         match value {
-            // The library's other kinds of buffer are structs around a structured one.
-            Value::Buffer(_) if count == 1 => {
-                let is_untyped = self.types.display(ty).contains("ByteAddressBuffer");
-                self.assign(&Node { is_untyped, ..self.member(&node, 0) }, value, is_output)
-            }
             Value::Buffer(_) => Err(format!("a `{}` cannot be given a buffer", self.types.display(ty))),
             // The kernel does not use it.
             _ if self.types.is_plain_data(ty) && node.parameter.is_none() => Ok(()),
