@@ -3,12 +3,12 @@
 use slang_ir::{FuncId, Id, Module, Op, walk};
 
 /// The functions that the kernels reach, each after those that it calls.
-pub(crate) fn callees_first(module: &Module) -> Vec<FuncId> {
+pub fn callees_first(module: &Module) -> Vec<FuncId> {
     reached_from(module, module.kernels.values().map(|kernel| kernel.function))
 }
 
 /// The functions that `roots` reach, each after those that it calls. There must be no recursion.
-pub(crate) fn reached_from(module: &Module, roots: impl Iterator<Item = FuncId>) -> Vec<FuncId> {
+pub fn reached_from(module: &Module, roots: impl Iterator<Item = FuncId>) -> Vec<FuncId> {
     let mut order = Vec::new();
     let mut seen = vec![false; module.functions.len()];
     let mut stack: Vec<_> = roots.map(|root| (root, false)).collect();

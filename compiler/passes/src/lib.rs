@@ -20,6 +20,7 @@ use slang_diagnostics::Diagnostic;
 use slang_ir::{FuncId, GlobalId, Id, Interface, Module, Partition};
 
 pub use bind_parameters::bind_parameters;
+pub use call_order::{callees_first, reached_from};
 pub use dead_code::remove_dead_code;
 pub use guard_bounds::guard_bounds;
 pub use inline::{Inline, Inliner, MAX_INSTRUCTIONS};
