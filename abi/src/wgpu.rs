@@ -1,1 +1,89 @@
 //! The wgpu blob, and how the runtime binds it.
+//!
+//! A kernel has one bind group. Binding [`BLOCK_BINDING`] is the launch block, and buffer `i` of its
+//! [`crate::KernelInfo`] is at [`buffer_binding`]`(i)`. What the kernel does not use is left out.
+
+use serde::{Deserialize, Serialize};
+
+/// Changes whenever this module or the version of naga does.
+pub const VERSION: u32 = 1;
+
+pub const BLOCK_BINDING: u32 = 0;
+
+/// A launch block up to this size is a uniform buffer, which any adapter allows. A larger one is
+/// a read-only storage buffer.
+pub const MAX_UNIFORM_BLOCK: u32 = 16 << 10;
+
+pub fn buffer_binding(index: u32) -> u32 {
+    index + 1
+}
+
+/// A blob is this, in postcard's format, with naga's `Module` for `M`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Blob<M> {
+    /// It comes first, so that it can be read alone.
+    pub version: u32,
+    pub features: Vec<Feature>,
+    /// It has one entry point. It checks its own indices and divisors.
+    pub module: M,
+    /// The same kernel, in which buffers of one element type have one naga type, so that two can
+    /// be merged when they name the same memory. `None` if that is true of `module`.
+    pub mergeable: Option<M>,
+}
+
+/// What a kernel may need, and an adapter may lack.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+pub enum Feature {
+    Float16,
+    Float64,
+    Int64,
+    Int64Atomics,
+    Waves,
+}
+
+impl Feature {
+    /// In the words of a Slang user.
+    pub fn description(self) -> &'static str {
+        match self {
+            Self::Float16 => "`half`",
+            Self::Float64 => "`double`",
+            Self::Int64 => "64-bit integers",
+            Self::Int64Atomics => "64-bit atomics",
+            Self::Waves => "wave operations",
+        }
+    }
+}
+
+/// The offsets in a launch block, which starts with the kernel's plain data. The rest is `u32`s.
+///
+/// A grid with too many groups is cut into several dispatches, each with a block of its own.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub struct BlockLayout {
+    /// Three words: the id, in the whole grid, of the first group of this dispatch.
+    pub first_group: u32,
+    /// One word that is zero, which a driver cannot know.
+    pub zero: u32,
+    /// Three words: the threads from the start of this dispatch to the end of the grid.
+    pub remaining: u32,
+    /// Three words: the groups of the whole grid.
+    pub group_count: u32,
+    /// One word for each buffer: its length in elements.
+    pub lengths: u32,
+    /// A multiple of 16.
+    pub size: u32,
+}
+
+impl BlockLayout {
+    pub fn new(info: &crate::KernelInfo) -> Self {
+        let start = info.data_size.next_multiple_of(16);
+        let lengths = start + 48;
+        Self {
+            first_group: start,
+            zero: start + 12,
+            remaining: start + 16,
+            group_count: start + 32,
+            lengths,
+            size: (lengths + 4 * info.buffers.len() as u32).next_multiple_of(16),
+        }
+    }
+}

@@ -1,0 +1,43 @@
+//! What the printers take.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use slang_ir::layout::Rules;
+use slang_ir::{GlobalId, Module, TypeId};
+
+/// A module that has been through [`crate::legalize::legalize`].
+///
+/// Each shader parameter that code names has a [`Resource`]. It is a buffer or a struct, without
+/// `bool`s or matrices, and is loaded and stored only by scalars and vectors.
+pub(crate) struct Shader {
+    pub module: Module,
+    pub resources: FxHashMap<GlobalId, Resource>,
+    /// Structs of one integer field, which stand for naga's atomic types.
+    pub atomics: FxHashSet<TypeId>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct Resource {
+    pub class: Class,
+    pub set: u32,
+    pub binding: u32,
+    /// Set if it is in an array of descriptors, whose elements have the same binding and type.
+    pub element: Option<Element>,
+    /// How its type is laid out.
+    pub rules: Rules,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Class {
+    Storage {
+        writable: bool,
+    },
+    Uniform,
+    /// It has no set or binding.
+    PushConstant,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) struct Element {
+    pub index: u32,
+    pub count: u32,
+}

@@ -1,0 +1,144 @@
+//! Spells a [`Shader`] in SPIR-V. A matrix is an array of its rows.
+
+mod body;
+mod operations;
+mod types;
+mod variables;
+
+use rspirv::binary::Assemble;
+use rspirv::dr::{self, Instruction, Operand};
+use rspirv::spirv::{self, Capability, Decoration, Op, Word};
+use rustc_hash::FxHashMap;
+use slang_ir::{FuncId, GlobalId, SystemValue};
+use smallvec::SmallVec;
+
+use crate::shader::Shader;
+
+pub(crate) fn write(shader: &Shader) -> Vec<u8> {
+    let mut out = Output {
+        shader,
+        module: dr::Module::new(),
+        last_id: GLSL,
+        interned: FxHashMap::default(),
+        types: FxHashMap::default(),
+        variables: FxHashMap::default(),
+        descriptor_arrays: FxHashMap::default(),
+        builtins: FxHashMap::default(),
+        functions: FxHashMap::default(),
+    };
+    out.require(Capability::Shader);
+    out.module.ext_inst_imports.push(Instruction::new(
+        Op::ExtInstImport,
+        None,
+        Some(GLSL),
+        vec!["GLSL.std.450".into()],
+    ));
+    let model = vec![spirv::AddressingModel::Logical.into(), spirv::MemoryModel::GLSL450.into()];
+    out.module.memory_model = Some(bare(Op::MemoryModel, model));
+
+    let mut inputs = FxHashMap::default();
+    for id in slang_passes::callees_first(&shader.module) {
+        inputs.insert(id, body::write(&mut out, id));
+    }
+    for kernel in shader.module.kernels.values() {
+        let function = Operand::IdRef(out.functions[&kernel.function]);
+        let mut entry =
+            vec![spirv::ExecutionModel::GLCompute.into(), function.clone(), kernel.name.as_str().into()];
+        entry.extend(ids(&inputs[&kernel.function]));
+        out.module.entry_points.push(bare(Op::EntryPoint, entry));
+        let mut mode = vec![function, spirv::ExecutionMode::LocalSize.into()];
+        mode.extend(kernel.group_size.unwrap_or([1; 3]).map(Operand::LiteralBit32));
+        out.module.execution_modes.push(bare(Op::ExecutionMode, mode));
+    }
+
+    // Zero is the generator that has no registered number.
+    let mut header = dr::ModuleHeader { generator: 0, ..dr::ModuleHeader::new(out.last_id + 1) };
+    header.set_version(1, 3);
+    out.module.header = Some(header);
+    out.module.assemble().into_iter().flat_map(Word::to_le_bytes).collect()
+}
+
+/// The id of the `GLSL.std.450` instruction set.
+const GLSL: Word = 1;
+
+/// An opcode, a result type and operands.
+type Declaration = (Op, Option<Word>, SmallVec<[Word; 4]>);
+
+/// Types, constants and variables are added when they are first used.
+struct Output<'s> {
+    shader: &'s Shader,
+    module: dr::Module,
+    last_id: Word,
+    /// What must not be declared twice.
+    interned: FxHashMap<Declaration, Word>,
+    types: FxHashMap<types::Key, Word>,
+    variables: FxHashMap<GlobalId, variables::Variable>,
+    /// By set, binding and the type of an element.
+    descriptor_arrays: FxHashMap<(u32, u32, Word), Word>,
+    builtins: FxHashMap<SystemValue, Word>,
+    functions: FxHashMap<FuncId, Word>,
+}
+
+fn bare(op: Op, operands: Vec<Operand>) -> Instruction {
+    Instruction::new(op, None, None, operands)
+}
+
+fn ids(ids: &[Word]) -> Vec<Operand> {
+    ids.iter().copied().map(Operand::IdRef).collect()
+}
+
+impl Output<'_> {
+    fn id(&mut self) -> Word {
+        self.last_id += 1;
+        self.last_id
+    }
+
+    fn require(&mut self, capability: Capability) {
+        let operands = [Operand::Capability(capability)];
+        if self.module.capabilities.iter().any(|known| known.operands == operands) {
+            return;
+        }
+        self.module.capabilities.push(bare(Op::Capability, operands.into()));
+        let extension = match capability {
+            Capability::StorageBuffer8BitAccess => "SPV_KHR_8bit_storage",
+            Capability::UniformAndStorageBuffer8BitAccess | Capability::StoragePushConstant8 => {
+                return self.require(Capability::StorageBuffer8BitAccess);
+            }
+            Capability::AtomicFloat32AddEXT => "SPV_EXT_shader_atomic_float_add",
+            _ => return,
+        };
+        self.module.extensions.push(bare(Op::Extension, vec![extension.into()]));
+    }
+
+    /// Declares a type, constant or variable.
+    fn declare(&mut self, op: Op, ty: Option<Word>, operands: Vec<Operand>) -> Word {
+        let id = self.id();
+        self.module.types_global_values.push(Instruction::new(op, ty, Some(id), operands));
+        id
+    }
+
+    /// Declares a type or constant, unless an equal one has been. Its operands are given as words.
+    fn intern(&mut self, op: Op, ty: Option<Word>, words: &[Word]) -> Word {
+        let key = (op, ty, words.into());
+        self.interned.get(&key).copied().unwrap_or_else(|| {
+            let id = self.declare(op, ty, words.iter().copied().map(Operand::LiteralBit32).collect());
+            self.interned.insert(key, id);
+            id
+        })
+    }
+
+    fn decorate(&mut self, target: Word, decoration: Decoration, value: Option<u32>) {
+        let operands =
+            [Operand::IdRef(target), decoration.into()].into_iter().chain(value.map(Operand::LiteralBit32));
+        self.module.annotations.push(bare(Op::Decorate, operands.collect()));
+    }
+
+    fn name(&mut self, target: Word, name: &str) {
+        self.module.debug_names.push(bare(Op::Name, vec![Operand::IdRef(target), debug_name(name)]));
+    }
+}
+
+/// An instruction has at most 65535 words, and the name of a generic instance has no limit.
+fn debug_name(name: &str) -> Operand {
+    Operand::LiteralString(name.chars().take(1024).collect())
+}

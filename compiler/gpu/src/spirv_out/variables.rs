@@ -1,0 +1,137 @@
+//! Global variables.
+
+use rspirv::dr::Operand;
+use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
+use slang_ir::layout::Rules;
+use slang_ir::{GlobalId, Space, SystemValue, Type, TypeId};
+
+use super::{Output, ids};
+use crate::shader::{Class, Resource};
+
+/// The root of a place.
+#[derive(Clone, Copy)]
+pub(super) struct Variable {
+    pub id: Word,
+    pub class: StorageClass,
+    pub rules: Option<Rules>,
+    /// Its position in an array of descriptors.
+    pub element: Option<u32>,
+}
+
+impl Variable {
+    pub fn plain(id: Word, class: StorageClass) -> Self {
+        Self { id, class, rules: None, element: None }
+    }
+}
+
+impl Output<'_> {
+    pub(super) fn global(&mut self, id: GlobalId) -> Variable {
+        if let Some(&known) = self.variables.get(&id) {
+            return known;
+        }
+        let global = &self.shader.module.globals[id];
+        let variable = match self.shader.resources.get(&id) {
+            Some(resource) => self.resource(&global.name, global.ty, resource),
+            None => {
+                let is_shared = global.space == Space::Workgroup;
+                let class = if is_shared { StorageClass::Workgroup } else { StorageClass::Private };
+                let (ty, initial) =
+                    (self.ty(global.ty), (!is_shared).then(|| self.constant(&global.initial, global.ty)));
+                Variable::plain(self.variable(&global.name, class, ty, initial), class)
+            }
+        };
+        *self.variables.entry(id).or_insert(variable)
+    }
+
+    fn variable(&mut self, name: &str, class: StorageClass, ty: Word, initial: Option<Word>) -> Word {
+        let pointer = self.pointer(class, ty);
+        let operands = [class.into()].into_iter().chain(initial.map(Operand::IdRef));
+        let id = self.declare(Op::Variable, Some(pointer), operands.collect());
+        self.name(id, name);
+        id
+    }
+
+    fn resource(&mut self, name: &str, ty: TypeId, resource: &Resource) -> Variable {
+        use Capability::*;
+        let (class, narrow_access) = match resource.class {
+            Class::Storage { .. } => {
+                (StorageClass::StorageBuffer, [StorageBuffer8BitAccess, StorageBuffer16BitAccess])
+            }
+            Class::Uniform => (
+                StorageClass::Uniform,
+                [UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess],
+            ),
+            Class::PushConstant => {
+                (StorageClass::PushConstant, [StoragePushConstant8, StoragePushConstant16])
+            }
+        };
+        let types = &self.shader.module.types;
+        let data = if let Type::Buffer(buffer) = types[ty] { buffer.element } else { ty };
+        for (size, capability) in (1..).zip(narrow_access) {
+            let has_size = |ty: &Type| matches!(ty, Type::Scalar(scalar) | Type::Vector(scalar, _) if scalar.size() == size);
+            if types.find_part(data, &has_size).is_some() {
+                self.require(capability);
+            }
+        }
+
+        let block = self.block(ty, resource.rules);
+        let id = match resource.element {
+            None => self.bound_variable(name, class, block, resource),
+            Some(element) => {
+                let key = (resource.set, resource.binding, block);
+                self.descriptor_arrays.get(&key).copied().unwrap_or_else(|| {
+                    let count = self.u32(element.count);
+                    let array = self.declare(Op::TypeArray, None, ids(&[block, count]));
+                    let id = self.bound_variable(
+                        &name.replacen(&format!("[{}]", element.index), "", 1),
+                        class,
+                        array,
+                        resource,
+                    );
+                    *self.descriptor_arrays.entry(key).or_insert(id)
+                })
+            }
+        };
+        Variable {
+            id,
+            class,
+            rules: Some(resource.rules),
+            element: resource.element.map(|element| element.index),
+        }
+    }
+
+    fn bound_variable(&mut self, name: &str, class: StorageClass, ty: Word, resource: &Resource) -> Word {
+        let id = self.variable(name, class, ty, None);
+        if resource.class != Class::PushConstant {
+            self.decorate(id, Decoration::DescriptorSet, Some(resource.set));
+            self.decorate(id, Decoration::Binding, Some(resource.binding));
+        }
+        if resource.class == (Class::Storage { writable: false }) {
+            self.decorate(id, Decoration::NonWritable, None);
+        }
+        id
+    }
+
+    pub(super) fn builtin(&mut self, value: SystemValue, ty: TypeId) -> Word {
+        if let Some(&known) = self.builtins.get(&value) {
+            return known;
+        }
+        let builtin = match value {
+            SystemValue::DispatchThreadId => BuiltIn::GlobalInvocationId,
+            SystemValue::GroupId => BuiltIn::WorkgroupId,
+            SystemValue::GroupThreadId => BuiltIn::LocalInvocationId,
+            SystemValue::GroupIndex => BuiltIn::LocalInvocationIndex,
+            SystemValue::GroupSize => BuiltIn::WorkgroupSize,
+            SystemValue::GroupCount => BuiltIn::NumWorkgroups,
+            SystemValue::WaveLaneIndex => BuiltIn::SubgroupLocalInvocationId,
+            SystemValue::WaveLaneCount => BuiltIn::SubgroupSize,
+        };
+        if matches!(value, SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) {
+            self.require(Capability::GroupNonUniform);
+        }
+        let ty = self.ty(ty);
+        let id = self.variable(&format!("{builtin:?}"), StorageClass::Input, ty, None);
+        self.decorate(id, Decoration::BuiltIn, Some(builtin as u32));
+        *self.builtins.entry(value).or_insert(id)
+    }
+}
