@@ -42,6 +42,8 @@ pub enum Feature {
 }
 
 impl Feature {
+    pub const ALL: [Self; 5] = [Self::Float16, Self::Float64, Self::Int64, Self::Int64Atomics, Self::Waves];
+
     /// In the words of a Slang user.
     pub fn description(self) -> &'static str {
         match self {

@@ -1,9 +1,93 @@
 //! The `wgpu` device.
 
-use crate::backend::Backend;
-use crate::{Error, ErrorKind};
+mod batch;
+mod gpu;
+mod kernel;
+mod merge;
+mod transfer;
+
+use std::ops::Range;
+use std::sync::Mutex;
+
+use slang_abi::KernelInfo;
+
+use crate::backend::{Backend, Code, DeviceMemory, Launch, LoadedKernel, Memory};
+use crate::{Error, ErrorKind, lock};
+use batch::Batch;
+use gpu::Gpu;
+use kernel::Kernel;
 
 /// Opens the device, or says why there is none. Called at most once in a process.
 pub(crate) fn open() -> Result<Box<dyn Backend>, Error> {
-    Err(Error::new(ErrorKind::Device, "this build has no `wgpu` back end"))
+    let gpu = Gpu::open()?;
+    Ok(Box::new(Wgpu { batch: Mutex::new(Batch::new(&gpu)?), readback: Mutex::new(None), gpu }))
+}
+
+struct Wgpu {
+    gpu: Gpu,
+    batch: Mutex<Batch>,
+    /// The buffer that downloads pass through. It is locked before `batch`.
+    readback: Mutex<Option<wgpu::Buffer>>,
+}
+
+fn buffer_of(memory: &Memory) -> &wgpu::Buffer {
+    memory.downcast_ref().expect("the memory is this device's")
+}
+
+fn kernel_of<'a>(launch: &Launch<'a>) -> &'a Kernel {
+    launch.kernel.downcast_ref().expect("this device loaded the kernel")
+}
+
+impl Backend for Wgpu {
+    fn description(&self) -> String {
+        format!("{} ({:?})", self.gpu.info.name, self.gpu.info.backend)
+    }
+
+    fn is_emulated(&self) -> bool {
+        self.gpu.info.device_type == wgpu::DeviceType::Cpu
+    }
+
+    fn memory(&self) -> Option<&dyn DeviceMemory> {
+        Some(self)
+    }
+
+    fn load(&self, name: &str, code: Code<'_>, info: &KernelInfo) -> Result<LoadedKernel, Error> {
+        let Code::Bytes(blob) = code else {
+            return Err(Error::new(ErrorKind::Program, format!("the wgpu blob of `{name}` is native code")));
+        };
+        Ok(Box::new(Kernel::load(&self.gpu, name, blob, info)?))
+    }
+
+    fn prepare(&self, launch: &Launch<'_>) -> Result<(), Error> {
+        kernel_of(launch).pipeline(&self.gpu, launch).map(drop)
+    }
+
+    fn launch(&self, launch: &Launch<'_>) -> Result<(), Error> {
+        let pipeline = kernel_of(launch).pipeline(&self.gpu, launch)?;
+        lock(&self.batch).launch(&self.gpu, &pipeline, launch)
+    }
+
+    fn flush(&self) -> Result<(), Error> {
+        lock(&self.batch).flush(&self.gpu)
+    }
+
+    fn wait(&self) -> Result<(), Error> {
+        lock(&self.batch).drain(&self.gpu)?;
+        self.gpu.wait()
+    }
+}
+
+impl DeviceMemory for Wgpu {
+    fn allocate(&self, size: usize) -> Result<Memory, Error> {
+        use wgpu::BufferUsages as Usages;
+        Ok(Box::new(self.gpu.buffer(size as u64, Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)?))
+    }
+
+    fn upload(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+        transfer::upload(self, buffer_of(memory), offset, bytes)
+    }
+
+    fn download(&self, memory: &Memory, range: Range<usize>, into: &mut [u8]) -> Result<(), Error> {
+        transfer::download(self, buffer_of(memory), range.start, into)
+    }
 }

@@ -1,0 +1,106 @@
+//! A wgpu device whose errors are values.
+
+use std::sync::{Arc, OnceLock};
+
+use slang_abi::wgpu::Feature;
+use wgpu::{ErrorFilter, Features};
+
+use crate::{Error, ErrorKind};
+
+pub(super) struct Gpu {
+    pub device: wgpu::Device,
+    pub queue: wgpu::Queue,
+    pub info: wgpu::AdapterInfo,
+    pub limits: wgpu::Limits,
+    /// Why the device was lost, once it has been.
+    lost: Arc<OnceLock<String>>,
+}
+
+pub(super) fn wgpu_feature(feature: Feature) -> Features {
+    match feature {
+        Feature::Float16 => Features::SHADER_F16,
+        Feature::Float64 => Features::SHADER_F64,
+        Feature::Int64 => Features::SHADER_INT64,
+        Feature::Int64Atomics => Features::SHADER_INT64_ATOMIC_ALL_OPS,
+        Feature::Waves => Features::SUBGROUP,
+    }
+}
+
+impl Gpu {
+    /// Takes the fastest adapter. wgpu ranks a software driver last.
+    pub fn open() -> Result<Self, Error> {
+        let unavailable = |why: &dyn std::fmt::Display| {
+            Error::new(ErrorKind::Device, format!("wgpu has no usable adapter: {why}"))
+        };
+        // A debug build of the application must not turn on the driver's validation layers.
+        let flags = wgpu::InstanceFlags::empty();
+        let instance = wgpu::Instance::new(
+            wgpu::InstanceDescriptor { flags, ..wgpu::InstanceDescriptor::new_without_display_handle() }
+                .with_env(),
+        );
+        let power_preference =
+            wgpu::PowerPreference::from_env().unwrap_or(wgpu::PowerPreference::HighPerformance);
+        let request =
+            instance.request_adapter(&wgpu::RequestAdapterOptions { power_preference, ..Default::default() });
+        let adapter = pollster::block_on(request).map_err(|error| unavailable(&error))?;
+        let request = adapter.request_device(&wgpu::DeviceDescriptor {
+            required_features: adapter.features()
+                & Feature::ALL.into_iter().map(wgpu_feature).fold(Features::empty(), Features::union),
+            required_limits: adapter.limits(),
+            ..Default::default()
+        });
+        let (device, queue) = pollster::block_on(request).map_err(|error| unavailable(&error))?;
+        let lost = Arc::new(OnceLock::new());
+        let reason = Arc::clone(&lost);
+        device.set_device_lost_callback(move |_, message| _ = reason.set(message));
+        Ok(Self { info: adapter.get_info(), limits: device.limits(), device, queue, lost })
+    }
+
+    /// Runs calls of wgpu. Outside this, an error of theirs would be a panic.
+    pub fn guarded<T>(&self, kind: ErrorKind, action: &str, calls: impl FnOnce() -> T) -> Result<T, Error> {
+        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
+        let result = calls();
+        let errors = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop()));
+        let first = errors.reduce(|first, _| first);
+        self.check_lost()?;
+        match first {
+            None => Ok(result),
+            Some(wgpu::Error::OutOfMemory { .. }) => {
+                Err(Error::new(ErrorKind::Allocation, format!("cannot {action}: the GPU is out of memory")))
+            }
+            Some(error) => {
+                Err(Error::new(kind, format!("cannot {action}: {}", error.to_string().trim_end())))
+            }
+        }
+    }
+
+    fn check_lost(&self) -> Result<(), Error> {
+        self.lost
+            .get()
+            .map_or(Ok(()), |why| Err(Error::new(ErrorKind::Device, format!("the GPU was lost: {why}"))))
+    }
+
+    pub fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer, Error> {
+        let limit = self.limits.max_buffer_size;
+        if size > limit {
+            let message = format!(
+                "a buffer of {size} bytes is past this adapter's limit of {limit} (`max_buffer_size`)"
+            );
+            return Err(Error::new(ErrorKind::Allocation, message));
+        }
+        let descriptor = wgpu::BufferDescriptor { label: None, size, usage, mapped_at_creation: false };
+        self.guarded(ErrorKind::Allocation, "make a buffer", || self.device.create_buffer(&descriptor))
+    }
+
+    /// Returns when all that has been submitted is done.
+    pub fn wait(&self) -> Result<(), Error> {
+        // `wgpu::Device::poll` panics if the device is lost, and the one beneath it does not.
+        let core = self.device.as_core().expect("a native device has a core");
+        let status = core.poll(wgpu::wgt::PollType::wait_indefinitely());
+        self.check_lost()?;
+        status
+            .map(drop)
+            .map_err(|error| Error::new(ErrorKind::Device, format!("cannot wait for the GPU: {error}")))
+    }
+}
