@@ -55,12 +55,19 @@ fn opens_device_by_name(module: &Module) -> bool {
             };
             if opens {
                 inst.op.for_each_operand(|name| found |= !defaults.contains(name));
-            } else if matches!(&inst.op, Op::Text(text) if text == "auto") {
+            } else if gives_default_name(module, inst) {
                 defaults.extend(inst.result);
             }
         });
         found
     })
+}
+
+/// A default argument is a function that returns its value.
+fn gives_default_name(module: &Module, inst: &Inst) -> bool {
+    let is_default = |inst: &Inst| matches!(&inst.op, Op::Text(text) if text == "auto");
+    let Op::Call { callee, .. } = inst.op else { return is_default(inst) };
+    matches!(&module.functions[callee].body[..], [text, exit] if is_default(text) && exit.op == Op::Return(text.result))
 }
 
 pub fn host_crate(modules: &[&str]) -> Crate {

@@ -121,7 +121,11 @@ impl Body<'_, '_> {
             }
         };
         let pieces: Vec<_> = pieces.iter().map(piece).collect();
-        self.conclude(inst, format!("rt::print(&[{}])", pieces.join(", ")), true);
+        let list = match &pieces[..] {
+            [only] => only.clone(),
+            _ => pieces.iter().map(|piece| format!("\n    {piece},")).collect::<String>() + "\n",
+        };
+        self.conclude(inst, format!("rt::print(&[{list}])"), true);
     }
 
     fn conversion(&mut self, spec: &FormatSpec, operand: ValueId) -> String {
