@@ -14,6 +14,9 @@ pub const WAVE_WIDTH: u32 = 32;
 /// The alignment of the scratch memory that [`Entry`] takes.
 pub const SCRATCH_ALIGN: usize = 64;
 
+/// A buffer has fewer bytes than this, so that an offset in it fits in a lane.
+pub const BUFFER_SIZE_LIMIT: u64 = 1 << 32;
+
 /// The environment variable that overrides the choice of instruction set.
 pub const INSTRUCTION_SET_VARIABLE: &str = "SLANG_CPU_ISA";
 
@@ -87,7 +90,7 @@ pub struct Variant {
     /// The threads of one tile along each axis.
     pub tile: [u32; 3],
     /// The bytes of scratch memory that `entry` needs.
-    pub scratch_size: u32,
+    pub scratch_size: u64,
 }
 
 /// Runs the tiles from `first` up to `end`.
@@ -103,7 +106,7 @@ pub type Entry = unsafe extern "C" fn(launch: *const Launch, scratch: *mut u8, f
 pub struct Launch {
     /// In threads.
     pub grid: [u32; 3],
-    /// The block of plain data. It needs no alignment.
+    /// The block of plain data. It needs no alignment, and is not null.
     pub data: *const u8,
     /// One for each of [`crate::KernelInfo::buffers`]. Several may name the same memory.
     pub buffers: *const Buffer,

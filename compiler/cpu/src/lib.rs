@@ -1,14 +1,34 @@
 //! The CPU back end: a kernel's partition in, SIMD Rust out.
+//!
+//! [`compile`] does all that is the same for every instruction set: the shared passes, `prepare`,
+//! and placing memory in `regions`. [`assemble`] then runs `vectorize` for each set, and prints the
+//! `lanes` IR that it gives as calls of the `prelude`.
+
+mod lanes;
+mod prelude;
+mod prepare;
+mod print;
+mod regions;
+mod vectorize;
 
 use slang_abi::KernelInfo;
 pub use slang_abi::cpu::InstructionSet;
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::Partition;
+use slang_ir::{FuncId, Module, Partition, Target};
+use slang_passes::{Inline, Lowered, Options, lower_kernels};
+
+pub use print::assemble;
+use regions::Regions;
 
 /// One kernel, ready for [`assemble`].
 #[derive(Clone, Debug)]
 pub struct CpuKernel {
     pub info: KernelInfo,
+    module: Module,
+    function: FuncId,
+    regions: Regions,
+    /// Whether the group size says that the grid is a single row.
+    is_flat: bool,
 }
 
 /// What the text of [`assemble`] becomes.
@@ -36,14 +56,28 @@ impl Form {
     }
 }
 
-/// Compiles the one kernel of a partition for [`slang_ir::Target::Cpu`].
-pub fn compile(_partition: Partition) -> Result<CpuKernel, Diagnostic> {
-    Err(Diagnostic::error(Code::Unsupported, "this build has no CPU back end"))
+/// Compiles the one kernel of a partition for [`Target::Cpu`].
+pub fn compile(partition: Partition) -> Result<CpuKernel, Diagnostic> {
+    let kernels = &partition.module().kernels;
+    let (Some((id, kernel)), 1, Target::Cpu) = (kernels.iter().next(), kernels.len(), partition.target())
+    else {
+        return Err(Diagnostic::error(
+            Code::Internal,
+            "the CPU back end takes one kernel, partitioned for it",
+        ));
+    };
+    let (span, is_flat) = (kernel.span, kernel.group_size.is_some_and(|[_, height, _]| height == 1));
+    // Range checks are not branches here: the vectorizer makes them masks, or one test for many lanes.
+    let options = Options { inline: Inline::Everything, guard_bounds: false, default_group_size: [64, 1, 1] };
+    let Lowered { mut module, mut kernels } = lower_kernels(partition, options)?;
+    let (function, lowered) = (module.kernels[id].function, kernels.remove(0));
+    prepare::prepare(&mut module, function)?;
+    let regions = Regions::new(&module, function, &lowered).map_err(|error| error.at(span))?;
+    Ok(CpuKernel { info: lowered.info, module, function, regions, is_flat })
 }
 
-/// Writes Rust that exports each kernel as a [`slang_abi::cpu::Kernel`] static with the given symbol name.
-///
-/// The x86 instruction sets are left out when the text is compiled for another architecture.
-pub fn assemble(_kernels: &[(&str, &CpuKernel)], _sets: &[InstructionSet], _form: Form) -> String {
-    String::new()
+impl CpuKernel {
+    fn function(&self) -> &slang_ir::Function {
+        &self.module.functions[self.function]
+    }
 }

@@ -1,0 +1,141 @@
+// Operations on registers that every instruction set can fall back on.
+//
+// Offsets count scalars, and wrap like any `u32`. A lane outside the mask touches no memory, and reads 0.
+type Vu8 = [u8; W];
+type Vu16 = [u16; W];
+const ALL: u32 = (1 << W) - 1;
+
+fn to_array_ANY(a: V) -> [T; W] { transmute(a) }
+fn from_array_ANY(a: [T; W]) -> V { transmute(a) }
+fn to_array_bool(m: Vbool) -> [bool; W] {
+    let words = to_array_u32(v_select_u32(m, v_splat_u32(!0), v_splat_u32(0)));
+    let (mut lanes, mut i) = ([false; W], 0);
+    while i < W {
+        lanes[i] = (words[i] as i32) < 0;
+        i += 1;
+    }
+    lanes
+}
+fn from_array_bool(lanes: [bool; W]) -> Vbool {
+    let (mut words, mut i) = ([0; W], 0);
+    while i < W {
+        words[i] = lanes[i] as u32;
+        i += 1;
+    }
+    v_ne_u32(from_array_u32(words), v_splat_u32(0))
+}
+
+fn v_splat_ANY(a: T) -> V { from_array_T([a; W]) }
+fn v_ramp_u32(first: u32, stride: u32) -> Vu32 {
+    let numbers = [0u32, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
+    v_add_u32(v_splat_u32(first), v_mul_u32(numbers.as_ptr().cast::<Vu32>().read_unaligned(), v_splat_u32(stride)))
+}
+fn v_any_bool(m: Vbool) -> bool { v_bits_bool(m) != 0 }
+fn v_ne_bool(a: Vbool, b: Vbool) -> Vbool { v_xor_bool(a, b) }
+fn v_eq_bool(a: Vbool, b: Vbool) -> Vbool { v_not_bool(v_xor_bool(a, b)) }
+fn v_select_bool(m: Vbool, a: Vbool, b: Vbool) -> Vbool { v_or_bool(v_and_bool(m, a), v_and_bool(v_not_bool(m), b)) }
+fn v_to_bits_f32(a: Vf32) -> Vu32 { transmute(a) }
+fn v_from_bits_f32(a: Vu32) -> Vf32 { transmute(a) }
+fn v_to_bits_f64(a: Vf64) -> Vu64 { transmute(a) }
+fn v_from_bits_f64(a: Vu64) -> Vf64 { transmute(a) }
+
+fn v_reduce_OP_ANY(a: V) -> T {
+    let (mut lanes, mut count) = (to_array_T(a), W / 2);
+    while count > 0 {
+        let mut i = 0;
+        while i < count {
+            *lanes.get_unchecked_mut(i) = OP_ANY(*lanes.get_unchecked(i), *lanes.get_unchecked(i + count));
+            i += 1;
+        }
+        count /= 2;
+    }
+    lanes[0]
+}
+
+fn v_load_ANY(p: *mut u8) -> V { p.cast::<V>().read_unaligned() }
+fn v_store_ANY(p: *mut u8, a: V) { p.cast::<V>().write_unaligned(a) }
+fn v_load_strided_ANY(p: *mut u8, stride: u32) -> V {
+    let (mut lanes, mut i) = ([0 as T; W], 0);
+    while i < W {
+        lanes[i] = load_T(advance_T(p, i as u32 * stride));
+        i += 1;
+    }
+    from_array_T(lanes)
+}
+fn v_load_masked_ANY(p: *mut u8, first: u32, m: Vbool) -> V {
+    if v_bits_bool(m) == ALL { v_load_T(advance_T(p, first)) } else { v_gather_lanes_T(p, v_ramp_u32(first, 1), m) }
+}
+fn v_load_strided_masked_ANY(p: *mut u8, first: u32, stride: u32, m: Vbool) -> V {
+    if v_bits_bool(m) == ALL { v_load_strided_T(advance_T(p, first), stride) } else { v_gather_T(p, 0, v_ramp_u32(first, stride), m) }
+}
+// The first `readable` scalars may be read, whatever the mask.
+fn v_gather_ANY(p: *mut u8, readable: u32, offsets: Vu32, m: Vbool) -> V { v_gather_lanes_T(p, offsets, m) }
+fn v_gather_lanes_ANY(p: *mut u8, offsets: Vu32, m: Vbool) -> V {
+    let (mut lanes, mut bits, offsets) = ([0 as T; W], v_bits_bool(m), to_array_u32(offsets));
+    while bits != 0 {
+        let i = bits.trailing_zeros() as usize % W;
+        lanes[i] = load_T(advance_T(p, offsets[i]));
+        bits &= bits - 1;
+    }
+    from_array_T(lanes)
+}
+
+fn v_store_masked_ANY(p: *mut u8, first: u32, a: V, m: Vbool) {
+    if v_bits_bool(m) == ALL { v_store_T(advance_T(p, first), a) } else { v_scatter_T(p, v_ramp_u32(first, 1), a, m) }
+}
+fn v_store_strided_ANY(p: *mut u8, first: u32, stride: u32, a: V, m: Vbool) {
+    if v_bits_bool(m) != ALL {
+        return v_scatter_T(p, v_ramp_u32(first, stride), a, m);
+    }
+    let (p, lanes, mut i) = (advance_T(p, first), to_array_T(a), 0);
+    while i < W {
+        store_T(advance_T(p, i as u32 * stride), lanes[i]);
+        i += 1;
+    }
+}
+// All lanes name one scalar.
+fn v_store_last_ANY(p: *mut u8, offset: u32, a: V, m: Vbool) {
+    let bits = v_bits_bool(m);
+    if bits != 0 {
+        store_T(advance_T(p, offset), to_array_T(a)[bits.ilog2() as usize % W]);
+    }
+}
+fn v_scatter_ANY(p: *mut u8, offsets: Vu32, a: V, m: Vbool) {
+    let (lanes, mut bits, offsets) = (to_array_T(a), v_bits_bool(m), to_array_u32(offsets));
+    while bits != 0 {
+        let i = bits.trailing_zeros() as usize % W;
+        store_T(advance_T(p, offsets[i]), lanes[i]);
+        bits &= bits - 1;
+    }
+}
+
+fn v_atomic_OP_ANY(p: *mut u8, offsets: Vu32, a: V, expected: V, m: Vbool) -> V {
+    let (offsets, a, expected) = (to_array_u32(offsets), to_array_T(a), to_array_T(expected));
+    let (mut olds, mut bits) = ([0 as T; W], v_bits_bool(m));
+    while bits != 0 {
+        let i = bits.trailing_zeros() as usize % W;
+        olds[i] = atomic_OP_ANY(advance_T(p, offsets[i]), a[i], expected[i]);
+        bits &= bits - 1;
+    }
+    from_array_T(olds)
+}
+fn v_update_OP_ANY(p: *mut u8, offsets: Vu32, a: V, expected: V, m: Vbool) -> V {
+    let (offsets, a, expected) = (to_array_u32(offsets), to_array_T(a), to_array_T(expected));
+    let (mut olds, mut bits) = ([0 as T; W], v_bits_bool(m));
+    if bits == ALL {
+        let mut i = 0;
+        while i < W {
+            // Taking a lane from memory costs less than taking it from a register.
+            let offset = (&raw const offsets[i]).read_volatile();
+            olds[i] = update_OP_ANY(advance_T(p, offset), a[i], expected[i]);
+            i += 1;
+        }
+        bits = 0;
+    }
+    while bits != 0 {
+        let i = bits.trailing_zeros() as usize % W;
+        olds[i] = update_OP_ANY(advance_T(p, offsets[i]), a[i], expected[i]);
+        bits &= bits - 1;
+    }
+    from_array_T(olds)
+}

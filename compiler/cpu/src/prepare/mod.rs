@@ -1,0 +1,43 @@
+//! Brings a lowered kernel to the small language that the vectorizer takes.
+//!
+//! That is one function over scalars, whose only control flow is `If`, `Block`, `Break`, and `Loop`
+//! without a step. Its only globals are slots, constants and groupshared memory. A local that is not
+//! a scalar lives in memory. There are no transcendental functions, and `f16` is only moved and converted.
+
+mod contract;
+mod control;
+mod formula;
+mod half;
+mod math;
+mod scalarize;
+mod statics;
+
+use slang_diagnostics::Diagnostic;
+use slang_ir::{FuncId, Module};
+use slang_passes::{Side, check, optimize, unroll_loops};
+
+/// Each round unrolls one level of a nest of loops.
+const UNROLL_ROUNDS: usize = 4;
+
+pub(crate) fn prepare(module: &mut Module, kernel: FuncId) -> Result<(), Diagnostic> {
+    statics::statics_to_locals(module, kernel);
+    scalarize::scalarize(module, kernel);
+    check(module, "scalarize");
+    optimize(module, kernel, Side::Device);
+    for _ in 0..UNROLL_ROUNDS {
+        // Folding makes indices known, and only the second run can split what they index.
+        optimize(module, kernel, Side::Device);
+        if !unroll_loops(module, kernel) {
+            break;
+        }
+        optimize(module, kernel, Side::Device);
+    }
+    check(module, "unroll_loops");
+    half::widen_half(module, kernel);
+    math::expand_math(module, kernel)?;
+    control::reduce_control_flow(module, kernel);
+    optimize(module, kernel, Side::Device);
+    contract::contract(module, kernel);
+    check(module, "prepare");
+    Ok(())
+}

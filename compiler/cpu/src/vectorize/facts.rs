@@ -1,0 +1,127 @@
+//! What is true of the scalar code, whatever it is vectorized for.
+
+use rustc_hash::FxHashMap;
+use slang_ir::{Block, Function, Id, Inst, LocalId, Op, Root, Step, walk};
+
+#[derive(Clone, PartialEq, Default)]
+pub(super) struct LocalSet(Vec<u64>);
+
+impl LocalSet {
+    pub fn empty(function: &Function) -> Self {
+        Self(vec![0; function.locals.len().div_ceil(64)])
+    }
+
+    pub fn contains(&self, local: LocalId) -> bool {
+        self.0[local.index() / 64] >> (local.index() % 64) & 1 != 0
+    }
+
+    fn set(&mut self, local: LocalId, present: bool) {
+        let (word, bit) = (&mut self.0[local.index() / 64], local.index() % 64);
+        *word = *word & !(1 << bit) | u64::from(present) << bit;
+    }
+
+    pub fn add_all(&mut self, other: &Self) {
+        self.0.iter_mut().zip(&other.0).for_each(|(word, more)| *word |= more);
+    }
+}
+
+/// The locals that a thread will read before it writes them, from two points of an `If`.
+pub(super) struct BranchLiveness {
+    pub at_reject: LocalSet,
+    pub after: LocalSet,
+}
+
+pub(super) struct Facts {
+    pub read_before_written: LocalSet,
+    /// The live locals at the end of each label.
+    pub live_after: Vec<LocalSet>,
+    branches: FxHashMap<*const Inst, BranchLiveness>,
+    /// For each value: whether an index is computed from it.
+    pub feeds_index: Vec<bool>,
+    pub is_used: Vec<bool>,
+}
+
+impl Facts {
+    pub fn new(function: &Function) -> Self {
+        let none = LocalSet::empty(function);
+        let mut facts = Self {
+            read_before_written: none.clone(),
+            live_after: vec![none.clone(); function.labels.len()],
+            branches: FxHashMap::default(),
+            feeds_index: vec![false; function.values.len()],
+            is_used: vec![false; function.values.len()],
+        };
+        let mut loop_heads = facts.live_after.clone();
+        loop {
+            let before = loop_heads.clone();
+            facts.read_before_written = facts.liveness(&function.body, none.clone(), &mut loop_heads);
+            if before == loop_heads {
+                break;
+            }
+        }
+        facts.trace_uses(function);
+        facts
+    }
+
+    pub fn branch(&self, inst: &Inst) -> &BranchLiveness {
+        &self.branches[&std::ptr::from_ref(inst)]
+    }
+
+    /// From what is live at the end of a block to what is live at its start.
+    fn liveness(&mut self, block: &Block, mut live: LocalSet, loop_heads: &mut [LocalSet]) -> LocalSet {
+        for inst in block.iter().rev() {
+            match &inst.op {
+                Op::Load(place) | Op::Store(place, _) => {
+                    if let (Root::Local(local), true) = (place.root, place.path.is_empty()) {
+                        live.set(local, matches!(inst.op, Op::Load(_)));
+                    }
+                }
+                Op::If { accept, reject, .. } => {
+                    let (at_reject, after) = (self.liveness(reject, live.clone(), loop_heads), live.clone());
+                    live = self.liveness(accept, live, loop_heads);
+                    live.add_all(&at_reject);
+                    self.branches.insert(inst, BranchLiveness { at_reject, after });
+                }
+                Op::Block { label, body } => {
+                    self.live_after[label.index()] = live.clone();
+                    live = self.liveness(body, live, loop_heads);
+                }
+                Op::Loop { label, body, .. } => {
+                    self.live_after[label.index()] = live;
+                    live = self.liveness(body, loop_heads[label.index()].clone(), loop_heads);
+                    loop_heads[label.index()] = live.clone();
+                }
+                Op::Break(label) => live = self.live_after[label.index()].clone(),
+                _ => {}
+            }
+        }
+        live
+    }
+
+    fn trace_uses(&mut self, function: &Function) {
+        let mut insts = Vec::new();
+        walk(&function.body, &mut |inst| insts.push(inst));
+        let mut index_locals = LocalSet::empty(function);
+        for inst in insts.into_iter().rev() {
+            inst.op.for_each_operand(|value| self.is_used[value.index()] = true);
+            inst.op.for_each_place(|place| {
+                for step in &place.path {
+                    if let Step::Index(index) = step {
+                        self.feeds_index[index.index()] = true;
+                    }
+                }
+            });
+            let feeds = inst.result.is_some_and(|result| self.feeds_index[result.index()]);
+            match &inst.op {
+                Op::Load(slang_ir::Place { root: Root::Local(local), .. }) if feeds => {
+                    index_locals.set(*local, true)
+                }
+                Op::Store(slang_ir::Place { root: Root::Local(local), .. }, value) => {
+                    self.feeds_index[value.index()] |= index_locals.contains(*local);
+                }
+                op if feeds => op.for_each_operand(|value| self.feeds_index[value.index()] = true),
+                _ => {}
+            }
+        }
+    }
+}

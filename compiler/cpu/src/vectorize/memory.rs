@@ -1,0 +1,295 @@
+//! Loads, stores and atomics: a scalar access, a plain vector access or a gather, as the index allows.
+//!
+//! No access is out of range. An index is either settled for the whole chunk, or its test joins the mask.
+
+use slang_ir::{AtomicOp, Place, Prim, Root, Scalar, Step};
+
+use super::Vectorizer;
+use super::shape::{Parts, Val};
+use super::speculate::Cover;
+use crate::lanes::{Callee, Input, Operand, Ty, storage};
+use crate::regions::Region;
+
+/// The widest stride, in scalars, at which whole registers are read and shuffled.
+const MAX_SHUFFLED_STRIDE: i32 = 8;
+
+pub(super) struct Access {
+    pub region: Region,
+    pub pointer: Operand,
+    /// What is in memory: a `bool` is a `u32` there.
+    pub scalar: Scalar,
+    /// From the pointer, in scalars.
+    pub offset: Val,
+    /// The lanes whose indices are all in range.
+    pub valid: Val,
+    /// How many scalars from the pointer may be read, whatever the indices.
+    pub readable: Operand,
+}
+
+fn in_memory(scalar: Scalar) -> Scalar {
+    if scalar == Scalar::Bool { Scalar::U32 } else { storage(scalar) }
+}
+
+impl Vectorizer<'_> {
+    pub(super) fn buffer_length(&mut self, root: Root) -> Val {
+        let Region::Buffer(index) = self.kernel.regions.locations[&root].region else {
+            unreachable!("only a buffer has a length")
+        };
+        Val::Uniform(self.emit.input(Input::Length(index)))
+    }
+
+    /// The bytes of private memory that one chunk has.
+    fn private_size(&self) -> u32 {
+        self.kernel.regions.private_size * self.chunk.width * self.chunk.registers
+    }
+
+    fn private_memory(&mut self) -> Operand {
+        let mut offset = Operand::u32(super::tiles::private_offset(self.kernel));
+        if self.chunk.takes_turns {
+            let chunk = self.emit.input(Input::Chunk);
+            let earlier = self.emit.word(Prim::Mul, chunk, Operand::u32(self.private_size()));
+            offset = self.emit.word(Prim::Add, offset, earlier);
+        }
+        let scratch = self.emit.input(Input::Scratch);
+        self.emit.advance(scratch, offset, Scalar::U8)
+    }
+
+    pub(super) fn clear_private_memory(&mut self) {
+        if self.private_size() > 0 {
+            let args = [self.private_memory(), Operand::u32(self.private_size())];
+            self.emit.effect(Callee::scalar("clear", Scalar::U8), &args);
+        }
+    }
+
+    fn access(&mut self, place: &Place, scalar: Scalar) -> Access {
+        let (kernel, size) = (self.kernel, scalar.size());
+        let (types, location) = (&kernel.module.types, kernel.regions.locations[&place.root]);
+        let spread = if location.region == Region::Private { self.chunk.width } else { 1 };
+        let (mut layout, mut bytes) = (location.layout, location.offset);
+        let (mut offset, mut valid) = (Val::u32(0), Val::bool(true));
+        for (depth, step) in place.path.iter().enumerate() {
+            let (index, stride, length);
+            match (*step, location.region, depth) {
+                (Step::Field(field), ..) => {
+                    let (start, member) = layout.member(types, field);
+                    (bytes, layout) = (bytes + start, member);
+                    continue;
+                }
+                (Step::Index(value), Region::Buffer(buffer), 0) => {
+                    (index, stride) = (self.value(value), layout.extent(types).stride());
+                    length = self.emit.input(Input::Length(buffer));
+                }
+                (Step::Index(value), ..) => {
+                    (index, length) =
+                        (self.value(value), Operand::u32(types.member_count(layout.ty).unwrap_or(0)));
+                    (stride, layout) = layout.elements(types);
+                }
+            }
+            if !self.settle_range(&index, length) {
+                let in_range = self.word(Prim::Lt, &index, &Val::Uniform(length));
+                valid = self.and(&valid, &in_range);
+            }
+            let scaled = self.word(Prim::Mul, &index, &Val::u32(stride / size * spread));
+            offset = self.word(Prim::Add, &offset, &scaled);
+        }
+        offset = self.word(Prim::Add, &offset, &Val::u32(bytes / size * spread));
+
+        let fixed = |bytes: u32| Operand::u32(bytes / size);
+        let (pointer, readable) = match location.region {
+            Region::Buffer(buffer) => {
+                let length = self.emit.input(Input::Length(buffer));
+                let readable =
+                    self.emit.word(Prim::Mul, length, fixed(kernel.info.buffers[buffer as usize].stride));
+                (self.emit.input(Input::Buffer(buffer)), readable)
+            }
+            Region::Data => (self.emit.input(Input::Data), fixed(kernel.info.data_size)),
+            Region::Constants => {
+                (self.emit.input(Input::Constants), fixed(kernel.regions.constants.len() as u32))
+            }
+            Region::Shared => (self.emit.input(Input::Scratch), fixed(kernel.regions.shared_size)),
+            Region::Private => {
+                let per_register = kernel.regions.private_size / size * spread;
+                let lanes = Val::linear(
+                    self.each_register(|_, register| Operand::u32(register as u32 * per_register)),
+                    1,
+                );
+                offset = self.word(Prim::Add, &offset, &lanes);
+                (self.private_memory(), fixed(0))
+            }
+        };
+        Access { region: location.region, pointer, scalar: in_memory(scalar), offset, valid, readable }
+    }
+
+    /// The address of the first lane of each register. All lanes must be in range.
+    fn addresses(&mut self, access: &Access) -> Parts {
+        let Cover { runs, homes } = self.cover(&access.offset).expect("the offset is not varying");
+        self.each_register(|this, register| {
+            // Going by the run's start lets the distance be part of the instruction.
+            let run = runs[homes[register]];
+            let (start, (_, number)) =
+                (this.emit.sum(run.base, run.low), this.emit.as_sum(access.offset.base(register)));
+            let start = this.emit.advance(access.pointer, start, access.scalar);
+            this.emit.advance(start, Operand::u32(number.wrapping_sub(run.low)), access.scalar)
+        })
+    }
+
+    pub(super) fn load(&mut self, place: &Place, scalar: Scalar) -> Val {
+        let access = self.access(place, scalar);
+        let value = self.load_from(&access);
+        if scalar == Scalar::Bool { self.convert(&value, Scalar::U32, scalar) } else { value }
+    }
+
+    pub(super) fn load_from(&mut self, access: &Access) -> Val {
+        let &Access { pointer, scalar, ref offset, ref valid, readable, .. } = access;
+        let never_changes = matches!(access.region, Region::Data | Region::Constants);
+        let stride = offset.stride().filter(|stride| (0..=MAX_SHUFFLED_STRIDE).contains(stride));
+        let is_scalar = stride == Some(0) && valid.stride() == Some(0);
+        let addresses = (stride.is_some() && valid.is(true)).then(|| self.addresses(access));
+        let mut done: Vec<(Parts, Operand)> = Vec::new();
+        let parts = self.each_register(|this, at| {
+            let (stem, args): (_, &[_]) = match (stride, &addresses) {
+                (Some(0 | 1), Some(addresses)) => ("load", &[addresses[at]]),
+                (Some(stride), Some(addresses)) => {
+                    ("load_strided", &[addresses[at], Operand::u32(stride as u32)])
+                }
+                _ if is_scalar => ("load_if", &[pointer, offset.base(at), valid.base(at)]),
+                (Some(1), None) => {
+                    ("load_masked", &[pointer, offset.base(at), this.register(valid, at, Scalar::Bool)])
+                }
+                (Some(stride @ 2..), None) => {
+                    let valid = this.register(valid, at, Scalar::Bool);
+                    ("load_strided_masked", &[pointer, offset.base(at), Operand::u32(stride as u32), valid])
+                }
+                _ => {
+                    let mask = this.and(&this.mask.clone(), valid);
+                    (
+                        "gather",
+                        &[
+                            pointer,
+                            readable,
+                            this.register(offset, at, Scalar::U32),
+                            this.register(&mask, at, Scalar::Bool),
+                        ],
+                    )
+                }
+            };
+            if let Some((_, same)) = done.iter().find(|(earlier, _)| earlier[..] == *args) {
+                return *same;
+            }
+            let (callee, ty) = match is_scalar {
+                true => (Callee::scalar(stem, scalar), Ty::Scalar(scalar)),
+                false => (Callee::lanes(stem, scalar), Ty::Lanes(scalar)),
+            };
+            let part = if never_changes {
+                this.emit.pure(callee, args, ty)
+            } else {
+                this.emit.read(callee, args, ty)
+            };
+            done.push((Parts::from_slice(args), part));
+            part
+        });
+        if is_scalar { Val::linear(parts, 0) } else { Val::Varying(parts) }
+    }
+
+    /// Also notes that the chunk can no longer retreat, if others can see the write.
+    fn write_access(&mut self, place: &Place, scalar: Scalar) -> (Access, Val) {
+        let access = self.access(place, scalar);
+        if access.region != Region::Private {
+            self.retreat = None;
+        }
+        let mask = self.and(&self.mask.clone(), &access.valid);
+        (access, mask)
+    }
+
+    pub(super) fn store(&mut self, place: &Place, value: &Val, scalar: Scalar) {
+        let (access, mask) = self.write_access(place, scalar);
+        let value =
+            if scalar == Scalar::Bool { self.convert(value, scalar, Scalar::U32) } else { value.clone() };
+        self.store_to(&access, value, mask);
+    }
+
+    pub(super) fn store_to(&mut self, access: &Access, mut value: Val, mut mask: Val) {
+        let &Access { pointer, scalar, ref offset, ref valid, .. } = access;
+        if let (Val::Uniform(offset), Val::Uniform(value)) = (offset, &value) {
+            let args = [pointer, *offset, *value, self.any(&mask)];
+            return self.emit.effect(Callee::scalar("store_if", scalar), &args);
+        }
+        let stride = offset.stride().filter(|stride| (0..=MAX_SHUFFLED_STRIDE).contains(stride));
+        // Writing back what is there is safe where no other processor writes, and is faster than a mask.
+        let is_own = matches!(access.region, Region::Shared | Region::Private);
+        if is_own && stride == Some(1) && valid.is(true) && !mask.is(true) && self.registers_are_apart(offset)
+        {
+            let old = self.load_from(access);
+            (value, mask) = (self.select(&mask, &value, &old, scalar), Val::bool(true));
+        }
+        let addresses = (stride == Some(1) && mask.is(true)).then(|| self.addresses(access));
+        for at in 0..self.chunk.registers as usize {
+            let (value, mask) = (self.register(&value, at, scalar), self.register(&mask, at, Scalar::Bool));
+            let (stem, args): (_, &[_]) = match (stride, &addresses) {
+                (_, Some(addresses)) => ("store", &[addresses[at], value]),
+                (Some(0), _) => ("store_last", &[pointer, offset.base(at), value, mask]),
+                (Some(1), _) => ("store_masked", &[pointer, offset.base(at), value, mask]),
+                (Some(stride), _) => {
+                    ("store_strided", &[pointer, offset.base(at), Operand::u32(stride as u32), value, mask])
+                }
+                (None, _) => ("scatter", &[pointer, self.register(offset, at, Scalar::U32), value, mask]),
+            };
+            self.emit.effect(Callee::lanes(stem, scalar), args);
+        }
+    }
+
+    /// Whether the registers of a ramp are sure to have no lane in common.
+    fn registers_are_apart(&self, ramp: &Val) -> bool {
+        let sums: Vec<_> =
+            (0..self.chunk.registers as usize).map(|at| self.emit.as_sum(ramp.base(at))).collect();
+        let step = |pair: &[(_, u32)]| pair[1].1.wrapping_sub(pair[0].1);
+        sums.windows(2)
+            .all(|pair| pair[0].0 == pair[1].0 && (self.chunk.width..1 << 26).contains(&step(pair)))
+    }
+
+    pub(super) fn atomic(
+        &mut self,
+        op: AtomicOp,
+        place: &Place,
+        value: &Val,
+        scalar: Scalar,
+        is_used: bool,
+    ) -> Val {
+        let (access, mask) = self.write_access(place, scalar);
+        // A group runs on one processor, so its own memory needs no lock.
+        let stem = if access.region == Region::Shared { "update" } else { "atomic" };
+        let (detail, combines, expected) = match op {
+            AtomicOp::Exchange => ("exchange", None, value.clone()),
+            AtomicOp::CompareExchange { expected } => ("compare_exchange", None, self.value(expected)),
+            AtomicOp::Add => ("add", Some(Prim::Add), value.clone()),
+            AtomicOp::Min => ("min", Some(Prim::Min), value.clone()),
+            AtomicOp::Max => ("max", Some(Prim::Max), value.clone()),
+            AtomicOp::And => ("and", Some(Prim::And), value.clone()),
+            AtomicOp::Or => ("or", Some(Prim::Or), value.clone()),
+            AtomicOp::Xor => ("xor", Some(Prim::Xor), value.clone()),
+        };
+        let callee = Callee::lanes(stem, scalar).with(detail);
+        let (mut value, mut mask, mut registers) = (value.clone(), mask, self.chunk.registers as usize);
+        if let (Some(prim), Val::Uniform(_), false, true) =
+            (combines, &access.offset, is_used, scalar.is_integer())
+        {
+            // One update does for all lanes.
+            value = Val::Uniform(self.reduce(prim, scalar, &value, &mask));
+            let any = Val::Uniform(self.any(&mask));
+            let lanes = Val::linear(self.each_register(|_, _| Operand::u32(0)), 1);
+            let is_first = self.word(Prim::Eq, &lanes, &Val::u32(0));
+            (mask, registers) = (self.and(&any, &is_first), 1);
+        }
+        let olds = (0..registers).map(|at| {
+            let [value, expected] = [&value, &expected].map(|operand| self.register(operand, at, scalar));
+            let (offsets, mask) =
+                (self.register(&access.offset, at, Scalar::U32), self.register(&mask, at, Scalar::Bool));
+            self.emit.effect_with_value(
+                callee,
+                &[access.pointer, offsets, value, expected, mask],
+                Ty::Lanes(storage(scalar)),
+            )
+        });
+        Val::Varying(olds.collect())
+    }
+}
