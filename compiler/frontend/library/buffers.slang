@@ -205,6 +205,16 @@ struct Atomic<T : __BuiltinArithmeticType>
     [__ref] T compareExchange(T expected, T value, ORDER, MemoryOrder onFailure = MemoryOrder.Relaxed)
         ORDERED(__atomicCompareExchange(__value, expected, value))
 
+    [__ref] void reduceAdd(T value, ORDER) { add(value, order); }
+    [__ref] void reduceSub(T value, ORDER) { sub(value, order); }
+    [__ref] void reduceMin(T value, ORDER) { min(value, order); }
+    [__ref] void reduceMax(T value, ORDER) { max(value, order); }
+    [__ref] void reduceAnd(T value, ORDER) { and(value, order); }
+    [__ref] void reduceOr(T value, ORDER) { or(value, order); }
+    [__ref] void reduceXor(T value, ORDER) { xor(value, order); }
+    [__ref] void reduceInc(ORDER) { increment(order); }
+    [__ref] void reduceDec(ORDER) { decrement(order); }
+
     __implicit_conversion __init(T value) { __value = value; }
 }
 
@@ -213,3 +223,25 @@ T operator-= SCALAR(inout Atomic<T> target, T value) { return target.sub(value) 
 T operator&= <T : __BuiltinIntegerType>(inout Atomic<T> target, T value) { return target.and(value) & value; }
 T operator|= <T : __BuiltinIntegerType>(inout Atomic<T> target, T value) { return target.or(value) | value; }
 T operator^= <T : __BuiltinIntegerType>(inout Atomic<T> target, T value) { return target.xor(value) ^ value; }
+T operator++ SCALAR(inout Atomic<T> target) { return target.increment() + 1; }
+T operator-- SCALAR(inout Atomic<T> target) { return target.decrement() - 1; }
+T operator++ SCALAR(inout Atomic<T> target, int postfix) { return target.increment(); }
+T operator-- SCALAR(inout Atomic<T> target, int postfix) { return target.decrement(); }
+
+// The counter is a buffer of its own, which holds the number of elements in use.
+#define COUNTED                                                                                       \
+    RWStructuredBuffer<T, Layout> __elements;                                                         \
+    RWStructuredBuffer<uint, CDataLayout> __counter;                                                  \
+    void GetDimensions(out uint count, out uint stride) { count = __counter[0]; stride = __elements.__stride(); }
+
+struct AppendStructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout>
+{
+    COUNTED
+    void Append(T value) { __elements[__atomicAdd(__counter[0], 1u)] = value; }
+}
+
+struct ConsumeStructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout>
+{
+    COUNTED
+    T Consume() { return __elements[__atomicAdd(__counter[0], ~0u) - 1]; }
+}

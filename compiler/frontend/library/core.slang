@@ -83,6 +83,8 @@ struct Optional<T>
         if (other.hasValue) this = T(other.value);
     }
 
+    __implicit_conversion __init<bool present>(Conditional<T, present> other) { this = other.get(); }
+
     property bool hasValue { get { return __present; } }
     property T value { get { return __value; } }
 }
@@ -98,6 +100,8 @@ struct Conditional<T, bool present>
 
     __implicit_conversion __init(T value) { set(value); }
     __implicit_conversion __init(__None nothing) {}
+
+    __implicit_conversion __init(Optional<T> value) { if (value.hasValue) set(value.value); }
 
     [mutating] void set(T value) { if (present) __storage[0] = value; }
     Optional<T> get() { if (present) return __storage[0]; return none; }
@@ -151,3 +155,15 @@ void unused<T>(T value) {}
 
 T select<T>(bool condition, T accept, T reject) { return condition ? accept : reject; }
 [__intrinsic(select)] __Each<T, S> select<T, S>(__Each<bool, S> condition, __Each<T, S> accept, __Each<T, S> reject);
+
+[__intrinsic(dynamic_object)] T createDynamicObject<T, U>(uint id, U value);
+
+Array<T, N> makeArrayFromElement<T, let N : int>(T element)
+{
+    Array<T, N> result;
+    for (int i = 0; i < N; i++) result[i] = element;
+    return result;
+}
+
+// For `[__AttributeUsage]`.
+enum _AttributeTargets { Struct, Var, Function, Param }

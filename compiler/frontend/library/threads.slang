@@ -10,6 +10,7 @@ void DeviceMemoryBarrierWithGroupSync() { __barrier<false, true, true>(); }
 void AllMemoryBarrierWithGroupSync() { __barrier<true, true, true>(); }
 
 [__intrinsic(group_size)] uint3 __groupSize();
+[__intrinsic(group_index)] uint __groupIndex();
 [__intrinsic(group_count)] uint3 WorkgroupCount();
 
 int3 WorkgroupSize() { return __groupSize(); }

@@ -30,6 +30,8 @@ bool WaveActiveAllEqual ANY(X x) { return WaveActiveAllTrue(all(x == WaveReadLan
 uint WaveActiveCountBits(bool condition) { return WaveActiveSum(uint(condition)); }
 uint WavePrefixCountBits(bool condition) { return WavePrefixSum(uint(condition)); }
 
+uint WaveGetWaveIndex() { return __groupIndex() / WaveGetLaneCount(); }
+
 uint WaveGetNumWaves()
 {
     let size = __groupSize();
@@ -56,11 +58,3 @@ bool QuadAny(bool condition)
 }
 
 bool QuadAll(bool condition) { return !QuadAny(!condition); }
-
-// A bit for each of the first 32 lanes.
-typealias WaveMask = uint;
-
-WaveMask WaveGetActiveMask() { return WaveActiveBallot(true).x; }
-WaveMask WaveGetConvergedMask() { return WaveActiveBallot(true).x; }
-uint4 WaveGetActiveMulti() { return WaveActiveBallot(true); }
-uint4 WaveGetConvergedMulti() { return WaveActiveBallot(true); }

@@ -76,6 +76,14 @@ impl<'a> Def<'a> {
         self.is_function() || self.name() == "__subscript"
     }
 
+    /// What its `[shader]` says.
+    pub fn stage(&self) -> Option<&'a str> {
+        match self.syntax.attribute("shader")?.args.first()?.kind {
+            ExprKind::Literal(slang_syntax::ast::Literal::Text(stage)) => Some(stage),
+            _ => Some(""),
+        }
+    }
+
     pub fn has_body(&self) -> bool {
         matches!(self.kind(), DeclKind::Function(function) if function.body.is_some())
     }

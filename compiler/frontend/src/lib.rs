@@ -15,7 +15,7 @@ use slang_diagnostics::{Diagnostic, FileId, SourceMap};
 use slang_ir::Module;
 use slang_syntax::{Bump, Environment, Syntax};
 
-pub use options::{HostRoots, Options};
+pub use options::{Conformance, HostRoots, Options};
 
 use check::Checker;
 use defs::{Defs, ModuleId};
@@ -66,6 +66,7 @@ fn declare<'a>(
 ) -> (Checker<'a>, ModuleId) {
     let (mut syntax, mut defs, mut diagnostics) = (Syntax::new(arena), Defs::new(arena), Vec::new());
     syntax.declare_types(|name| name == "void" || ty::builtin_type_name(name).is_some());
+    let named = lower::outside::aliases(options).map(|text| sources.add("<options>", text));
     let loader = load::Loader {
         sources,
         syntax: &mut syntax,
@@ -74,6 +75,6 @@ fn declare<'a>(
         environment: Environment { include_dirs: &options.include_dirs, defines: &options.defines },
         files: Default::default(),
     };
-    let root = loader.load(files);
+    let root = loader.load(&[files, named.as_slice()].concat());
     (Checker::new(arena, defs, syntax, diagnostics), root)
 }

@@ -25,6 +25,7 @@ const LIBRARY: &[(&str, &str)] = &library![
     "buffers.slang",
     "threads.slang",
     "waves.slang",
+    "wave_masks.slang",
     "cuda.slang",
     "host.slang"
 ];
@@ -71,10 +72,13 @@ impl<'a> Loader<'a, '_> {
         let path = self.sources.file(file).path.clone();
         self.files.insert(identity(&path), Loaded { module, open: true });
         let decls = self.syntax.parse_file(self.sources, file, self.environment, self.diagnostics);
-        let (links, own): (Vec<_>, Vec<_>) = decls
+        let (links, own): (Vec<&Decl<'a>>, Vec<_>) = decls
             .iter()
             .partition(|decl| matches!(decl.kind, DeclKind::Import | DeclKind::Include | DeclKind::Module));
         // A module's shader parameters come before those of its imports.
+        // A file that never speaks of visibility is from before there was any, and shows everything.
+        let visibility = Modifiers::PUBLIC | Modifiers::INTERNAL | Modifiers::PRIVATE;
+        self.defs.modules[module].controls_access |= own.iter().any(|decl| decl.modifiers.has(visibility));
         for decl in own {
             self.defs.declare(decl, Defs::root(), module);
         }

@@ -15,6 +15,21 @@ pub struct Options {
     /// entry points are left out.
     pub entry_points: Vec<String>,
     pub host_roots: HostRoots,
+    /// Types whose values may come from outside, in buffers and parameters of an interface type.
+    pub conformances: Vec<Conformance>,
+    /// The generic arguments of the entry points, as Slang types.
+    pub specializations: Vec<String>,
+}
+
+#[derive(Clone, Default, Debug, PartialEq, Eq, Hash)]
+pub struct Conformance {
+    /// As Slang spells it.
+    pub ty: String,
+    /// An interface for which any type is named holds no others from outside. `None` adds the type
+    /// to every interface that it conforms to.
+    pub interface: Option<String>,
+    /// What `createDynamicObject` and buffers call the type.
+    pub id: Option<u32>,
 }
 
 /// Which host code is instantiated, and with it the launch bodies that it reaches.

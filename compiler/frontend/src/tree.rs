@@ -3,7 +3,7 @@
 use slang_diagnostics::Span;
 use slang_ir::{FormatPiece, Literal, Prim, SystemValue, TargetSet, define_id};
 
-use crate::ty::{Item, Ty};
+use crate::ty::{Item, PackPart, Ty};
 
 define_id!(pub LocalId);
 define_id!(
@@ -92,6 +92,8 @@ pub enum ExprKind<'a> {
 
     /// The receiver, if any, is the first argument.
     Call(Item<'a>, &'a [Expr<'a>]),
+    /// A static member of an interface, for the type that the first argument turns out to have.
+    CallOnTypeOf(Item<'a>, &'a [Expr<'a>]),
     /// The first argument is the lambda.
     CallLambda(&'a [Expr<'a>]),
     /// A call that may throw: to this handler, or else out of the function.
@@ -112,6 +114,8 @@ pub enum ExprKind<'a> {
     Lambda(&'a Closure<'a>),
     /// A pack with the pattern's value for each element of the given variadic parameter.
     Expand(&'a Expr<'a>, Ty<'a>),
+    /// A part of a pack.
+    Part(PackPart, &'a Expr<'a>),
     /// Inside an `Expand`, the present element of a pack.
     Each(&'a Expr<'a>),
 

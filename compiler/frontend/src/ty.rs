@@ -39,6 +39,8 @@ pub enum Head {
     Pack,
     /// `[pattern, parameter]`: a pack with the pattern for each element of a variadic parameter.
     Expand,
+    /// `[pack]`: a part of a pack that is not known yet.
+    Part(PackPart),
     /// Of a function that is used as a value, over its generic arguments.
     Function(DefId),
     /// Of the lambda with this number, over the arguments of the generics in its scope.
@@ -57,12 +59,36 @@ pub enum Head {
     },
     /// `[condition, accept, reject]`
     Select,
-    /// `[type]`
+    /// `[type, layout]`
     SizeOf,
-    /// `[type]`
+    /// `[type, layout]`
     AlignOf,
     /// `[pack]`
     CountOf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum PackPart {
+    First,
+    Last,
+    AllButFirst,
+    AllButLast,
+}
+
+impl PackPart {
+    pub fn is_element(self) -> bool {
+        matches!(self, Self::First | Self::Last)
+    }
+
+    /// Which elements it has, of a pack of `length`. An empty pack has no first or last.
+    pub fn range(self, length: usize) -> Option<std::ops::Range<usize>> {
+        Some(match self {
+            Self::First => 0..length.checked_sub(1).map(|_| 1)?,
+            Self::Last => length.checked_sub(1)?..length,
+            Self::AllButFirst => length.min(1)..length,
+            Self::AllButLast => 0..length.saturating_sub(1),
+        })
+    }
 }
 
 #[derive(Debug)]
@@ -164,6 +190,17 @@ impl<'a> Ty<'a> {
             (Head::Named(def), args) => Some(Item { def, args }),
             _ => None,
         }
+    }
+
+    /// Whether it stands for a number of types or values that is not known yet.
+    pub fn is_open_pack(self) -> bool {
+        self.head == Head::Expand || matches!(self.head, Head::Part(part) if !part.is_element())
+    }
+
+    /// The elements of a pack whose length is known.
+    pub fn known_elements(self) -> Option<&'a [Ty<'a>]> {
+        (self.head == Head::Pack && !self.args.iter().any(|element| element.is_open_pack()))
+            .then_some(self.0.args)
     }
 
     pub fn is_named(self, def: DefId) -> bool {

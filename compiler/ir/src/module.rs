@@ -20,6 +20,21 @@ pub struct Module {
     /// The host roots.
     pub exports: Vec<Export>,
     pub layout: Defaults,
+    /// How to build the interface-typed values that buffers and parameters take.
+    pub dynamic_types: Vec<DynamicType>,
+}
+
+/// One type behind an interface. A value of the interface is a struct whose field `id` says which.
+#[derive(Clone, PartialEq, Debug)]
+pub struct DynamicType {
+    pub interface: TypeId,
+    /// As Slang spells it.
+    pub name: String,
+    pub ty: TypeId,
+    pub id: u32,
+    /// The field of the interface that holds the value. Unless that has the type `ty`, it is words
+    /// with the value's bytes, under C's rules with row-major matrices.
+    pub field: u32,
 }
 
 #[derive(Clone, PartialEq, Debug)]

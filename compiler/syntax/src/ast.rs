@@ -79,6 +79,8 @@ pub struct Attribute<'a> {
 pub struct Decl<'a> {
     /// Operators are named `operator+`; the others without a name have their keyword's.
     pub name: Name<'a>,
+    /// The year of its file's `#language`, or 0.
+    pub version: u16,
     pub modifiers: Modifiers,
     pub attributes: &'a [Attribute<'a>],
     /// Each is a `TypeParam` or a `ValueParam`.
@@ -90,7 +92,15 @@ pub struct Decl<'a> {
 
 impl<'a> Decl<'a> {
     pub fn new(name: Name<'a>, kind: DeclKind<'a>) -> Self {
-        Self { name, modifiers: Modifiers::default(), attributes: &[], generics: &[], constraints: &[], kind }
+        Self {
+            name,
+            version: 0,
+            modifiers: Modifiers::default(),
+            attributes: &[],
+            generics: &[],
+            constraints: &[],
+            kind,
+        }
     }
 
     pub fn attribute(&self, name: &str) -> Option<&'a Attribute<'a>> {
@@ -129,6 +139,7 @@ pub enum DeclKind<'a> {
         variadic: bool,
     },
     ValueParam {
+        variadic: bool,
         ty: Option<&'a Expr<'a>>,
         default: Option<&'a Expr<'a>>,
     },
@@ -193,6 +204,8 @@ pub struct Constraint<'a> {
     pub subject: Expr<'a>,
     pub relation: Relation,
     pub bound: Expr<'a>,
+    /// It need not hold, and counts only where `if (T is I)` finds that it does.
+    pub optional: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -203,6 +216,8 @@ pub enum Relation {
     Equals,
     /// `T(U)`: a `T` can be made from a `U`.
     Converts,
+    /// `nonempty(P)` or `countof(P) == N`, which is both the subject and the bound.
+    Holds,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -232,6 +247,8 @@ pub enum ExprKind<'a> {
     Conditional(&'a [Expr<'a>; 3]),
     /// `(type) value`
     Cast(&'a Expr<'a>, &'a Expr<'a>),
+    /// `(a, b)`, from `#language slang 2026` on.
+    Tuple(&'a [Expr<'a>]),
     /// `{ a, b }`
     List(&'a [Expr<'a>]),
     /// `(params) => body`, or `LAMBDA(params) body`.

@@ -30,6 +30,7 @@ impl<'a> Lexer<'a> {
             starts_line: starts_line || kind == Kind::End,
             follows_space: start > before,
             painted: false,
+            version: 0,
         }
     }
 
@@ -121,11 +122,11 @@ impl<'a> Lexer<'a> {
                 (letter, b'+' | b'-') if letter.to_ascii_lowercase() == exponent => self.at += 2,
                 (b'a'..=b'z' | b'A'..=b'Z' | b'0'..=b'9' | b'_', _) => self.at += 1,
                 // `1.xxx` is a swizzle.
-                (b'.', next) if !has_point && !matches!(next, b'x' | b'r' | b'.') => {
+                (b'.', next) if !has_point && !matches!(next, b'x' | b'r') => {
                     has_point = true;
                     self.at += 1;
                 }
-                (b'#', b'I') if has_point => self.at += 1,
+                (b'#', b'I') if self.rest().starts_with("#INF") => self.at += 1,
                 _ => return Kind::Number,
             }
         }

@@ -11,7 +11,7 @@ pub(crate) fn number(text: &str) -> Result<Literal<'static>, &'static str> {
     };
     let is_float = match radix {
         16 => digits.contains(['.', 'p']),
-        10 => digits.contains(['.', 'e', 'f', 'h']),
+        10 => digits.contains(['.', 'e', 'f', 'h', '#']),
         _ => false,
     };
     if is_float {
@@ -58,12 +58,27 @@ fn hex_float(text: &str) -> Option<f64> {
     Some(digits as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
 }
 
-/// The text between the quotes of a string or character literal.
+/// The code of a character literal: a byte, or a Unicode character.
+pub(crate) fn character(literal: &str) -> Result<Literal<'static>, &'static str> {
+    let bytes = unquoted_bytes(literal)?;
+    let value = match (&bytes[..], str::from_utf8(&bytes).ok().and_then(|text| text.parse::<char>().ok())) {
+        (&[byte], _) => byte.into(),
+        (_, Some(only)) => only.into(),
+        _ => return Err("a character literal holds one character"),
+    };
+    Ok(Literal::Integer { value, unsigned: true, wide: false, decimal: true })
+}
+
+/// The text between the quotes of a string literal.
 pub(crate) fn unquote(literal: &str) -> Result<String, &'static str> {
     if let Some(raw) = literal.strip_prefix("R\"") {
         let delimiter = raw.find('(').unwrap_or(0);
         return Ok(raw[delimiter + 1..raw.len() - delimiter - 2].replace("\r\n", "\n"));
     }
+    String::from_utf8(unquoted_bytes(literal)?).map_err(|_| "the escapes in this literal are not valid UTF-8")
+}
+
+fn unquoted_bytes(literal: &str) -> Result<Vec<u8>, &'static str> {
     let mut bytes = Vec::new();
     let mut rest = &literal[1..literal.len() - 1];
     while let Some((plain, escape)) = rest.split_once('\\') {
@@ -71,7 +86,7 @@ pub(crate) fn unquote(literal: &str) -> Result<String, &'static str> {
         rest = unescape(escape, &mut bytes).ok_or("this escape sequence is not valid")?;
     }
     bytes.extend(rest.as_bytes());
-    String::from_utf8(bytes).map_err(|_| "the escapes in this literal are not valid UTF-8")
+    Ok(bytes)
 }
 
 /// Appends the meaning of the escape that starts `text`, and gives what follows it.

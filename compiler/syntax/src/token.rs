@@ -27,10 +27,12 @@ pub struct Token<'a> {
     pub(crate) follows_space: bool,
     /// It named a macro inside that macro's own expansion, so it is never expanded.
     pub(crate) painted: bool,
+    /// The year of the file's `#language`, or 0.
+    pub(crate) version: u16,
 }
 
 impl<'a> Token<'a> {
     pub(crate) fn new(kind: Kind, text: &'a str, span: Span) -> Self {
-        Self { kind, text, span, starts_line: false, follows_space: true, painted: false }
+        Self { kind, text, span, starts_line: false, follows_space: true, painted: false, version: 0 }
     }
 }

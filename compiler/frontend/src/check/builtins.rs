@@ -25,6 +25,10 @@ impl<'a> Checker<'a> {
             "sizeof" => |checker, args, span| checker.measure(Head::SizeOf, args, span),
             "alignof" => |checker, args, span| checker.measure(Head::AlignOf, args, span),
             "countof" => |checker, args, span| checker.measure(Head::CountOf, args, span),
+            "nonempty" => |checker, args, span| {
+                let count = checker.measure(Head::CountOf, args, span);
+                checker.condition(count)
+            },
             _ => return None,
         };
         let is_hidden =
@@ -33,8 +37,10 @@ impl<'a> Checker<'a> {
     }
 
     fn measure(&mut self, head: Head, args: &[ast::Expr<'a>], span: Span) -> Expr<'a> {
-        let [operand] = args else {
-            return self.error(Code::NoMatchingOverload, span, "this takes one type or value");
+        let (operand, layout) = match args {
+            [operand] => (operand, Ty::VOID),
+            [operand, layout] if head != Head::CountOf => (operand, self.type_expression(layout)),
+            _ => return self.error(Code::NoMatchingOverload, span, "this takes one type or value"),
         };
         let ty = match self.meaning(operand) {
             Meaning::Value(value) if value.ty != Ty::LIST => value.ty,
@@ -42,7 +48,9 @@ impl<'a> Checker<'a> {
         };
         let term = match (head, ty.parts()) {
             (Head::CountOf, (Head::Array | Head::Vector, &[_, length])) => length,
-            (Head::CountOf, (Head::Pack | Head::Expand | Head::Error, _)) => self.make(head, &[ty]),
+            (Head::CountOf, (Head::Pack | Head::Expand | Head::Part(_) | Head::Error, _)) => {
+                self.make(head, &[ty])
+            }
             (Head::CountOf, _) => match self.as_library_type(ty, "Tuple") {
                 Some(pack) => self.make(head, pack),
                 None => {
@@ -53,7 +61,7 @@ impl<'a> Checker<'a> {
                     );
                 }
             },
-            _ => self.make(head, &[ty]),
+            _ => self.make(head, &[ty, layout]),
         };
         Expr { kind: ExprKind::Const(term), ty: Ty::INT, span }
     }

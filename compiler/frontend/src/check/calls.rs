@@ -6,6 +6,7 @@ use slang_syntax::ast::{self, DeclKind, Name};
 
 use super::Checker;
 use super::expressions::Meaning;
+use super::generics::GenericArg;
 use super::lookup::{Candidate, Overloads};
 use super::overloads::Chosen;
 use super::scope::Enclosing;
@@ -65,11 +66,14 @@ impl<'a> Checker<'a> {
         match callee.ty.parts() {
             (Head::Error, _) => Expr::error(span),
             (Head::Lambda(_), _) => self.call_lambda(callee, args, span),
-            (Head::Function(def), outer) => {
+            (Head::Function(def), all) => {
+                let (outer, own) = all.split_at(self.defs[def].inherited);
                 let candidates =
                     self.list(&[Candidate { item: Item { def, args: outer }, receiver: None, distance: 0 }]);
+                let generics =
+                    Some(self.list(&own.iter().map(|&arg| GenericArg::Term(arg)).collect::<Vec<_>>()));
                 let name = Name { text: self.defs[def].name(), span };
-                self.call_overloads(Overloads { name, candidates, generics: None }, args, span)
+                self.call_overloads(Overloads { name, candidates, generics }, args, span)
             }
             _ => match self.methods(callee, "operator()", span) {
                 Some(overloads) => self.call_overloads(overloads, args, span),
@@ -105,6 +109,14 @@ impl<'a> Checker<'a> {
         let ty = self.instantiate(signature.result, item);
         if let DeclKind::Property(_) = self.defs[item.def].kind() {
             return Ok(Expr { kind: ExprKind::Accessor(item, self.list(&args)), ty, span });
+        }
+        let is_dynamic =
+            signature.this.is_none() && signature.throws.is_none() && self.requirement_this(item).is_some();
+        if let Some(receiver) = receiver.filter(|receiver| {
+            is_dynamic && self.is_abstract(receiver.ty) && !matches!(receiver.ty.head, Head::Param(_))
+        }) {
+            args.insert(0, self.receiver_as(Some(receiver), receiver.ty, name)?);
+            return Ok(Expr { kind: ExprKind::CallOnTypeOf(item, self.list(&args)), ty, span });
         }
         let call = Expr { kind: ExprKind::Call(item, self.list(&args)), ty, span };
         let Some(error) = signature.throws else { return Ok(call) };

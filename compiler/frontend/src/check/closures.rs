@@ -134,8 +134,9 @@ impl<'a> Checker<'a> {
     pub(super) fn function_value(&mut self, overloads: Overloads<'a>) -> Expr<'a> {
         let (name, nearest) = (overloads.name, overloads.candidates[0]);
         let is_unique = overloads.candidates.get(1).is_none_or(|next| next.distance > nearest.distance);
-        let is_plain = self.defs[nearest.item.def].own_generics().is_empty()
-            && self.signature(nearest.item.def).this.is_none();
+        let own = self.match_generic_args(nearest.item.def, overloads.generics.unwrap_or_default());
+        let own: Option<Vec<_>> = own.ok().and_then(|own| own.into_iter().collect());
+        let is_plain = own.is_some() && self.signature(nearest.item.def).this.is_none();
         if !is_unique || !is_plain {
             let error = Diagnostic::error(
                 Code::WrongKindOfName,
@@ -143,13 +144,16 @@ impl<'a> Checker<'a> {
             )
             .at(name.span);
             return self.or_report(
-                Err(error.note("only a function that is not overloaded, generic or a method is a value")),
+                Err(error.note("a function is a value only if it is not overloaded or a method, and has its generic arguments")),
                 name.span,
             );
         }
         Expr {
             kind: ExprKind::Default(false),
-            ty: self.make(Head::Function(nearest.item.def), nearest.item.args),
+            ty: self.make(
+                Head::Function(nearest.item.def),
+                &[nearest.item.args, &own.unwrap_or_default()].concat(),
+            ),
             span: name.span,
         }
     }

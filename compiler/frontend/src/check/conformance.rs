@@ -29,18 +29,7 @@ impl<'a> Checker<'a> {
                 let bound = self.reduce(bound);
                 self.conformances(ty, def).iter().any(|found| self.reduce(found.interface) == bound)
             }
-            _ => self.supertype(ty).is_some_and(|base| self.conforms(base, bound)),
-        }
-    }
-
-    /// The struct that `ty` derives from, or that a constraint says it does.
-    pub(super) fn supertype(&mut self, ty: Ty<'a>) -> Option<Ty<'a>> {
-        match ty.head {
-            Head::Param(_) => self
-                .constraints_on(ty, Relation::Conforms)
-                .into_iter()
-                .find(|&bound| self.as_struct(bound).is_some()),
-            _ => self.base_struct(ty),
+            _ => self.base_struct(ty).is_some_and(|base| self.conforms(base, bound)),
         }
     }
 
@@ -216,7 +205,9 @@ impl<'a> Checker<'a> {
     /// The type or constant that a known type has for an associated one.
     pub(super) fn resolve_associated(&mut self, requirement: Item<'a>) -> Option<Ty<'a>> {
         let this = self.requirement_this(requirement)?;
-        if self.is_abstract(this) {
+        if self.is_abstract(this)
+            && self.conformance_of(requirement).is_none_or(|found| found.source.is_none())
+        {
             return None;
         }
         // If it is missing, the check of the conformance says so.

@@ -53,8 +53,12 @@ impl<'a> Checker<'a> {
         if value.ty.has_error {
             return Some(Ty::ERROR);
         }
-        if let ExprKind::Const(term) = value.kind {
-            return Some(term);
+        match value.kind {
+            ExprKind::Const(term) => return Some(term),
+            ExprKind::Expand(pattern, over) => {
+                return self.constant_term(pattern).map(|term| self.make(Head::Expand, &[term, over]));
+            }
+            _ => {}
         }
         let scalar = self.scalar_of(value.ty)?;
         match value.kind {
@@ -95,6 +99,14 @@ impl<'a> Checker<'a> {
                 let Stmt::Return(Some(initial)) = self.body(item.def)?.code else { return None };
                 return Some(*initial);
             }
+            ExprKind::Local(local) => {
+                return self
+                    .scope
+                    .constant_aggregates
+                    .iter()
+                    .find(|(known, _)| *known == local)
+                    .map(|&(_, value)| value);
+            }
             ExprKind::Index(whole, index) => (whole, self.constant_term(index)?.as_int()? as u32),
             ExprKind::Field(whole, index) => (whole, index),
             ExprKind::Swizzle(whole, &[index]) if whole.ty.head == Head::Vector => (whole, index.into()),
@@ -117,7 +129,11 @@ impl<'a> Checker<'a> {
 
     fn prim_term(&mut self, prim: Prim, operands: &[Expr<'a>]) -> Option<Ty<'a>> {
         let scalar = self.scalar_of(operands.first()?.ty).filter(|&scalar| prim.domain().contains(scalar))?;
-        let operands = self.constant_terms(operands)?;
+        let terms = self.constant_terms(operands)?;
+        if matches!(prim, Prim::Div | Prim::Rem) && scalar.is_integer() && terms[1].as_int() == Some(0) {
+            return Some(self.error(Code::OutOfRange, operands[1].span, "this constant divides by zero").ty);
+        }
+        let operands = terms;
         Some(self.make(Head::Prim(prim, scalar), &operands))
     }
 

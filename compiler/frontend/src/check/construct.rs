@@ -6,6 +6,7 @@ use slang_syntax::ast::{DeclKind, Modifiers, Name};
 use super::Checker;
 use super::infer::Inference;
 use super::lookup::{Candidates, Overloads};
+use super::numeric::Numeric;
 use crate::tree::{Expr, ExprKind};
 use crate::ty::{Head, Item, Ty};
 
@@ -77,8 +78,13 @@ impl<'a> Checker<'a> {
             {
                 return Ok(Expr { kind: ExprKind::Default(true), ty, span });
             }
+            (_, []) if ty.is_generic && self.is_abstract(ty) => {
+                return Ok(Expr { kind: ExprKind::Default(true), ty, span });
+            }
             (Some(Err(error)), _) if declares_inits || self.is_abstract(ty) => return Err(error),
-            (_, []) if !self.is_abstract(ty) => return Ok(Expr { kind: ExprKind::Default(true), ty, span }),
+            (_, []) if !self.is_abstract(ty) && !self.has_mixed_visibility(ty) => {
+                return Ok(Expr { kind: ExprKind::Default(true), ty, span });
+            }
             _ => format!("cannot make a `{}` from ({})", self.show(ty), self.show_types_of(args)),
         };
         let error = Diagnostic::error(Code::InvalidInitializer, failure).at(span);
@@ -119,13 +125,12 @@ impl<'a> Checker<'a> {
         }
         let (mut parts, mut count) = (Vec::new(), Some(0));
         for &arg in args {
-            let shape = match self.enum_scalar(arg.ty) {
-                Some(_) => super::numeric::Numeric { component: target.component, shape: Ty::BOOL },
-                None => self.numeric(arg.ty)?,
-            };
+            let is_component = arg.ty == target.component || self.enum_scalar(arg.ty).is_some();
+            let shape =
+                if is_component { Numeric { shape: Ty::BOOL, ..target } } else { self.numeric(arg.ty)? };
             count = count.zip(shape.count()).map(|(sum, more)| sum + more);
             let part = self.numeric_type(target.component, shape.shape);
-            parts.push(self.convert_numeric(arg, part, true)?.0);
+            parts.push(if arg.ty == part { arg } else { self.convert_numeric(arg, part, true)?.0 });
         }
         let fits = count.zip(target.count()).is_none_or(|(given, wanted)| given == wanted);
         (fits && !target.is_scalar()).then(|| Expr { kind: ExprKind::Compose(self.list(&parts)), ty, span })
@@ -166,6 +171,7 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Result<Expr<'a>, Diagnostic> {
         match *elements {
+            [] if self.has_mixed_visibility(ty) => {}
             [] => {
                 // In an `__init`, `this = {}` must not call that `__init` again.
                 let is_own =
@@ -187,7 +193,7 @@ impl<'a> Checker<'a> {
         {
             return Ok(value);
         }
-        if self.has_init_with_parameters(ty) || self.is_abstract(ty) {
+        if self.has_init_with_parameters(ty) || self.is_abstract(ty) || self.has_mixed_visibility(ty) {
             return self.try_construct(ty, elements, span);
         }
         match (self.members_of(ty), elements) {
@@ -244,7 +250,10 @@ impl<'a> Checker<'a> {
                     let is_hidden = field.def.is_some_and(|def| {
                         has_default && (!self.is_accessible(def) || self.defs[def].has(Modifiers::CONST))
                     });
-                    if !is_hidden {
+                    let is_inner = field.def.is_some_and(|def| {
+                        self.visibility(def) < self.visibility(item.def).min(self.widest_field(item.def))
+                    });
+                    if !is_hidden && !is_inner {
                         slots.push(Slot { index, ty: self.instantiate(field.ty, item), has_default });
                     }
                 }

@@ -94,7 +94,9 @@ impl<'a> Checker<'a> {
         let converts_back = match converted.kind {
             _ if cost == 0 || to.head == Head::Array => true,
             ExprKind::Convert(_) => self.numeric(place.ty)?.shape == self.numeric(to)?.shape,
-            ExprKind::Field(..) | ExprKind::Retype(_) => true,
+            ExprKind::Field(..) => true,
+            // What is written to an interface may be of any type that has it.
+            ExprKind::Retype(_) => !self.is_interface(to),
             _ => false,
         };
         converts_back.then_some((converted, cost))
@@ -104,11 +106,8 @@ impl<'a> Checker<'a> {
     pub(super) fn upcast(&mut self, mut value: Expr<'a>, to: Ty<'a>) -> Option<(Expr<'a>, u32)> {
         let mut cost = 0;
         while value.ty != to {
-            let base = self.supertype(value.ty)?;
-            let is_known = self.as_struct(value.ty).is_some();
-            value = self.wrap(value, base, |derived| {
-                if is_known { ExprKind::Field(derived, 0) } else { ExprKind::Retype(derived) }
-            });
+            let base = self.base_struct(value.ty)?;
+            value = self.wrap(value, base, |derived| ExprKind::Field(derived, 0));
             cost += TO_BASE;
         }
         Some((value, cost))

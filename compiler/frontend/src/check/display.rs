@@ -35,6 +35,7 @@ impl<'a> Checker<'a> {
             Head::Both => format!("{} & {}", arg(0), arg(1)),
             Head::Pack => self.show_all(ty.args),
             Head::Expand => format!("expand {}", arg(0)),
+            Head::Part(part) => format!("{part:?}({})", arg(0)),
             Head::Lambda(_) => "lambda".into(),
             Head::Unsized => String::new(),
             Head::Const(literal) if literal.scalar().is_float() => literal.as_float().to_string(),

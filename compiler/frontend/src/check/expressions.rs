@@ -1,6 +1,6 @@
 //! What an expression means: a value, a type, a namespace, or functions still to be chosen among.
 
-use slang_diagnostics::{Code, Span};
+use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{Literal, Scalar};
 use slang_syntax::ast::{self, FloatWidth, Name};
 
@@ -59,6 +59,9 @@ impl<'a> Checker<'a> {
                 let written = item.args.len() + self.defs[item.def].own_generics().len();
                 return self.named(Item { def: item.def, args: &own[..written] });
             }
+            Meaning::Generic(item) if self.is_variadic(self.defs[item.def].own_generics()[0]) => {
+                "a generic type without its arguments"
+            }
             Meaning::Generic(item) => return self.apply_generic_type(item, &[], span),
             Meaning::Value(value) if value.ty.has_error => return Ty::ERROR,
             Meaning::Value(_) => "a value",
@@ -91,7 +94,13 @@ impl<'a> Checker<'a> {
             }
             ast::ExprKind::Binary(operator, left, right) => return self.binary(operator, left, right, span),
             ast::ExprKind::Literal(literal) => self.literal(literal, span),
+            ast::ExprKind::Call(ast::Expr { kind: ast::ExprKind::Name(name), .. }, [pack])
+                if super::packs::part_named(name).is_some() =>
+            {
+                return self.pack_part(name, pack, span);
+            }
             ast::ExprKind::Call(callee, args) => self.call(callee, args, span),
+            ast::ExprKind::Tuple(elements) => self.tuple(elements, span),
             ast::ExprKind::Prefix(operator, operand) => self.prefix(operator, operand, span),
             ast::ExprKind::Postfix(operator, target) => {
                 let target = self.value(target);
@@ -228,6 +237,30 @@ impl<'a> Checker<'a> {
         if value.ty.has_error || ty.has_error {
             return Expr::error(span);
         }
+        let is_optional = |checker: &mut Self| {
+            let scopes: Vec<_> = checker.defs.ancestors(checker.scope.def).collect();
+            scopes.into_iter().any(|def| {
+                checker.constraints(def).iter().any(|c| c.optional && (c.subject, c.bound) == (value.ty, ty))
+            })
+        };
+        if self.is_interface(ty) && (converts || !is_optional(self)) {
+            let error = Diagnostic::error(
+                Code::TypeMismatch,
+                format!("`{}` is an interface, which no value has as its own type", self.show(ty)),
+            );
+            return self.or_report(
+                Err(error.at(span).help("to ask whether `T` conforms to it, declare `where optional T : I`")),
+                span,
+            );
+        }
+        let may_differ = [value.ty, ty].iter().any(|ty| ty.is_generic) || self.is_abstract(value.ty);
+        if !may_differ && self.as_struct(value.ty).is_some() && !self.conforms(value.ty, ty) {
+            return self.error(
+                Code::TypeMismatch,
+                span,
+                format!("a `{}` is never a `{}`", self.show(value.ty), self.show(ty)),
+            );
+        }
         if !converts {
             return Expr { kind: ExprKind::Is(self.alloc(value), ty), ty: Ty::BOOL, span };
         }
@@ -281,56 +314,5 @@ impl<'a> Checker<'a> {
             ));
         }
         Meaning::Type(self.make(Head::Array, &[element, length]))
-    }
-
-    fn each(&mut self, operand: &ast::Expr<'a>, span: Span) -> Meaning<'a> {
-        let mut meaning = self.meaning(operand);
-        if let Meaning::Value(tuple) = meaning
-            && let Some(&[pack]) = self.as_library_type(tuple.ty, "Tuple")
-        {
-            meaning = Meaning::Value(self.wrap(tuple, pack, |tuple| ExprKind::Field(tuple, 0)));
-        }
-        let (Meaning::Value(Expr { ty, .. }) | Meaning::Type(ty)) = meaning else { return meaning };
-        let (Head::Expand, &[element, over]) = ty.parts() else {
-            return if ty.has_error {
-                meaning
-            } else {
-                Meaning::Value(self.error(
-                    Code::TypeMismatch,
-                    span,
-                    "`each` takes a pack of a variadic parameter",
-                ))
-            };
-        };
-        match &mut self.scope.expansion {
-            Some(expansion) => *expansion = Some(over),
-            None if self.scope.in_header => {}
-            None => {
-                return Meaning::Value(self.error(
-                    Code::TypeMismatch,
-                    span,
-                    "`each` must stand inside `expand`",
-                ));
-            }
-        }
-        match meaning {
-            Meaning::Value(pack) => Meaning::Value(self.wrap(pack, element, ExprKind::Each)),
-            _ => Meaning::Type(element),
-        }
-    }
-
-    fn expand(&mut self, pattern: &ast::Expr<'a>, span: Span) -> Meaning<'a> {
-        let outer = self.scope.expansion.replace(None);
-        let meaning = self.meaning(pattern);
-        let over = std::mem::replace(&mut self.scope.expansion, outer).flatten();
-        match (meaning, over) {
-            (Meaning::Value(Expr { ty, .. }) | Meaning::Type(ty), _) if ty.has_error => meaning,
-            (Meaning::Type(element), Some(over)) => Meaning::Type(self.make(Head::Expand, &[element, over])),
-            (Meaning::Value(element), Some(over)) => {
-                let ty = self.make(Head::Expand, &[element.ty, over]);
-                Meaning::Value(self.wrap(element, ty, |element| ExprKind::Expand(element, over)))
-            }
-            _ => Meaning::Value(self.error(Code::TypeMismatch, span, "`expand` needs an `each` inside it")),
-        }
     }
 }

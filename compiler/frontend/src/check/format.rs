@@ -62,6 +62,8 @@ impl<'a> Checker<'a> {
         let (format, args) = match args.split_first() {
             _ if args.iter().any(|arg| arg.ty.has_error) => return Expr::error(span),
             Some((&Expr { kind: ExprKind::Text(format), .. }, rest)) => (format, rest),
+            // With nothing to put into it, a string that is made at run time is just text.
+            Some((text, [])) if self.as_library_type(text.ty, "String").is_some() => ("%s", &args[..]),
             _ => {
                 return self.error(
                     Code::InvalidFormat,

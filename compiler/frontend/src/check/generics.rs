@@ -15,6 +15,7 @@ pub struct Constraint<'a> {
     pub subject: Ty<'a>,
     pub relation: Relation,
     pub bound: Ty<'a>,
+    pub optional: bool,
     pub span: Span,
 }
 
@@ -41,16 +42,18 @@ impl<'a> Checker<'a> {
     }
 
     fn constraint(&mut self, written: &ast::Constraint<'a>) -> Constraint<'a> {
+        let (relation, optional, span) =
+            (written.relation, written.optional, written.subject.span.to(written.bound.span));
+        if relation == Relation::Holds {
+            let condition = self.constant_expression(&written.subject, Ty::BOOL);
+            return Constraint { subject: condition, relation, bound: condition, optional, span };
+        }
         let mut subject = self.type_expression(&written.subject);
         if subject.head == Head::Expand {
             subject = subject.args[0];
         }
         let mut bound = self.type_expression(&written.bound);
-        if written.relation == Relation::Conforms
-            && !self.is_interface(bound)
-            && !bound.has_error
-            && self.as_struct(bound).is_none()
-        {
+        if written.relation == Relation::Conforms && !self.is_interface(bound) && !bound.has_error {
             bound = self
                 .error(
                     Code::WrongKindOfName,
@@ -59,12 +62,7 @@ impl<'a> Checker<'a> {
                 )
                 .ty;
         }
-        Constraint {
-            subject,
-            relation: written.relation,
-            bound,
-            span: written.subject.span.to(written.bound.span),
-        }
+        Constraint { subject, relation, bound, optional, span }
     }
 
     /// The constraints that hold here and may speak of `ty`.
@@ -80,7 +78,9 @@ impl<'a> Checker<'a> {
         for def in scopes {
             let relevant =
                 self.constraints(def).into_iter().filter(|c| c.subject == ty && c.relation == relation);
-            bounds.extend(relevant.map(|constraint| constraint.bound));
+            let is_in_force =
+                |c: &Constraint<'a>| !c.optional || self.scope.established.contains(&(c.subject, c.bound));
+            bounds.extend(relevant.filter(is_in_force).map(|constraint| constraint.bound));
         }
         bounds
     }
@@ -90,18 +90,33 @@ impl<'a> Checker<'a> {
         if !ty.is_generic || !self.defs.has_equalities {
             return ty;
         }
-        let args: Terms<'a> = ty.args.iter().map(|&arg| self.reduce(arg)).collect();
+        let mut args: Terms<'a> = ty.args.iter().map(|&arg| self.reduce(arg)).collect();
+        if ty.head == Head::Expand {
+            args[1] = ty.args[1];
+        }
         let ty = if args.as_slice() == ty.args { ty } else { self.make(ty.head, &args) };
-        let scopes: Vec<_> = self.defs.ancestors(self.scope.def).collect();
-        for def in scopes {
-            for Constraint { subject, relation, bound, .. } in self.constraints(def) {
+        let mut holders: Vec<_> =
+            self.defs.ancestors(self.scope.def).map(|def| Item { def, args: &[] }).collect();
+        // An interface may say what its associated types are.
+        ty.find(&mut |part| {
+            if let (Head::Associated(def), args) = part.parts() {
+                holders.extend([def, self.defs[def].parent].map(|def| Item { def, args }));
+            }
+            false
+        });
+        for holder in holders {
+            for Constraint { subject, relation, bound, .. } in self.constraints(holder.def) {
+                if relation != Relation::Equals {
+                    continue;
+                }
+                let (subject, bound) = (self.instantiate(subject, holder), self.instantiate(bound, holder));
                 // Always towards the simpler side, so that reducing ends.
                 let rank = |side: Ty<'a>| {
                     (matches!(side.head, Head::Param(_) | Head::Associated(_)), side.depth, side.serial)
                 };
                 let (from, to) =
                     if rank(subject) > rank(bound) { (subject, bound) } else { (bound, subject) };
-                if relation == Relation::Equals && from == ty && to.find(&mut |part| part == from).is_none() {
+                if from == ty && to.find(&mut |part| part == from).is_none() {
                     return self.reduce(to);
                 }
             }
@@ -112,17 +127,23 @@ impl<'a> Checker<'a> {
     /// The first constraint of `item` that its arguments do not meet.
     pub(super) fn unmet_constraint(&mut self, item: Item<'a>) -> Option<Constraint<'a>> {
         let with = self.substitution(item);
-        self.constraints(item.def).into_iter().find_map(|constraint| {
-            let bound = self.substitute(constraint.bound, &with);
-            let subject = self.substitute_subject(constraint.subject, &with);
-            let subjects =
-                if subject.head == Head::Pack { subject.args } else { std::slice::from_ref(&subject) };
-            subjects.iter().find_map(|&subject| {
-                let subject = if subject.head == Head::Expand { subject.args[0] } else { subject };
-                let instance = Constraint { subject, bound, ..constraint };
-                (!self.holds(instance)).then_some(instance)
-            })
-        })
+        self.constraints(item.def).into_iter().filter(|constraint| !constraint.optional).find_map(
+            |constraint| {
+                let bound = self.substitute(constraint.bound, &with);
+                if constraint.relation == Relation::Holds {
+                    // One that is still generic is checked in each instance.
+                    return (bound.as_int() == Some(0)).then_some(constraint);
+                }
+                let subject = self.substitute_subject(constraint.subject, &with);
+                let subjects =
+                    if subject.head == Head::Pack { subject.args } else { std::slice::from_ref(&subject) };
+                subjects.iter().find_map(|&subject| {
+                    let subject = if subject.head == Head::Expand { subject.args[0] } else { subject };
+                    let instance = Constraint { subject, bound, ..constraint };
+                    (!self.holds(instance)).then_some(instance)
+                })
+            },
+        )
     }
 
     /// A subject that mentions a variadic parameter stands for each element.
@@ -133,10 +154,11 @@ impl<'a> Checker<'a> {
         self.substitute(subject, with)
     }
 
-    fn holds(&mut self, Constraint { subject, relation, bound, span }: Constraint<'a>) -> bool {
+    fn holds(&mut self, Constraint { subject, relation, bound, span, .. }: Constraint<'a>) -> bool {
         match relation {
             _ if subject.has_error || bound.has_error => true,
             Relation::Conforms => self.conforms(subject, bound),
+            Relation::Holds => true,
             Relation::Equals => self.reduce(subject) == self.reduce(bound),
             Relation::Converts => self
                 .try_construct(subject, &[Expr { kind: ExprKind::Default(false), ty: bound, span }], span)
@@ -148,6 +170,7 @@ impl<'a> Checker<'a> {
         let (subject, bound) = (self.show(constraint.subject), self.show(constraint.bound));
         let message = match constraint.relation {
             Relation::Conforms => format!("`{subject}` does not conform to `{bound}`"),
+            Relation::Holds => "the generic arguments do not have the right number of elements".into(),
             Relation::Equals => format!("`{subject}` is not `{bound}`"),
             Relation::Converts => format!("`{subject}` cannot be made from `{bound}`"),
         };
@@ -219,7 +242,8 @@ impl<'a> Checker<'a> {
         let name = self.defs[param].name();
         match (self.defs[param].kind(), arg) {
             (DeclKind::ValueParam { .. }, GenericArg::Value(value)) => {
-                let ty = self.type_of(param);
+                let is_pack = value.ty.is_open_pack() || value.ty.head == Head::Pack;
+                let ty = if is_pack { value.ty } else { self.type_of(param) };
                 let converted = if ty.is_generic {
                     Some(value)
                 } else {
@@ -240,8 +264,11 @@ impl<'a> Checker<'a> {
     }
 
     fn is_value_term(&self, term: Ty<'a>) -> bool {
-        term.has_error
-            || matches!(term.head, Head::Param(def) if matches!(self.defs[def].kind(), DeclKind::ValueParam { .. }))
+        match term.parts() {
+            (Head::Param(def), _) => matches!(self.defs[def].kind(), DeclKind::ValueParam { .. }),
+            (Head::Pack | Head::Expand, parts) => parts.iter().all(|&part| self.is_value_term(part)),
+            (head, _) => matches!(head, Head::Error | Head::Const(_) | Head::Prim(..)),
+        }
     }
 
     /// The default of a generic parameter, given the arguments before it.
@@ -252,7 +279,7 @@ impl<'a> Checker<'a> {
             param,
             |checker| {
                 checker.within_header(owner, |checker| match checker.defs[param].kind() {
-                    DeclKind::TypeParam { variadic: true, .. } => Some(checker.make(Head::Pack, &[])),
+                    _ if checker.is_variadic(param) => Some(checker.make(Head::Pack, &[])),
                     DeclKind::TypeParam { default, .. } => Some(checker.type_expression(default?)),
                     DeclKind::ValueParam { default, .. } => {
                         let ty = checker.type_of(param);
@@ -300,6 +327,20 @@ impl<'a> Checker<'a> {
                 .ty;
         }
         ty
+    }
+
+    /// An entry point with the generic arguments that the caller of the compiler gives.
+    pub fn entry_instance(&mut self, def: DefId, arguments: &[Ty<'a>]) -> Result<Item<'a>, Diagnostic> {
+        let (span, wanted) = (self.defs[def].span(), self.defs[def].generics.len());
+        let Some(args) = arguments.get(..wanted) else {
+            let error = Diagnostic::error(
+                Code::GenericArguments,
+                format!("this entry point needs {wanted} generic argument(s)"),
+            );
+            return Err(error.at(span).help("call it from an entry point or a launch that is not generic"));
+        };
+        let item = Item { def, args: self.list(args) };
+        self.unmet_constraint(item).map_or(Ok(item), |unmet| Err(self.unmet_constraint_error(unmet, span)))
     }
 
     /// The type that a struct, enum, interface, alias or associated type stands for.

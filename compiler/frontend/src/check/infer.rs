@@ -12,6 +12,8 @@ pub struct Inference<'a> {
     outer: &'a [Ty<'a>],
     params: &'a [DefId],
     found: Vec<Found<'a>>,
+    /// The sizes of vectors that were given a scalar.
+    one_by_default: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,7 @@ impl<'a> Inference<'a> {
             }
             None => vec![Found::Nothing; params.len()],
         };
-        Self { def, outer, params, found }
+        Self { def, outer, params, found, one_by_default: Vec::new() }
     }
 
     fn position(&self, ty: Ty<'a>) -> Option<usize> {
@@ -115,13 +117,18 @@ impl<'a> Checker<'a> {
             && self.numeric(actual).is_some_and(|numeric| numeric.is_scalar())
         {
             self.unify(inference, pattern.args[0], actual, true);
+            let sizes = pattern.args[1..]
+                .iter()
+                .filter(|_| pattern.head == Head::Vector)
+                .filter_map(|&size| inference.position(size));
+            inference.one_by_default.extend(sizes.collect::<Vec<_>>());
         } else if self.buffer_access(pattern).is_some() && self.buffer_access(actual).is_some() {
             pattern
                 .args
                 .iter()
                 .zip(actual.args)
                 .for_each(|(&pattern, &actual)| self.unify(inference, pattern, actual, false));
-        } else if let Some(inner) = self.supertype(actual).or_else(|| self.block_contents(actual)) {
+        } else if let Some(inner) = self.base_struct(actual).or_else(|| self.block_contents(actual)) {
             self.unify(inference, pattern, inner, true);
         } else if let Some(&[value]) = self
             .as_library_type(pattern, "Optional")
@@ -209,6 +216,7 @@ impl<'a> Checker<'a> {
         let mut args: Terms<'a> = inference.outer.into();
         for (index, &param) in inference.params.iter().enumerate() {
             let arg = inference.get(index).or_else(|| self.default_generic_argument(param, &args));
+            let arg = arg.or_else(|| inference.one_by_default.contains(&index).then(|| self.terms.int(1)));
             args.push(arg.ok_or(param)?);
         }
         Ok(Item { def: inference.def, args: self.list(&args) })
@@ -219,6 +227,7 @@ impl<'a> Checker<'a> {
         let Some(index) = inference.position(subject).filter(|_| !bound.is_generic) else { return };
         let Found::AtLeast(found) = inference.found[index] else { return };
         if let Some(scalar) = self.scalar_of(found)
+            && !scalar.is_float()
             && !self.conforms(found, bound)
             && let Some(wider) = [Ty::scalar(scalar), Ty::INT, Ty::FLOAT]
                 .into_iter()

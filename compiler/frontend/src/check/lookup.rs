@@ -1,7 +1,7 @@
 //! What a name means where it stands.
 
 use slang_diagnostics::{Code, Diagnostic};
-use slang_syntax::ast::{DeclKind, Modifiers, Name};
+use slang_syntax::ast::{DeclKind, Name};
 use smallvec::SmallVec;
 
 use super::Checker;
@@ -118,7 +118,11 @@ impl<'a> Checker<'a> {
             }
             for index in 0..self.defs.named(namespace, name).len() {
                 let def = self.defs.named(namespace, name)[index];
-                if self.is_in_sight(def) {
+                // In `typedef Foo Foo;`, the first is an outer one.
+                let is_itself = def == self.scope.def
+                    && matches!(self.defs[def].kind(), DeclKind::Alias(_))
+                    && namespace != Defs::root();
+                if self.is_in_sight(def) && !is_itself {
                     let def = if self.defs[def].is_function() { def } else { self.definition_of(def) };
                     let item = Item { def, args: self.own_item(self.defs[def].parent).args };
                     let distance = next.min(1) as u32
@@ -139,7 +143,10 @@ impl<'a> Checker<'a> {
 
     pub(super) fn used_namespace(&mut self, using: DefId) -> Option<DefId> {
         let DeclKind::Using(target) = self.defs[using].kind() else { return None };
-        if self.defs[using].module != self.scope.module {
+        // A `using` in a namespace is a part of that namespace; one at the top belongs to its module.
+        if !self.is_in_sight(using)
+            || self.defs[using].parent == Defs::root() && self.defs[using].module != self.scope.module
+        {
             return None;
         }
         self.memoized(
@@ -154,43 +161,6 @@ impl<'a> Checker<'a> {
                 }
             },
         )?
-    }
-
-    /// Whether the present code may use `def`.
-    pub(super) fn is_accessible(&mut self, def: DefId) -> bool {
-        let target = &self.defs[def];
-        if target.has(Modifiers::PRIVATE)
-            && let Some(owner) = self.defs.owner(def)
-        {
-            let head = self.self_type(owner).head;
-            let containers: Vec<_> = self
-                .defs
-                .ancestors(self.scope.def)
-                .filter(|&def| self.defs[def].container().is_some())
-                .collect();
-            return containers.into_iter().any(|container| self.self_type(container).head == head);
-        }
-        let takes_parents = matches!(
-            target.kind(),
-            DeclKind::EnumCase(_)
-                | DeclKind::Namespace(_)
-                | DeclKind::TypeParam { .. }
-                | DeclKind::ValueParam { .. }
-        ) || self.defs.parent(def).is_interface();
-        let is_public = target.has(Modifiers::PUBLIC | Modifiers::EXPORT) || takes_parents;
-        target.module == self.scope.module
-            || is_public
-            || !target.has(Modifiers::INTERNAL) && !self.defs.modules[target.module].controls_access
-    }
-
-    pub(super) fn inaccessible_error(&self, def: DefId, name: Name<'a>) -> Diagnostic {
-        let owner = if self.defs[def].has(Modifiers::PRIVATE) { "type" } else { "module" };
-        Diagnostic::error(
-            Code::NotVisible,
-            format!("`{}` can be used only inside its own {owner}", name.text),
-        )
-        .at(name.span)
-        .secondary(self.defs[def].span(), "it is not declared `public`")
     }
 
     /// The meaning of a name that has at least one candidate.
@@ -247,7 +217,10 @@ impl<'a> Checker<'a> {
                 };
             }
             DeclKind::ValueParam { .. } => {
-                Expr { kind: ExprKind::Const(self.param_term(item.def)), ty: self.type_of(item.def), span }
+                let (term, ty) = (self.param_term(item.def), self.type_of(item.def));
+                let ty =
+                    if term.head == Head::Expand { self.make(Head::Expand, &[ty, term.args[1]]) } else { ty };
+                Expr { kind: ExprKind::Const(term), ty, span }
             }
             DeclKind::EnumCase(_) => {
                 let ty = self.named(Item { def: self.defs[item.def].parent, args: item.args });

@@ -54,7 +54,7 @@ impl<'a> Checker<'a> {
                 });
             }
         }
-        if let Some(base) = self.supertype(ty).filter(|_| name != "__init") {
+        if let Some(base) = self.base_struct(ty).filter(|_| name != "__init") {
             let inherited = self.own_members(base, name).into_iter();
             found.extend(
                 inherited.map(|member| Candidate { distance: member.distance + BASE_DISTANCE, ..member }),

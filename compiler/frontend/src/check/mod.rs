@@ -3,6 +3,7 @@
 //! A generic body is checked once, against its constraints. The result is a typed tree that
 //! [`crate::lower`] instantiates. Syntax is never changed.
 
+mod attributes;
 mod builtins;
 mod calls;
 mod closures;
@@ -22,14 +23,18 @@ mod members;
 mod numeric;
 mod operators;
 mod overloads;
+mod packs;
 mod places;
+mod rules;
 mod scope;
+mod semantics;
 mod signatures;
 mod statements;
 mod switches;
 mod terms;
 mod validate;
 mod variables;
+mod visibility;
 mod witnesses;
 
 use std::hash::Hash;

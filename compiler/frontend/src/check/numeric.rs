@@ -127,16 +127,13 @@ impl<'a> Checker<'a> {
         explicit: bool,
     ) -> Option<(Expr<'a>, u32)> {
         let mut cost = 0;
-        let mut as_numeric =
-            |checker: &mut Self, ty: Ty<'a>, implicit_if_unscoped: bool| match checker.enum_scalar(ty) {
-                Some(scalar) => {
-                    cost += 100;
-                    let is_unscoped = checker.defs[ty.as_named()?.def].has_attribute("UnscopedEnum");
-                    (explicit || implicit_if_unscoped && is_unscoped)
-                        .then_some(Numeric { component: Ty::scalar(scalar), shape: Ty::BOOL })
-                }
-                None => checker.numeric(ty),
-            };
+        let mut as_numeric = |checker: &mut Self, ty: Ty<'a>, is_source: bool| match checker.enum_scalar(ty) {
+            Some(scalar) => {
+                cost += 100;
+                (explicit || is_source).then_some(Numeric { component: Ty::scalar(scalar), shape: Ty::BOOL })
+            }
+            None => checker.numeric(ty),
+        };
         let (source, target) = (as_numeric(self, value.ty, true)?, as_numeric(self, to, false)?);
         let literal = if let ExprKind::Literal(literal) = value.kind { Some(literal) } else { None };
         cost += match (source.component.as_scalar(), target.component.as_scalar()) {

@@ -258,7 +258,10 @@ impl<'a> Checker<'a> {
             return Expr::error(span);
         }
         if self.operand(target.ty).is_none() || self.defs.has_user_operators {
-            let operands: Vec<_> = [target].into_iter().chain(operand).collect();
+            // As in C++, the postfix form has a second parameter.
+            let marker =
+                gives_old.then_some(Expr { kind: ExprKind::Literal(Literal::i32(0)), ty: Ty::INT, span });
+            let operands: Vec<_> = [target].into_iter().chain(operand).chain(marker).collect();
             let is_builtin = operands.iter().all(|operand| self.operand(operand.ty).is_some());
             if let Some(call) = self.declared_operator(written, &operands, is_builtin, span) {
                 return call;

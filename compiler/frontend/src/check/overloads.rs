@@ -2,7 +2,7 @@
 
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::SystemValue;
-use slang_syntax::ast::{Modifiers, Name};
+use slang_syntax::ast::Name;
 
 use super::Checker;
 use super::generics::{Constraint, GenericArg};
@@ -49,6 +49,12 @@ impl Mismatch<'_> {
 
 const MAX_CANDIDATES_SHOWN: usize = 4;
 
+/// Whether evaluating it once for each element does no harm.
+fn is_variable(value: &Expr<'_>) -> bool {
+    matches!(value.kind, ExprKind::Local(_) | ExprKind::Global(_))
+        || matches!(value.kind, ExprKind::Field(whole, _) if is_variable(whole))
+}
+
 impl<'a> Checker<'a> {
     /// Reports nothing, so that a caller may try something else.
     pub(super) fn choose(
@@ -89,9 +95,7 @@ impl<'a> Checker<'a> {
         let mut spliced = Vec::with_capacity(args.len());
         for &arg in args {
             match (arg.ty.parts(), arg.kind) {
-                ((Head::Pack, elements), ExprKind::Local(_))
-                    if elements.iter().all(|element| element.head != Head::Expand) =>
-                {
+                ((Head::Pack, elements), _) if arg.ty.known_elements().is_some() && is_variable(&arg) => {
                     spliced.extend(
                         elements
                             .iter()
@@ -123,7 +127,12 @@ impl<'a> Checker<'a> {
                     .iter()
                     .filter(|other| self.is_narrower(other.def, def) && !self.is_narrower(def, other.def))
                     .count();
-                (!self.defs[def].own_generics().is_empty(), beaten_by, chosen.defaults)
+                (
+                    !self.defs[def].own_generics().is_empty(),
+                    beaten_by,
+                    chosen.defaults,
+                    self.defs[def].own_generics().len(),
+                )
             });
         }
         // What is left may be declarations of one function, or one requirement of several interfaces.
@@ -136,7 +145,13 @@ impl<'a> Checker<'a> {
                         && other.def != first.def
             };
             if best.iter().all(|other| is_same(self, other.item)) {
-                keep_least(best, |chosen| !self.defs[chosen.item.def].has(Modifiers::OVERRIDE));
+                let owners: Vec<_> = best.iter().map(|chosen| self.defs[chosen.item.def].parent).collect();
+                keep_least(best, |chosen| {
+                    let own = self.defs[chosen.item.def].parent;
+                    owners
+                        .iter()
+                        .any(|&other| self.bases(other).iter().any(|&base| self.derives_from(base, own)))
+                });
                 best.truncate(1);
             }
         }
@@ -212,7 +227,7 @@ impl<'a> Checker<'a> {
 
     /// What each parameter is given: nothing if it has a default, and a list if it is a pack.
     fn distribute(&mut self, params: &[Param<'a>], mut args: &[Expr<'a>]) -> Option<Vec<Option<Expr<'a>>>> {
-        let is_pack = |param: &Param<'a>| matches!(param.ty.head, Head::Expand | Head::Pack);
+        let is_pack = |param: &Param<'a>| param.ty.is_open_pack() || param.ty.head == Head::Pack;
         let supplies_group =
             args.len() < params.len() && self.scope.closures.iter().any(|closure| closure.is_launch);
         let mut given = Vec::with_capacity(params.len());

@@ -19,6 +19,10 @@ pub struct Scope<'a> {
     pub bindings: Vec<(&'a str, Binding)>,
     /// Where the bindings of the innermost block start.
     pub block_start: usize,
+    /// The initializers of the constant locals that are not scalars.
+    pub constant_aggregates: Vec<(LocalId, Expr<'a>)>,
+    /// The optional constraints that an enclosing `if` has found to hold.
+    pub established: Vec<(Ty<'a>, Ty<'a>)>,
     pub this: Option<LocalId>,
     pub flow: Flow<'a>,
     pub jump_targets: Arena<JumpTarget, ()>,
@@ -74,6 +78,8 @@ impl Scope<'_> {
             locals: Arena::default(),
             bindings: Vec::new(),
             block_start: 0,
+            constant_aggregates: Vec::new(),
+            established: Vec::new(),
             this: None,
             flow: Flow::default(),
             jump_targets: Arena::default(),

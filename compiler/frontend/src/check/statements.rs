@@ -57,6 +57,14 @@ impl<'a> Checker<'a> {
             }
             StmtKind::Expr(expr) => {
                 let value = self.value(expr);
+                if matches!(value.kind, ExprKind::Call(callee, _) if self.defs[callee.def].has_attribute("NoDiscard"))
+                {
+                    self.error(
+                        Code::InvalidControlFlow,
+                        span,
+                        "the result of this `[NoDiscard]` function is not used",
+                    );
+                }
                 self.discard(value)
             }
             StmtKind::Decls(decls) => {
@@ -65,7 +73,11 @@ impl<'a> Checker<'a> {
             }
             StmtKind::If { condition, accept, reject } => {
                 let condition = self.test(condition);
-                Stmt::If(self.alloc(condition), self.branch(Some(accept)), self.branch(reject))
+                let known = self.scope.established.len();
+                self.establish(&condition);
+                let accept = self.branch(Some(accept));
+                self.scope.established.truncate(known);
+                Stmt::If(self.alloc(condition), accept, self.branch(reject))
             }
             StmtKind::IfLet { name, value, accept, reject } => self.if_let(name, value, accept, reject),
             StmtKind::For { start, condition, step, body } => self.in_block(|checker| {
@@ -135,6 +147,20 @@ impl<'a> Checker<'a> {
                 Stmt::EMPTY
             }
             StmtKind::Error => Stmt::EMPTY,
+        }
+    }
+
+    /// Notes the optional constraints that hold where `condition` is true.
+    fn establish(&mut self, condition: &Expr<'a>) {
+        match condition.kind {
+            ExprKind::Is(value, bound) => self.scope.established.push((value.ty, bound)),
+            ExprKind::Conditional([left, right, Expr { kind: ExprKind::Literal(settled), .. }])
+                if !settled.is_true() =>
+            {
+                self.establish(left);
+                self.establish(right);
+            }
+            _ => {}
         }
     }
 

@@ -94,7 +94,10 @@ impl<'a> Checker<'a> {
     }
 
     pub fn is_variadic(&self, param: DefId) -> bool {
-        matches!(self.defs[param].kind(), DeclKind::TypeParam { variadic: true, .. })
+        matches!(
+            self.defs[param].kind(),
+            DeclKind::TypeParam { variadic: true, .. } | DeclKind::ValueParam { variadic: true, .. }
+        )
     }
 
     /// A generic parameter as its own argument.
@@ -135,7 +138,12 @@ impl<'a> Checker<'a> {
                 }
                 _ => None,
             },
-            (Head::Pack, &[only]) if only.head == Head::Expand => Some(only),
+            (Head::Pack, &[only]) if only.is_open_pack() => Some(only),
+            (Head::Part(part), &[pack]) => {
+                let elements = pack.known_elements()?;
+                let kept = &elements[part.range(elements.len())?];
+                Some(if part.is_element() { kept[0] } else { self.make(Head::Pack, kept) })
+            }
             (Head::Pack, _) if args.iter().any(|arg| arg.head == Head::Pack) => {
                 let parts = args.iter().flat_map(|arg| {
                     if arg.head == Head::Pack { arg.args } else { std::slice::from_ref(arg) }
@@ -150,17 +158,13 @@ impl<'a> Checker<'a> {
             (Head::Select, &[condition, accept, reject]) => {
                 Some(if condition.as_int()? != 0 { accept } else { reject })
             }
-            (Head::SizeOf | Head::AlignOf, &[ty]) if !ty.is_generic => {
+            (Head::SizeOf | Head::AlignOf, &[ty, layout]) if !ty.is_generic && !layout.is_generic => {
                 let mut representations = std::mem::take(&mut self.representations);
-                let extent = representations.natural_extent(self, ty);
+                let extent = representations.extent(self, ty, layout);
                 self.representations = representations;
                 Some(self.terms.int(if head == Head::SizeOf { extent.size } else { extent.align }.into()))
             }
-            (Head::CountOf, &[pack])
-                if pack.head == Head::Pack && pack.args.iter().all(|arg| arg.head != Head::Expand) =>
-            {
-                Some(self.terms.int(pack.args.len() as i64))
-            }
+            (Head::CountOf, &[pack]) => Some(self.terms.int(pack.known_elements()?.len() as i64)),
             _ => None,
         }
     }

@@ -34,6 +34,9 @@ impl<'a> Checker<'a> {
     fn check_definition(&mut self, def: DefId) {
         self.constraints(def);
         self.check_unique(def);
+        self.check_rules(def);
+        self.check_attributes(def);
+        self.check_exposure(def);
         match self.defs[def].kind() {
             DeclKind::Function(_) => self.check_function(def),
             DeclKind::Property(_) => drop(self.signature(def)),
@@ -42,7 +45,14 @@ impl<'a> Checker<'a> {
             DeclKind::Struct(_) | DeclKind::Enum(_) | DeclKind::Extension(..) => {
                 self.check_bases(def);
                 let this = self.self_type(def);
-                if matches!(self.defs[def].kind(), DeclKind::Struct(_)) && self.contains_itself(this) {
+                // One cycle gives one error, at the last struct in it.
+                let inner = self.field_types(this).unwrap_or_default();
+                if self.as_struct(this).is_some()
+                    && self.contains_itself(this)
+                    && !inner.into_iter().any(|ty| {
+                        ty.as_named().is_some_and(|item| item.def > def) && self.contains_itself(ty)
+                    })
+                {
                     self.error(
                         Code::CyclicDefinition,
                         self.defs[def].span(),
@@ -69,7 +79,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn invalid(&mut self, def: DefId, message: &str) {
+    pub(super) fn invalid(&mut self, def: DefId, message: &str) {
         self.error(Code::InvalidDeclaration, self.defs[def].span(), message);
     }
 
@@ -103,6 +113,7 @@ impl<'a> Checker<'a> {
     fn check_function(&mut self, def: DefId) {
         self.signature(def);
         self.body(def);
+        self.check_semantics(def);
         if self.defs[def].name() == "ref"
             && self.accessor(self.defs[def].parent, "get").is_none()
             && self.defs[def].has_body()

@@ -65,6 +65,13 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn local_declaration(&mut self, decl: &'a Decl<'a>) -> Stmt<'a> {
+        if decl.modifiers.has(Modifiers::GROUPSHARED) && !decl.modifiers.has(Modifiers::STATIC) {
+            self.error(
+                Code::InvalidDeclaration,
+                decl.name.span,
+                "a `groupshared` variable must be global or `static`",
+            );
+        }
         let variable = match decl.kind {
             DeclKind::Variable(variable)
                 if !decl.modifiers.has(Modifiers::STATIC | Modifiers::GROUPSHARED) =>
@@ -100,6 +107,9 @@ impl<'a> Checker<'a> {
         let local = self.declare_local(decl.name, ty, !is_const || variable.value.is_none());
         if is_const && variable.value.is_some() {
             self.scope.locals[local].constant = self.constant_term(&value);
+            if matches!(value.kind, ExprKind::Aggregate(_) | ExprKind::Compose(_)) {
+                self.scope.constant_aggregates.push((local, value));
+            }
         }
         self.scope.precise |= decl.modifiers.has(Modifiers::PRECISE);
         Stmt::Let(local, self.alloc(value))

@@ -5,7 +5,7 @@
 //! property all work without rules of their own.
 
 use slang_diagnostics::{Code, Diagnostic, Span};
-use slang_syntax::ast::{DeclKind, Name};
+use slang_syntax::ast::{DeclKind, Modifiers, Name};
 
 use super::Checker;
 use super::expressions::Meaning;
@@ -69,8 +69,31 @@ impl<'a> Checker<'a> {
                     self.witness(container, interface, def).is_none() && !self.defs[def].has_body()
                 }) {
                     self.report_missing(container, interface, Item { def: member, args });
+                } else if self.defs[member].has_body() {
+                    self.check_override(container, interface, member);
                 }
             }
+        }
+    }
+
+    /// A method that takes the place of an interface's own must say so.
+    fn check_override(&mut self, container: DefId, interface: Ty<'a>, requirement: DefId) {
+        let Some(Body { code: Stmt::Expr(call) | Stmt::Return(Some(call)), .. }) =
+            self.witness(container, interface, requirement)
+        else {
+            return;
+        };
+        if let ExprKind::Call(method, _) = call.kind
+            && self.defs[method.def].parent == container
+            && !self.defs[method.def].has(Modifiers::OVERRIDE)
+            && !self.defs.is_library(requirement)
+        {
+            let message = format!(
+                "`{}` replaces a default of `{}`, so it needs `override`",
+                self.defs[method.def].name(),
+                self.show(interface)
+            );
+            self.invalid(method.def, &message);
         }
     }
 
@@ -104,6 +127,7 @@ impl<'a> Checker<'a> {
                 let relation = slang_syntax::ast::Relation::Conforms;
                 unmet = Some(super::generics::Constraint {
                     subject: ty,
+                    optional: false,
                     relation,
                     bound,
                     span: self.defs[requirement.def].span(),
@@ -129,12 +153,14 @@ impl<'a> Checker<'a> {
         };
         let message =
             format!("`{}` lacks `{wanted}`, which `{}` requires", self.show(this), self.show(interface));
-        let mut error = Diagnostic::error(Code::MissingRequirement, message)
-            .at(self.conformance_span(container, interface))
+        let error = Diagnostic::error(Code::MissingRequirement, message)
             .secondary(self.defs[requirement.def].span(), "required here");
-        for member in namesakes.iter().take(3) {
-            error = error.secondary(self.defs[member.item.def].span(), "this does not fit the requirement");
-        }
+        let error = match namesakes.iter().find(|member| self.defs[member.item.def].parent == container) {
+            Some(member) => {
+                error.primary(self.defs[member.item.def].span(), "this does not fit the requirement")
+            }
+            None => error.at(self.conformance_span(container, interface)),
+        };
         self.report(error);
     }
 

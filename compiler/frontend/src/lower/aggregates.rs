@@ -44,13 +44,13 @@ impl<'a> Lowering<'a, '_> {
         let mut given = Vec::with_capacity(members.len());
         for (index, member) in members {
             let value = self.value(member)?;
-            match (ty.head, member.ty.head) {
-                (Head::Pack, Head::Expand) => {
+            match ty.head {
+                Head::Pack if member.ty.is_open_pack() => {
                     for element in 0..self.concrete(member.ty).args.len() as u32 {
                         given.push((given.len() as u32, self.b.extract(value, element)));
                     }
                 }
-                (Head::Pack, _) => given.push((given.len() as u32, value)),
+                Head::Pack => given.push((given.len() as u32, value)),
                 _ => given.push((*index, value)),
             }
         }

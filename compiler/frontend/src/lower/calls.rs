@@ -29,7 +29,11 @@ impl<'a> Lowering<'a, '_> {
         self.call_with(callee, args, outcome)
     }
 
-    fn arguments(&mut self, args: &[Expr<'a>], modes: impl Iterator<Item = Mode>) -> Lowered<Arguments<'a>> {
+    pub fn arguments(
+        &mut self,
+        args: &[Expr<'a>],
+        modes: impl Iterator<Item = Mode>,
+    ) -> Lowered<Arguments<'a>> {
         let evaluate = |(arg, mode)| {
             Ok((if mode == Mode::In { Lvalue::Value(self.value(arg)?) } else { self.lvalue(arg)? }, mode))
         };

@@ -1,73 +1,42 @@
-//! Interface-typed values. Each is a tag and one field for every type that the program stores in
-//! that interface, and a call on one is a switch.
+//! Interface-typed values: packing and unpacking them, and calls on them, which are switches.
+//!
+//! Such a value has the layout that slangc gives it: eight unused bytes, the id of its type, four
+//! more unused bytes, and the bytes of the content. A content with handles has a field of its own.
 
-use indexmap::{IndexMap, IndexSet};
-use rustc_hash::FxBuildHasher;
-use slang_diagnostics::Code;
+use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{Case, Literal, Op, Prim, TypeId, ValueId};
 
-use super::Lowered;
-use super::function::Lowering;
+use super::function::{Lowering, internal};
 use super::places::Lvalue;
-use crate::check::Checker;
+use super::types::{ID_FIELD, PAYLOAD_FIELD};
+use super::{Instance, Lowered};
 use crate::tree::{Expr, Mode};
 use crate::ty::{Head, Item, Ty};
 
-type Set<'a> = IndexSet<Ty<'a>, FxBuildHasher>;
-
-#[derive(Clone, Default)]
-pub(super) struct Unions<'a> {
-    /// The types that each interface holds. It does not change during one round of lowering.
-    members: IndexMap<Ty<'a>, Set<'a>, FxBuildHasher>,
-    /// What this round stores in an interface that has no field for it yet.
-    found: Vec<(Ty<'a>, Ty<'a>)>,
-    /// A type's tag is its position plus one, in every union. Zero is no value.
-    tags: Set<'a>,
-}
-
-impl<'a> Unions<'a> {
-    /// Takes what a round found, and says whether anything was new.
-    pub fn absorb(&mut self, round: &Unions<'a>) -> bool {
-        for &(interface, ty) in &round.found {
-            self.members.entry(interface).or_default().insert(ty);
-        }
-        !round.found.is_empty()
-    }
-
-    /// The types that a value of an interface, or of an associated type of one, may have.
-    pub fn members(&self, checker: &mut Checker<'a>, union: Ty<'a>) -> Vec<Ty<'a>> {
-        let (Head::Associated(def), args) = union.parts() else {
-            return self.members.get(&union).into_iter().flatten().copied().collect();
-        };
-        let this = checker.defs[def].inherited - 1;
-        let mut members = Set::default();
-        for owner in self.members(checker, args[this]) {
-            let associated = checker.make(union.head, &[&args[..this], &[owner], &args[this + 1..]].concat());
-            members.extend(if checker.is_abstract(associated) {
-                self.members(checker, associated)
-            } else {
-                vec![associated]
-            });
-        }
-        members.into_iter().collect()
-    }
-
-    fn tag(&mut self, ty: Ty<'a>) -> u32 {
-        self.tags.insert_full(ty).0 as u32 + 1
-    }
-}
-
-/// A call whose generic argument at `generic` is found at run time, from the argument at `param`.
+/// A call whose generic argument at `generic` is found at run time.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Dispatch<'a> {
     callee: Item<'a>,
     generic: usize,
-    param: usize,
+    /// The parameter that has the type. `None` if it is an extra one, before the others.
+    param: Option<usize>,
 }
 
 impl<'a> Lowering<'a, '_> {
-    fn members(&mut self, union: Ty<'a>) -> Vec<Ty<'a>> {
+    fn members(&mut self, union: Ty<'a>) -> Vec<(Ty<'a>, u32)> {
         self.program.representations.unions.members(self.checker, union)
+    }
+
+    pub fn call_on_type_of(&mut self, callee: Item<'a>, args: &[Expr<'a>]) -> Lowered<Option<ValueId>> {
+        let callee = self.checker.substitute_item(callee, &self.substitution);
+        let (params, result, _) = self.parameters_of(callee);
+        let mut args =
+            self.arguments(args, [Mode::In].into_iter().chain(params.into_iter().map(|(_, mode)| mode)))?;
+        let generic = self.checker.defs[callee.def].inherited - 1;
+        if !self.checker.is_abstract(callee.args[generic]) {
+            return self.call_with(callee, args.split_off(1), None);
+        }
+        self.call_instance(Instance::Dispatch(Dispatch { callee, generic, param: None }), args, result)
     }
 
     pub fn dispatch_of(&mut self, callee: Item<'a>) -> Lowered<Option<Dispatch<'a>>> {
@@ -95,7 +64,7 @@ impl<'a> Lowering<'a, '_> {
             match position {
                 _ if !self.checker.is_abstract(arg) => {}
                 Some(param) if is_requirement || is_users && mentions == 1 => {
-                    return Ok(Some(Dispatch { callee, generic, param }));
+                    return Ok(Some(Dispatch { callee, generic, param: Some(param) }));
                 }
                 None if is_requirement => {
                     let name = self.checker.show_item(callee);
@@ -113,10 +82,24 @@ impl<'a> Lowering<'a, '_> {
     pub fn dispatcher(&mut self, Dispatch { callee, generic, param }: Dispatch<'a>) -> Lowered<()> {
         self.describe(callee);
         self.b.function.builtin = true;
+        let union = callee.args[generic];
+        let extra = param.is_none().then(|| self.parameter("value", union, Mode::In)).transpose()?;
         let params = self.declare_signature(callee)?;
         let (declared, result, _) = self.parameters_of(callee);
-        let value = self.read(&params[param])?;
-        self.switch_on(value, callee.args[generic], |this, member, _| {
+        let value = self.read(
+            param
+                .map(|param| &params[param])
+                .or(extra.as_ref())
+                .ok_or_else(|| internal("a dispatch has no value"))?,
+        )?;
+        if self.members(union).is_empty() && self.program.representations.unions.external.contains(&union) {
+            return Err(Diagnostic::error(
+                Code::MissingRequirement,
+                format!("no type conforms to `{}`", self.checker.show(union)),
+            )
+            .at(self.origin));
+        }
+        self.switch_on(value, union, |this, member| {
             let mut args = callee.args.to_vec();
             args[generic] = member;
             let opened = Item { def: callee.def, args: this.checker.list(&args) };
@@ -137,45 +120,40 @@ impl<'a> Lowering<'a, '_> {
         Ok(())
     }
 
-    /// Runs `lower` with the type that `value` has, and the position of the field that holds it.
+    /// Runs `lower` with the type that `value` has. An unknown id counts as the last type.
     fn switch_on(
         &mut self,
         value: ValueId,
         union: Ty<'a>,
-        mut lower: impl FnMut(&mut Self, Ty<'a>, u32) -> Lowered<()>,
+        mut lower: impl FnMut(&mut Self, Ty<'a>) -> Lowered<()>,
     ) -> Lowered<()> {
         let mut cases = Vec::new();
-        for (member, field) in self.members(union).into_iter().zip(1..) {
-            let tag = self.program.representations.unions.tag(member);
-            cases.push(Case {
-                values: vec![tag.into()],
-                body: self.nested(|this| lower(this, member, field))?,
-            });
+        for (member, id) in self.members(union) {
+            cases.push(Case { values: vec![id.into()], body: self.nested(|this| lower(this, member))? });
         }
-        let (selector, label) = (self.b.extract(value, 0), self.b.function.new_label());
-        self.b.effect(Op::Switch { label, selector, cases, default: Vec::new() });
+        let default = cases.pop().map(|last| last.body).unwrap_or_default();
+        let (selector, label) = (self.b.extract(value, ID_FIELD), self.b.function.new_label());
+        self.b.effect(Op::Switch { label, selector, cases, default });
         Ok(())
     }
 
-    /// `value` as a `to`. It is zero if the value turns out to be of another type.
+    /// `value` as a `to`, which it is taken to be.
     pub fn retype(&mut self, value: ValueId, from: Ty<'a>, to: Ty<'a>) -> Lowered<ValueId> {
         if from == to {
             return Ok(value);
         }
         let ir_type = self.ir_type(to)?;
         match (self.checker.is_abstract(from), self.checker.is_abstract(to)) {
-            (false, true) => self.pack(value, from, to, ir_type),
-            (true, false) => Ok(match self.members(from).iter().position(|&member| member == to) {
-                Some(position) => self.b.extract(value, position as u32 + 1),
-                None => self.b.zero(ir_type),
-            }),
+            (false, true) => self.pack(value, from, to),
+            (true, false) => self.unpack(value, from, to),
             (true, true) => {
                 let zero = self.b.zero(ir_type);
                 let result = self.b.spill(zero);
-                self.switch_on(value, from, |this, member, field| {
-                    let content = this.b.extract(value, field);
-                    let packed = this.pack(content, member, to, ir_type)?;
-                    Ok(this.b.store(result.clone(), packed))
+                self.switch_on(value, from, |this, member| {
+                    let content = this.unpack(value, from, member)?;
+                    let packed = this.pack(content, member, to)?;
+                    this.b.store(result.clone(), packed);
+                    Ok(())
                 })?;
                 Ok(self.b.load(result))
             }
@@ -183,22 +161,54 @@ impl<'a> Lowering<'a, '_> {
         }
     }
 
-    fn pack(&mut self, value: ValueId, ty: Ty<'a>, union: Ty<'a>, ir_type: TypeId) -> Lowered<ValueId> {
-        let Some(position) = self.members(union).iter().position(|&member| member == ty) else {
+    fn unpack(&mut self, value: ValueId, union: Ty<'a>, ty: Ty<'a>) -> Lowered<ValueId> {
+        let ir_type = self.ir_type(ty)?;
+        match self.program.representations.content_field(union, ty) {
+            Some(PAYLOAD_FIELD) => {
+                let payload = self.b.extract(value, PAYLOAD_FIELD);
+                self.reinterpret(payload, ir_type)
+            }
+            Some(field) => Ok(self.b.extract(value, field)),
+            None => Ok(self.b.zero(ir_type)),
+        }
+    }
+
+    fn pack(&mut self, value: ValueId, ty: Ty<'a>, union: Ty<'a>) -> Lowered<ValueId> {
+        let ir_type = self.ir_type(union)?;
+        let id = self.members(union).into_iter().find(|&(member, _)| member == ty);
+        let Some(((_, id), field)) = id.zip(self.program.representations.content_field(union, ty)) else {
             if self.checker.is_interface(union) && self.checker.conforms(ty, union) {
-                self.program.representations.unions.found.push((union, ty));
+                self.program.representations.unions.add(union, ty);
             }
             return Ok(self.b.zero(ir_type));
         };
-        let tag = self.program.representations.unions.tag(ty);
-        let fields: Vec<_> = (0..self.b.module.types.member_count(ir_type).unwrap_or(0))
-            .map(|field| match field {
-                0 => self.b.u32(tag),
-                _ if field as usize == position + 1 => value,
-                _ => self.b.zero(self.b.module.types.member(ir_type, field)),
-            })
-            .collect();
-        Ok(self.b.construct(ir_type, fields))
+        let id = self.b.u32(id);
+        self.union_of(ir_type, id, field, value)
+    }
+
+    fn union_of(&mut self, ty: TypeId, id: ValueId, field: u32, content: ValueId) -> Lowered<ValueId> {
+        let fields = (0..self.b.module.types.member_count(ty).unwrap_or(0)).map(|index| {
+            match (index, self.b.module.types.member(ty, index)) {
+                (ID_FIELD, _) => Ok(id),
+                (_, wanted) if index == field => self.reinterpret(content, wanted),
+                (_, wanted) => Ok(self.b.zero(wanted)),
+            }
+        });
+        let fields = fields.collect::<Lowered<Vec<_>>>()?;
+        Ok(self.b.construct(ty, fields))
+    }
+
+    /// `createDynamicObject`: a value of `interface` from an id and the bytes of `content`.
+    pub fn dynamic_object(&mut self, interface: Ty<'a>, id: ValueId, content: ValueId) -> Lowered<ValueId> {
+        if !self.checker.is_interface(interface) {
+            return Err(self.error(
+                Code::TypeMismatch,
+                format!("`{}` is not an interface", self.checker.show(interface)),
+            ));
+        }
+        self.program.representations.unions.admit(self.checker, interface);
+        let ty = self.ir_type(interface)?;
+        self.union_of(ty, id, PAYLOAD_FIELD, content)
     }
 
     /// From `Box<Circle>` to `Box<IShape>` and back, or from a struct to its base.
@@ -241,11 +251,10 @@ impl<'a> Lowering<'a, '_> {
         let holds = self.checker.conforms(from, wanted);
         let mut result = self.b.literal(Literal::bool(holds));
         if let Some(value) = value.filter(|_| self.checker.is_abstract(from) && !holds) {
-            let tag = self.b.extract(value, 0);
-            for member in self.members(from) {
+            let id = self.b.extract(value, ID_FIELD);
+            for (member, own) in self.members(from) {
                 if self.checker.conforms(member, wanted) {
-                    let own = self.program.representations.unions.tag(member);
-                    let matches = self.with_number(Prim::Eq, tag, own.into());
+                    let matches = self.with_number(Prim::Eq, id, own.into());
                     result = self.b.prim(Prim::Or, &[result, matches]);
                 }
             }

@@ -87,7 +87,7 @@ impl<'a> Lowering<'a, '_> {
             let value = match self.varying(param.ty, param.semantic)? {
                 Some(value) => Lvalue::Value(value),
                 None => {
-                    self.check_passable_to_kernel(param.ty)?;
+                    self.admit(param.ty)?;
                     self.parameter(param.name.text, param.ty, Mode::In)?
                 }
             };

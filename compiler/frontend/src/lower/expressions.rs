@@ -7,7 +7,7 @@ use super::function::{Lowering, internal};
 use super::places::Lvalue;
 use super::{Instance, Lowered};
 use crate::tree::{Expr, ExprKind, Mode, Update};
-use crate::ty::Ty;
+use crate::ty::{Head, Ty};
 
 /// Whether evaluating `expr` needlessly is harmless, and cheaper than a branch around it.
 fn is_cheap(expr: &Expr<'_>, depth: u32) -> bool {
@@ -59,6 +59,24 @@ impl<'a> Lowering<'a, '_> {
         Ok(Some(match expr.kind {
             ExprKind::Error | ExprKind::List(_) => return Err(internal("an expression has no type")),
             ExprKind::Literal(literal) => self.constant(literal, expr.ty)?,
+            ExprKind::Const(term) if self.concrete(term).head == Head::Pack => {
+                let (elements, ty) = (self.concrete(term).args, self.concrete(expr.ty));
+                let values = elements
+                    .iter()
+                    .zip(ty.args)
+                    .map(|(&term, &ty)| self.value(&Expr { kind: ExprKind::Const(term), ty, ..*expr }));
+                let (values, ty) = (values.collect::<Lowered<Vec<_>>>()?, self.ir_type(ty)?);
+                self.b.construct(ty, values)
+            }
+            ExprKind::Part(part, pack) => {
+                let (value, length) = (self.value(pack)?, self.concrete(pack.ty).args.len());
+                let kept =
+                    part.range(length).ok_or_else(|| self.error(Code::OutOfRange, "this pack is empty"))?;
+                let (kept, ty): (Vec<_>, _) =
+                    (kept.map(|index| self.b.extract(value, index as u32)).collect(), self.ir_type(expr.ty)?);
+                if part.is_element() { kept[0] } else { self.b.construct(ty, kept) }
+            }
+            ExprKind::CallOnTypeOf(callee, args) => return self.call_on_type_of(callee, args),
             ExprKind::Const(term) => {
                 let known = self.concrete(term).as_literal();
                 self.constant(

@@ -36,7 +36,7 @@ pub(super) struct Lowering<'a, 'l> {
     pub program: &'l mut Program<'a>,
     pub substitution: Substitution<'a>,
     /// The place in the user's code that needs this function.
-    origin: Span,
+    pub origin: Span,
     /// The source of the function is the library's.
     in_library: bool,
     declared: &'a [Local<'a>],

@@ -35,7 +35,7 @@ impl<'a> Lowering<'a, '_> {
         let is_constant = self.checker.is_constant_variable(item.def);
         let space = match () {
             _ if self.checker.is_shader_parameter(item.def) => {
-                self.check_passable_to_kernel(ty)?;
+                self.admit(ty)?;
                 Space::Parameter(self.stated_binding(item))
             }
             _ if self.checker.defs[item.def].has(Modifiers::GROUPSHARED) => Space::Workgroup,
@@ -68,16 +68,10 @@ impl<'a> Lowering<'a, '_> {
         Ok(id)
     }
 
-    /// A launch copies bytes and handles, and the bytes of an interface-typed value have no contract.
-    pub fn check_passable_to_kernel(&mut self, ty: crate::ty::Ty<'a>) -> Lowered<()> {
+    /// Values of `ty` come from outside the program.
+    pub fn admit(&mut self, ty: crate::ty::Ty<'a>) -> Lowered<()> {
         self.ir_type(ty)?;
-        if self.program.representations.holds_union(self.checker, ty) {
-            let message = format!(
-                "cargo-slang does not support an interface in a shader parameter, as in `{}`",
-                self.checker.show(ty)
-            );
-            return Err(self.error(Code::Unsupported, message));
-        }
+        self.program.representations.unions.admit(self.checker, ty);
         Ok(())
     }
 

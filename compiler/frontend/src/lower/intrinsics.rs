@@ -49,6 +49,7 @@ fn system_value(name: &str) -> Option<SystemValue> {
     Some(match name {
         "group_id" => SystemValue::GroupId,
         "group_thread_id" => SystemValue::GroupThreadId,
+        "group_index" => SystemValue::GroupIndex,
         "group_size" => SystemValue::GroupSize,
         "group_count" => SystemValue::GroupCount,
         "lane_index" => SystemValue::WaveLaneIndex,
@@ -96,6 +97,7 @@ impl<'a> Lowering<'a, '_> {
             "convert" => return self.reshape(operands[0], ty).map(Some),
             "select" => return self.select(operands[0], operands[1], operands[2]).map(Some),
             "reinterpret" => return self.reinterpret(operands[0], ty).map(Some),
+            "dynamic_object" => return self.dynamic_object(result, operands[0], operands[1]).map(Some),
             "read_only" => Op::ReadOnly(operands[0]),
             "buffer_length" => Op::BufferLength(Place::new(Root::Buffer(operands[0]))),
             "buffer_stride" => {

@@ -10,11 +10,13 @@ mod globals;
 mod intrinsics;
 mod launches;
 mod numeric;
+pub mod outside;
 mod places;
 mod print;
 mod roots;
 mod statements;
 mod types;
+mod unions;
 mod words;
 
 use std::collections::VecDeque;
@@ -75,7 +77,8 @@ struct Program<'a> {
 pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> Module {
     // The layout of an interface-typed value depends on every type that is stored in one, and those
     // are found by lowering. So a program that has such values is lowered until no more turn up.
-    let mut unions = dynamic::Unions::default();
+    let mut unions = unions::Unions::default();
+    unions.registered = outside::registered(checker, options);
     for _ in 0..MAX_ROUNDS {
         let mut module = Module { layout: options.layout, ..Module::default() };
         let mut program = Program {
@@ -88,6 +91,7 @@ pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> 
             if program.errors.is_empty() && !checker.has_errors() {
                 globals::evaluate_initializers(&mut module, &program.initializers);
                 program.errors = launches::settle_kernels(&mut module, &program.entry_points);
+                outside::describe_dynamic_types(&mut program, &mut module, checker);
                 roots::keep_launching(&mut module, tentative);
             }
             checker.diagnostics.append(&mut program.errors);

@@ -2,7 +2,7 @@
 
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{Export, ExportKind, Kernel, KernelKind, Module, Op};
-use slang_syntax::ast::{self, DeclKind, Modifiers};
+use slang_syntax::ast::{DeclKind, Modifiers};
 
 use super::function::Lowering;
 use super::launches::reached_from;
@@ -20,7 +20,8 @@ pub(super) fn add<'a>(
     root: ModuleId,
     options: &Options,
 ) -> Vec<Export> {
-    let mut roots = Roots { program, module, checker, tentative: Vec::new() };
+    let specializations = super::outside::specializations(checker, options);
+    let mut roots = Roots { program, module, checker, specializations, tentative: Vec::new() };
     let defs = &roots.checker.defs;
     let users: Vec<_> = defs.ids().filter(|&def| !defs.is_library(def)).collect();
     let may_launch = users.iter().any(|&def| matches!(defs[def].kind(), DeclKind::Function(f) if f.body.is_some_and(|b| b.mentions("__GPU_FOREACH"))));
@@ -57,7 +58,7 @@ pub(super) fn add<'a>(
         }
         match kernel_kind(declared) {
             Some(kind) if options.entry_points.is_empty() => roots.add_kernel(def, kind),
-            None if options.host_roots != HostRoots::None && stage(declared).is_none() => {
+            None if options.host_roots != HostRoots::None && declared.stage().is_none() => {
                 roots.add_export(def, options.host_roots, may_launch)
             }
             _ => {}
@@ -79,20 +80,13 @@ pub(super) fn keep_launching(module: &mut Module, tentative: Vec<Export>) {
     }
 }
 
-fn stage<'a>(function: &Def<'a>) -> Option<&'a str> {
-    match function.syntax.attribute("shader")?.args.first()?.kind {
-        ast::ExprKind::Literal(ast::Literal::Text(stage)) => Some(stage),
-        _ => Some(""),
-    }
-}
-
 fn kernel_kind(function: &Def<'_>) -> Option<KernelKind> {
     let DeclKind::Function(written) = function.kind() else { return None };
     let has_semantic = written
         .params
         .iter()
         .any(|param| matches!(param.kind, DeclKind::Variable(variable) if variable.semantic.is_some()));
-    match stage(function) {
+    match function.stage() {
         _ if function.has_attribute("CudaKernel") => Some(KernelKind::Cuda),
         Some(stage) => (stage == "compute").then_some(KernelKind::Compute),
         None => (function.has_attribute("numthreads")
@@ -105,6 +99,8 @@ struct Roots<'a, 'r> {
     program: &'r mut Program<'a>,
     module: &'r mut Module,
     checker: &'r mut Checker<'a>,
+    /// The generic arguments of the entry points.
+    specializations: Vec<Ty<'a>>,
     tentative: Vec<Export>,
 }
 
@@ -116,19 +112,15 @@ impl<'a> Roots<'a, '_> {
     }
 
     fn add_kernel(&mut self, def: DefId, kind: KernelKind) {
+        let arguments = self.specializations.clone();
         self.attempt(def, |lowering| {
             let declared = &lowering.checker.defs[def];
-            let (name, span, item) = (declared.name(), declared.span(), Item { def, args: &[] });
-            if let Some(stage) = stage(declared).filter(|&stage| stage != "compute") {
+            let (name, span) = (declared.name(), declared.span());
+            if let Some(stage) = declared.stage().filter(|&stage| stage != "compute") {
                 return Err(lowering
                     .error(Code::Unsupported, format!("cargo-slang does not support the `{stage}` stage")));
             }
-            if !declared.generics.is_empty() {
-                return Err(lowering.error(
-                    Code::Unsupported,
-                    "a generic entry point needs arguments; call it from one that is not generic",
-                ));
-            }
+            let item = lowering.checker.entry_instance(def, &arguments)?;
             let entry = lowering.entry_point_attributes(item)?;
             lowering.entry_wrapper(item)?;
             let body = std::mem::take(&mut lowering.b.block);

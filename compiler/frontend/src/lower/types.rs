@@ -9,12 +9,18 @@ use slang_ir::{BufferType, Field, Id, Scalar, StructRole, StructType, Type, Type
 use slang_syntax::ast::Modifiers;
 
 use super::Lowered;
-use super::dynamic::Unions;
+use super::unions::Unions;
 use crate::check::Checker;
 use crate::ty::{Head, Item, Ty};
 
 /// The most scalars that one value may hold. Its size then fits in 31 bits under any layout.
 const MAX_SCALARS: u64 = 1 << 26;
+
+/// The most bytes that share the payload of an interface-typed value. A larger type has its own field.
+const MAX_PAYLOAD: u32 = 4096;
+
+pub(super) const ID_FIELD: u32 = 1;
+pub(super) const PAYLOAD_FIELD: u32 = 3;
 
 #[derive(Default)]
 pub struct Representations<'a> {
@@ -24,6 +30,8 @@ pub struct Representations<'a> {
     /// For the structs that have bit-fields: where each field lies.
     packed: FxHashMap<Ty<'a>, Vec<Position>>,
     pub(super) unions: Unions<'a>,
+    /// For a union and one of its types, the field that holds that type.
+    contents: FxHashMap<(Ty<'a>, Ty<'a>), u32>,
     /// The types that `sizeof` measures, which belong to no module.
     measured: Types,
 }
@@ -45,14 +53,18 @@ impl<'a> Representations<'a> {
         Self { layout, unions, ..Self::default() }
     }
 
-    /// The size and alignment of a type under C's rules. A type that has none is reported.
-    pub fn natural_extent(&mut self, checker: &mut Checker<'a>, ty: Ty<'a>) -> Extent {
+    /// The size and alignment of a type, under C's rules unless `layout` names others. A type that
+    /// has none is reported.
+    pub fn extent(&mut self, checker: &mut Checker<'a>, ty: Ty<'a>, layout: Ty<'a>) -> Extent {
         let mut types = std::mem::take(&mut self.measured);
         let is_dynamic = ty.find(&mut |part| checker.is_abstract(part)).is_some();
         let extent = match self.ir_type(checker, &mut types, ty) {
-            Ok(id) if types.is_plain_data(id) && !is_dynamic => {
-                Layout::new(id, Rules::C, MatrixOrder::RowMajor).extent(&types)
-            }
+            Ok(id) if types.is_plain_data(id) && !is_dynamic => Layout::new(
+                id,
+                stated_rules(checker, Some(&layout)).unwrap_or(Rules::C),
+                MatrixOrder::RowMajor,
+            )
+            .extent(&types),
             _ => {
                 let span = ty.as_named().map_or(checker.present_span(), |item| checker.defs[item.def].span());
                 checker.error(
@@ -148,11 +160,7 @@ impl<'a> Representations<'a> {
                 let (element, scalars) = self.measure(checker, types, element)?;
                 return Ok((Type::Array(element, length as u32), scalars.max(1).saturating_mul(length)));
             }
-            _ if checker.is_abstract(ty) && !ty.is_generic => {
-                let members =
-                    self.unions.members(checker, ty).into_iter().map(|member| (checker.show(member), member));
-                [("tag".into(), Ty::UINT)].into_iter().chain(members).collect()
-            }
+            _ if checker.is_abstract(ty) && !ty.is_generic => return self.build_union(checker, types, ty),
             (Head::Named(def), args) => return self.build_named(checker, types, ty, Item { def, args }),
             (Head::Pack, elements) => {
                 elements.iter().enumerate().map(|(index, &element)| (format!("_{index}"), element)).collect()
@@ -185,14 +193,18 @@ impl<'a> Representations<'a> {
         if let Some(scalar) = checker.enum_scalar(ty) {
             return Ok((Type::Scalar(scalar), 1));
         }
-        let mut element =
-            |checker: &mut Checker<'a>, element: Ty<'a>| match self.ir_type(checker, types, element)? {
-                id if types.is_plain_data(id) && !self.holds_union(checker, element) => Ok(id),
-                _ => unsupported(format!(
-                    "the elements of a `{}` must be plain data, without handles or interfaces",
+        let mut element = |checker: &mut Checker<'a>, element: Ty<'a>| {
+            let id = self.ir_type(checker, types, element)?;
+            self.unions.admit(checker, element);
+            if types.is_plain_data(id) {
+                Ok(id)
+            } else {
+                unsupported(format!(
+                    "the elements of a `{}` must be plain data, without handles",
                     checker.show(ty)
-                )),
-            };
+                ))
+            }
+        };
         let name = if checker.defs.is_library(item.def) { checker.defs[item.def].name() } else { "" };
         let handle = match (name, checker.buffer_access(ty)) {
             (_, Some(access)) => {
@@ -200,7 +212,7 @@ impl<'a> Representations<'a> {
                 Type::Buffer(BufferType {
                     element,
                     access,
-                    rules: stated_rules(checker, item).unwrap_or(self.layout.storage),
+                    rules: stated_rules(checker, item.args.get(1)).unwrap_or(self.layout.storage),
                 })
             }
             ("ByteAddressBuffer", _) => Type::Buffer(BufferType {
@@ -217,7 +229,7 @@ impl<'a> Representations<'a> {
             ("Device", _) => Type::Device,
             ("String", _) => Type::String,
             _ => {
-                let rules = || stated_rules(checker, item).unwrap_or(self.layout.uniform);
+                let rules = || stated_rules(checker, item.args.get(1)).unwrap_or(self.layout.uniform);
                 let role = match name {
                     "ConstantBuffer" => StructRole::ConstantBuffer(rules()),
                     "ParameterBlock" => StructRole::ParameterBlock(rules()),
@@ -229,10 +241,53 @@ impl<'a> Representations<'a> {
         Ok((handle, 1))
     }
 
-    /// The bytes of an interface-typed value are this compiler's own, so no buffer can supply them.
-    pub(super) fn holds_union(&self, checker: &mut Checker<'a>, ty: Ty<'a>) -> bool {
-        let parts = if ty.head == Head::Array { Some(vec![ty.args[0]]) } else { checker.field_types(ty) };
-        checker.is_abstract(ty) || parts.into_iter().flatten().any(|part| self.holds_union(checker, part))
+    /// The field of a union that holds a `ty`, if it is one of its types.
+    pub(super) fn content_field(&self, union: Ty<'a>, ty: Ty<'a>) -> Option<u32> {
+        self.contents.get(&(union, ty)).copied()
+    }
+
+    fn build_union(
+        &mut self,
+        checker: &mut Checker<'a>,
+        types: &mut Types,
+        union: Ty<'a>,
+    ) -> Lowered<(Type, u64)> {
+        let field = |name: String, ty| Field { name, ty, matrix_order: None };
+        let stated = union.as_named().and_then(|item| {
+            let size = checker.defs[item.def].syntax.attribute("anyValueSize")?.args.first()?;
+            checker.attribute_value(item.def, size).as_int()
+        });
+        let (mut size, mut own_fields, mut total) =
+            (stated.unwrap_or(0).clamp(0, MAX_PAYLOAD.into()) as u32, Vec::new(), 0);
+        for (member, _) in self.unions.members(checker, union) {
+            let (id, scalars) = self.measure(checker, types, member)?;
+            let bytes = Layout::new(id, Rules::C, MatrixOrder::RowMajor).extent(types).size;
+            if types.is_plain_data(id) && bytes <= MAX_PAYLOAD {
+                size = size.max(bytes);
+                self.contents.insert((union, member), PAYLOAD_FIELD);
+            } else {
+                own_fields.push(field(checker.show(member), id));
+                self.contents.insert((union, member), PAYLOAD_FIELD + own_fields.len() as u32);
+                total += scalars;
+            }
+        }
+        let words = (0..size.div_ceil(4)).map(|index| field(format!("word{index}"), TypeId::U32)).collect();
+        let payload = types.intern(Type::Struct(Arc::new(StructType {
+            name: format!("AnyValue{size}"),
+            role: StructRole::Plain,
+            fields: words,
+        })));
+        let header = [
+            ("unused", TypeId::vector(Scalar::U32, 2)),
+            ("id", TypeId::U32),
+            ("padding", TypeId::U32),
+            ("payload", payload),
+        ];
+        let fields = header.into_iter().map(|(name, ty)| field(name.into(), ty)).chain(own_fields).collect();
+        Ok((
+            Type::Struct(Arc::new(StructType { name: checker.show(union), role: StructRole::Plain, fields })),
+            total + u64::from(size),
+        ))
     }
 
     fn build_struct(
@@ -293,9 +348,9 @@ impl<'a> Representations<'a> {
     }
 }
 
-/// The layout that the second generic argument of a buffer or block asks for.
-fn stated_rules(checker: &Checker<'_>, item: Item<'_>) -> Option<Rules> {
-    match checker.defs[item.args.get(1)?.as_named()?.def].name() {
+/// The rules that an `IBufferDataLayout` stands for.
+fn stated_rules(checker: &Checker<'_>, layout: Option<&Ty<'_>>) -> Option<Rules> {
+    match checker.defs[layout?.as_named()?.def].name() {
         "Std140DataLayout" => Some(Rules::Std140),
         "Std430DataLayout" => Some(Rules::Std430),
         "ScalarDataLayout" | "CDataLayout" => Some(Rules::C),

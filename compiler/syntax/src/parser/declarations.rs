@@ -68,7 +68,11 @@ impl<'a> Parser<'a, '_> {
             } else if let Some(modifier) =
                 Modifiers::from_word(word).filter(|_| self.names_follow() || self.text_at(1) == "[")
             {
-                self.advance();
+                let visibility = Modifiers::PUBLIC | Modifiers::INTERNAL | Modifiers::PRIVATE;
+                let span = self.advance().span;
+                if modifier.has(visibility) && head.modifiers.has(visibility) {
+                    self.report(Code::InvalidDeclaration, span, "a declaration has one visibility");
+                }
                 head.modifiers = head.modifiers | modifier;
             } else if matches!(word, "layout" | "__target_intrinsic" | "__intrinsic_op")
                 && self.text_at(1) == "("
@@ -85,6 +89,7 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn finish(&mut self, head: &Head<'a>, name: Name<'a>, kind: DeclKind<'a>) -> Decl<'a> {
         Decl {
             name,
+            version: self.tokens.get(self.at.saturating_sub(1)).map_or(0, |token| token.version),
             modifiers: head.modifiers,
             attributes: self.list(&head.attributes),
             generics: self.list(&head.generics.params),
@@ -122,7 +127,7 @@ impl<'a> Parser<'a, '_> {
                 self.names_follow() || self.peek_at(1).kind == Kind::Text
             }
             "interface" | "class" | "typealias" | "associatedtype" | "func" | "property" | "using"
-            | "cbuffer" | "let" | "var" => self.names_follow(),
+            | "cbuffer" | "tbuffer" | "let" | "var" => self.names_follow(),
             _ => false,
         };
         if !is_keyword {
@@ -171,7 +176,7 @@ impl<'a> Parser<'a, '_> {
                 let target = self.boxed_type();
                 (keyword, self.ended(DeclKind::Using(target)))
             }
-            "cbuffer" => {
+            "cbuffer" | "tbuffer" => {
                 let (name, mut annotations) = (self.name(), Variable::default());
                 self.annotations(&mut annotations);
                 (name, DeclKind::ConstantBuffer(self.members(), annotations.register))
@@ -257,11 +262,14 @@ impl<'a> Parser<'a, '_> {
 
     fn type_definition(&mut self, head: &mut Head<'a>, decls: &mut Vec<Decl<'a>>) -> Name<'a> {
         let keyword = self.advance();
-        if keyword.text == "enum" {
-            self.eat("class");
-        }
+        let is_scoped = keyword.text == "enum" && self.eat("class");
         head.attributes.extend(self.attributes());
         let anonymous = !self.at_name();
+        let unscoped = head.attributes.iter().find(|attribute| attribute.name.text == "UnscopedEnum");
+        if is_scoped && (anonymous || unscoped.is_some()) {
+            let span = unscoped.map_or(keyword.span, |attribute| attribute.name.span);
+            self.report(Code::InvalidDeclaration, span, "an `enum class` is scoped, and needs a name");
+        }
         let name = if anonymous {
             Name {
                 text: self.arena.alloc_str(&format!("anonymous{}", keyword.span.start)),
@@ -308,6 +316,11 @@ impl<'a> Parser<'a, '_> {
             if ty.is_some() && matches!(self.text_at(0), "(" | "<") {
                 let kind = self.function(ty, &mut head.generics);
                 return self.push(&head, name, kind, decls);
+            }
+            if name.text.starts_with("operator")
+                && !name.text.ends_with(|c: char| c.is_alphanumeric() || c == '_')
+            {
+                self.report(Code::Syntax, name.span, "only a function can be an operator");
             }
             let declared = ty.or_else(|| self.eat(":").then(|| self.boxed_type()));
             let mut variable =

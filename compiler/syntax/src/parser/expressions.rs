@@ -133,7 +133,7 @@ impl<'a> Parser<'a, '_> {
         if !self.at("(") || self.peek_at(1).kind != Kind::Name && self.text_at(1) != "::" {
             return None;
         }
-        if self.variables.contains(&self.text_at(1)) {
+        if self.variables.contains(&self.text_at(1)) || matches!(self.text_at(1), "each" | "expand") {
             return None;
         }
         let start = self.peek().span;
@@ -223,6 +223,13 @@ impl<'a> Parser<'a, '_> {
                 ExprKind::List(self.separated("}", Self::assignment))
             }
             (_, "(") if self.at_lambda() => self.lambda(),
+            (_, "(") if token.version >= 2026 => {
+                self.advance();
+                match self.separated(")", Self::assignment) {
+                    [only] => only.kind,
+                    elements => ExprKind::Tuple(elements),
+                }
+            }
             (_, "(") => {
                 self.advance();
                 let outer = std::mem::replace(&mut self.in_angles, false);
@@ -243,17 +250,7 @@ impl<'a> Parser<'a, '_> {
         let token = self.advance();
         let literal = match token.kind {
             Kind::Number => literal::number(token.text),
-            Kind::Character => {
-                literal::unquote(token.text).and_then(|text| match text.chars().collect::<Vec<_>>()[..] {
-                    [only] => Ok(Literal::Integer {
-                        value: only.into(),
-                        unsigned: true,
-                        wide: false,
-                        decimal: true,
-                    }),
-                    _ => Err("a character literal holds one character"),
-                })
-            }
+            Kind::Character => literal::character(token.text),
             _ => {
                 let mut parts = vec![literal::unquote(token.text)];
                 while self.peek().kind == Kind::Text {

@@ -1,8 +1,10 @@
 //! Functions, parameters, properties and subscripts.
 
+use slang_diagnostics::Code;
+
 use super::Parser;
 use super::generics::Generics;
-use crate::ast::{Body, Decl, DeclKind, Expr, Function, Name, Property, Variable};
+use crate::ast::{Body, Decl, DeclKind, Expr, ExprKind, Function, Modifiers, Name, Property, Variable};
 
 impl<'a> Parser<'a, '_> {
     /// A name, or `operator` with its symbol.
@@ -28,7 +30,9 @@ impl<'a> Parser<'a, '_> {
         generics: &mut Generics<'a>,
     ) -> DeclKind<'a> {
         self.generic_parameters(generics);
-        let params = self.parameters();
+        let params = self.parameters().iter().map(|param| self.with_generic_length(param, generics));
+        let params: Vec<_> = params.collect();
+        let params = self.list(&params);
         let mut throws = self.eat("throws").then(|| self.boxed_type());
         if self.eat("->") {
             result = Some(self.boxed_type());
@@ -52,6 +56,14 @@ impl<'a> Parser<'a, '_> {
             return Some(Body(self.skip_balanced("{", "}")));
         }
         self.expect(";");
+        if self.at("{") {
+            self.report(
+                Code::Syntax,
+                self.previous_span(),
+                "this `;` stands between a function and its body",
+            );
+            return Some(Body(self.skip_balanced("{", "}")));
+        }
         None
     }
 
@@ -82,6 +94,35 @@ impl<'a> Parser<'a, '_> {
         self.finish(&head, name, DeclKind::Variable(self.arena.alloc(variable)))
     }
 
+    /// It has the property's type, which need not be written.
+    fn accessor_parameter(&mut self) -> Decl<'a> {
+        if matches!(self.text_at(1), ")" | ",") {
+            return Decl::new(self.name(), DeclKind::Variable(self.arena.alloc(Variable::default())));
+        }
+        self.parameter()
+    }
+
+    /// A parameter `T a[]` takes an array of any length, so its function is generic in that length.
+    fn with_generic_length(&mut self, param: &Decl<'a>, generics: &mut Generics<'a>) -> Decl<'a> {
+        let DeclKind::Variable(
+            variable @ &Variable { ty: Some(&Expr { kind: ExprKind::Index(element, []), span }), .. },
+        ) = param.kind
+        else {
+            return *param;
+        };
+        if param.modifiers.has(Modifiers::UNIFORM) {
+            return *param;
+        }
+        let name = Name { text: self.arena.alloc_str(&format!("length of {}", param.name.text)), span };
+        let int = self.arena.alloc(Expr { kind: ExprKind::GlobalName("int"), span });
+        generics
+            .params
+            .push(Decl::new(name, DeclKind::ValueParam { ty: Some(int), default: None, variadic: false }));
+        let length = self.list(&[Expr { kind: ExprKind::Name(name.text), span }]);
+        let ty = Some(&*self.arena.alloc(Expr { kind: ExprKind::Index(element, length), span }));
+        Decl { kind: DeclKind::Variable(self.arena.alloc(Variable { ty, ..*variable })), ..*param }
+    }
+
     /// What follows `property`.
     pub(super) fn property(&mut self) -> (Name<'a>, DeclKind<'a>) {
         let (name, ty) = if self.text_at(1) == ":" {
@@ -99,8 +140,15 @@ impl<'a> Parser<'a, '_> {
     pub(super) fn subscript(&mut self, generics: &mut Generics<'a>) -> DeclKind<'a> {
         self.generic_parameters(generics);
         let params = self.parameters();
-        self.expect("->");
-        let ty = self.boxed_type();
+        if !self.at("->") {
+            self.report(
+                Code::Syntax,
+                self.previous_span(),
+                "a subscript needs `->` and the type of its elements",
+            );
+        }
+        let missing = self.arena.alloc(self.node(self.previous_span(), ExprKind::Error));
+        let ty = if self.eat("->") { self.boxed_type() } else { missing };
         self.where_clauses(generics);
         self.accessors(params, ty)
     }
@@ -115,7 +163,7 @@ impl<'a> Parser<'a, '_> {
                     self.fail("`get`, `set` or `ref`");
                 }
                 let name = self.name();
-                let params = if self.at("(") { self.parameters() } else { &[] };
+                let params = if self.eat("(") { self.separated(")", Self::accessor_parameter) } else { &[] };
                 let function = Function { params, body: self.optional_body(), ..Function::default() };
                 accessors.push(self.finish(&head, name, DeclKind::Function(self.arena.alloc(function))));
                 self.eat(";");

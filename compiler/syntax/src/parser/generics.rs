@@ -21,13 +21,6 @@ impl<'a> Parser<'a, '_> {
     fn generic_parameter(&mut self, constraints: &mut Vec<Constraint<'a>>) -> Decl<'a> {
         let is_value = self.eat("let");
         let variadic = self.names_follow() && self.eat("each");
-        if variadic && is_value {
-            self.report(
-                slang_diagnostics::Code::Unsupported,
-                self.previous_span(),
-                "packs of values are not supported",
-            );
-        }
         self.eat("typename");
         let (name, ty) = if is_value {
             (self.name(), self.eat(":").then(|| self.boxed_type()))
@@ -39,7 +32,7 @@ impl<'a> Parser<'a, '_> {
         };
         if is_value || ty.is_some() {
             let default = self.eat("=").then(|| &*self.arena.alloc(self.conditional()));
-            return Decl::new(name, DeclKind::ValueParam { ty, default });
+            return Decl::new(name, DeclKind::ValueParam { ty, default, variadic });
         }
         self.names.types.insert(name.text);
         if self.eat(":") {
@@ -47,6 +40,7 @@ impl<'a> Parser<'a, '_> {
             constraints.push(Constraint {
                 subject,
                 relation: Relation::Conforms,
+                optional: false,
                 bound: self.type_expression(),
             });
         }
@@ -55,18 +49,15 @@ impl<'a> Parser<'a, '_> {
 
     pub(super) fn where_clauses(&mut self, generics: &mut Generics<'a>) {
         while self.eat("where") {
-            if self.at("optional") && self.names_follow() {
-                let span = self.advance().span;
-                self.report(
-                    slang_diagnostics::Code::Unsupported,
-                    span,
-                    "optional constraints are not supported",
-                );
-            }
-            let subject = self.single_type();
-            let mut add =
-                |relation, bound| generics.constraints.push(Constraint { subject, relation, bound });
-            if self.eat("==") {
+            let optional = self.names_follow() && self.eat("optional");
+            let is_count = matches!(self.text_at(0), "countof" | "nonempty") && self.text_at(1) == "(";
+            let subject = if is_count { self.conditional() } else { self.single_type() };
+            let mut add = |relation, bound| {
+                generics.constraints.push(Constraint { subject, relation, bound, optional })
+            };
+            if is_count {
+                add(Relation::Holds, subject);
+            } else if self.eat("==") {
                 add(Relation::Equals, self.type_expression());
             } else if self.eat("(") {
                 add(Relation::Converts, self.type_expression());

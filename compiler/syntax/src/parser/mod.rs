@@ -272,8 +272,15 @@ impl<'a, 'p> Parser<'a, 'p> {
                         self.at += invalid;
                         self.fail("");
                     }
+                    None if self.speculating > 0 => {}
                     None => {
-                        self.report(Code::Syntax, self.peek().span, format!("this `{open}` is never closed"))
+                        let (opened, end) = (self.peek().span, self.tokens[self.tokens.len() - 1].span);
+                        let error = Diagnostic::error(
+                            Code::Syntax,
+                            format!("expected `{close}`, found the end of the input"),
+                        );
+                        self.diagnostics
+                            .push(error.at(end).secondary(opened, format!("this `{open}` is never closed")));
                     }
                 }
                 (self.at, self.lost) = (self.tokens.len(), true);

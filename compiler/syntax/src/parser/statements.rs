@@ -87,6 +87,9 @@ impl<'a> Parser<'a, '_> {
 
     fn at_declaration(&mut self) -> bool {
         let word = self.text_at(0);
+        if !self.at_name() && word != "::" {
+            return false;
+        }
         if self.names_follow() {
             return !matches!(word, "try" | "expand" | "each" | "no_diff")
                 && !matches!(self.text_at(1), "is" | "as");

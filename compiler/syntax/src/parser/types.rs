@@ -42,6 +42,14 @@ impl<'a> Parser<'a, '_> {
                 self.expect("->");
                 ExprKind::FunctionType(params, self.boxed_type())
             }
+            "__first" | "__last" | "__trimFirst" | "__trimLast" => {
+                let query = self.advance().text;
+                self.expect("(");
+                ExprKind::Call(
+                    self.arena.alloc(self.node(start, ExprKind::Name(query))),
+                    self.separated(")", Self::assignment),
+                )
+            }
             "unsigned" | "signed" => ExprKind::Name(self.c_integer_type()),
             _ if self.at_name() => ExprKind::Name(self.advance().text),
             _ => {

@@ -59,7 +59,17 @@ impl<'a> Preprocessor<'a, '_> {
                     "`#pragma pack_matrix` is not supported; use `row_major` or `column_major`",
                 );
             }
-            "pragma" | "line" | "language" | "lang" | "version" | "extension" => {}
+            "language" | "lang" => match rest.last().map(|version| version.text) {
+                Some("legacy" | "2018") => self.version = 0,
+                Some("2025") => self.version = 2025,
+                Some("2026" | "latest") => self.version = 2026,
+                _ => self.error(
+                    Code::InvalidDirective,
+                    span,
+                    "expected `#language slang` and `legacy`, `2025` or `2026`",
+                ),
+            },
+            "pragma" | "line" | "version" | "extension" => {}
             other => self.error(Code::InvalidDirective, span, format!("`#{other}` is not a directive")),
         }
     }

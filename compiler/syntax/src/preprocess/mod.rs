@@ -41,6 +41,7 @@ pub(crate) fn run<'a>(
         expanding: Vec::new(),
         expansion_budget: macros::MAX_EXPANDED_TOKENS,
         argument_depth: 0,
+        version: 0,
     };
     let given = environment.defines.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     for (name, value) in PREDEFINED.into_iter().chain(given) {
@@ -50,7 +51,7 @@ pub(crate) fn run<'a>(
     preprocessor.open(file);
     loop {
         let token = preprocessor.next_expanded();
-        tokens.push(token);
+        tokens.push(Token { version: preprocessor.version, ..token });
         if token.kind == Kind::End {
             return tokens;
         }
@@ -96,6 +97,7 @@ struct Preprocessor<'a, 'p> {
     expanding: Vec<&'a str>,
     expansion_budget: usize,
     argument_depth: usize,
+    version: u16,
 }
 
 impl<'a> Preprocessor<'a, '_> {
