@@ -1,0 +1,106 @@
+//! The runtime's Rust API, and the functions that `include_program!` declares.
+
+use std::io::Write;
+
+use slang_runtime::{Device, Error, ErrorKind};
+use slang_rust_tests::particles::{self, Particle};
+use slang_rust_tests::services;
+
+fn devices() -> Vec<Device> {
+    let open = |name| {
+        Device::open_named(name).inspect_err(|error| {
+            assert!(
+                std::env::var_os("SLANG_REQUIRE_TOOLS").is_none(),
+                "{error}, and SLANG_REQUIRE_TOOLS is set"
+            );
+            writeln!(std::io::stderr(), "skipped `{name}`: {error}").unwrap();
+        })
+    };
+    Device::names().flat_map(open).collect()
+}
+
+#[test]
+fn structs_have_the_one_layout() -> Result<(), Error> {
+    assert_eq!((size_of::<Particle>(), std::mem::offset_of!(Particle, position)), (32, 16));
+    for device in devices() {
+        let particle =
+            |alive: bool, position| Particle { alive: alive.into(), mass: 0.1, position, ..Particle::ZERO };
+        let mut all = device.buffer(&[particle(true, [1.0, 2.0, 3.0]), particle(false, [4.0, 5.0, 6.0])])?;
+        let velocities = device.buffer(&[[2.0f32, 2.0, -2.0]; 2])?;
+        particles::set_gravity(10.0);
+        particles::advance(&device, [2, 1, 1], &mut all, &velocities, 0.5)?;
+        assert_eq!(all.to_vec()?, [particle(true, [2.0, -2.0, 2.0]), particle(false, [4.0, 5.0, 6.0])]);
+    }
+    Ok(())
+}
+
+#[test]
+fn a_buffer_follows_its_launches_between_devices_and_threads() -> Result<(), Error> {
+    let devices = devices();
+    let mut values = devices[0].buffer(&[1u32, 2, 3, 4, 5, 6, 7, 8])?;
+    for device in &devices {
+        std::thread::scope(|scope| {
+            scope.spawn(|| particles::reverse_fours(device, [8, 1, 1], &mut values)).join().unwrap()
+        })?;
+        values.set(0, values.get(0)? + 10)?;
+        particles::reverse_fours(&devices[0], [8, 1, 1], &mut values)?;
+    }
+    assert_eq!(values.to_vec()?, [1, 2, 3, 4 + 10 * devices.len() as u32, 5, 6, 7, 8]);
+    Ok(())
+}
+
+#[test]
+fn faults_are_values_and_the_device_stays_usable() -> Result<(), Error> {
+    for device in devices() {
+        let mut values = services::squares(&device, 6)?;
+        let error = particles::reverse_fours(&device, [6, 1, 1], &mut values).unwrap_err();
+        assert!(error.kind() == ErrorKind::Launch && error.message().contains("whole groups"), "{error}");
+
+        let error = services::element(&values, 6).unwrap_err();
+        assert_eq!(
+            (error.kind(), error.message()),
+            (ErrorKind::Range, "index 6 is out of range for a length of 6")
+        );
+        assert!(error.location().unwrap().contains("services.slang:25:"), "{error}");
+
+        assert_eq!(device.zeroed_buffer::<[u8; 1 << 20]>(1 << 31).unwrap_err().kind(), ErrorKind::Allocation);
+        assert_eq!(device.zeroed_buffer::<u8>(usize::MAX).unwrap_err().kind(), ErrorKind::Allocation);
+        assert_eq!(values.write(5, &[1, 2]).unwrap_err().kind(), ErrorKind::Range);
+        assert_eq!(values.copy_from(&device.buffer(&[1])?).unwrap_err().kind(), ErrorKind::Range);
+
+        particles::reverse_fours(&device, [4, 1, 1], &mut values)?;
+        assert_eq!(values.to_vec()?, [9, 4, 1, 0, 16, 25]);
+        assert!(services::squares(&device, 0)?.to_vec()?.is_empty());
+    }
+    Ok(())
+}
+
+#[test]
+fn deep_recursion_is_a_fault_on_any_thread() {
+    assert_eq!(services::depth(1000), Ok(1000));
+    assert_eq!(services::depth(u32::MAX).unwrap_err().kind(), ErrorKind::Recursion);
+    assert_eq!(services::depth(3), Ok(3));
+}
+
+#[test]
+fn statics_belong_to_their_thread() {
+    assert_eq!([services::next_ticket(), services::next_ticket()], [Ok(10), Ok(11)]);
+    assert_eq!(std::thread::spawn(services::next_ticket).join().unwrap(), Ok(10));
+    assert_eq!(services::next_ticket(), Ok(12));
+}
+
+#[test]
+fn host_functions_take_and_give_rust_values() -> Result<(), Error> {
+    assert_eq!(services::match_(services::Box2 { type_: 1, foo_bar: 2, foo_bar_2: 3 }, 100)?, 107);
+    assert_eq!(services::greet("wörld")?, "hello, wörld");
+    let mut value = 3.0;
+    services::halve(&mut value)?;
+    assert_eq!((value, particles::main()?, services::main()?), (1.5, 1, 2));
+    Ok(())
+}
+
+#[test]
+fn one_name_is_one_device() {
+    assert_eq!(Device::open_named("cpu"), Device::open_named("cpu"));
+    assert_eq!(Device::open_named("abacus").unwrap_err().kind(), ErrorKind::Device);
+}
