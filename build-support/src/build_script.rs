@@ -44,7 +44,7 @@ fn build_programs() -> Result<bool, Error> {
     }
     if is_clean {
         // No program has this name, since it is not an identifier.
-        let cache = Cache::in_build(out.join("compiled-kernels"))?;
+        let cache = Cache::trusting(out.join("compiled-kernels"))?;
         packages.par_iter().try_for_each(|(package, code)| write_program(package, code, &out, &cache))?;
         remove_dropped_programs(&out, &packages)?;
         instruct("rustc-link-search=native", &out)?;

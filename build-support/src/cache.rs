@@ -66,8 +66,6 @@ impl Crate {
 /// A folder of compiled crates. We load code from it, so it belongs to the user alone.
 pub struct Cache {
     folder: PathBuf,
-    /// Whatever else the results depend on.
-    salt: String,
     /// Stands in for a folder that the user lacks, and goes away with this.
     _temporary: Option<tempfile::TempDir>,
 }
@@ -77,44 +75,45 @@ impl Cache {
     ///
     /// Its libraries have a C ABI, so the version of rustc is not in their keys, and a hit needs no rustc.
     pub fn of_user() -> Result<Self, Error> {
-        let salt = format!("{ARCH} {OS}");
         if let Some(chosen) = std::env::var_os(FOLDER_VARIABLE).filter(|folder| !folder.is_empty()) {
-            return Self::open(Path::new(&chosen).join("compiled"), salt);
+            return Self::open(Path::new(&chosen).join("compiled"));
         }
-        let usual = dirs::cache_dir()
-            .map(|folder| Self::open(folder.join("cargo-slang").join("compiled"), salt.clone()));
+        let usual = dirs::cache_dir().map(|folder| Self::open(folder.join("cargo-slang").join("compiled")));
         match usual {
             // There is no home folder, or it cannot be written.
             None | Some(Err(Error::Io { .. })) => {
                 let temporary = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
-                let cache = Self::open(temporary.path().join("compiled"), salt)?;
+                let cache = Self::open(temporary.path().join("compiled"))?;
                 Ok(Self { _temporary: Some(temporary), ..cache })
             }
             Some(opened) => opened,
         }
     }
 
-    /// A cache inside cargo's `OUT_DIR`, which is as private as the rest of the build and is not
-    /// shared between compilers.
-    pub fn in_build(folder: PathBuf) -> Result<Self, Error> {
+    /// A cache in a folder that is known to be safe, such as one in cargo's `OUT_DIR`.
+    pub fn trusting(folder: PathBuf) -> Result<Self, Error> {
         std::fs::create_dir_all(&folder).map_err(Error::io("create", &folder))?;
-        Ok(Self { folder, salt: String::new(), _temporary: None })
+        Ok(Self { folder, _temporary: None })
     }
 
-    fn open(folder: PathBuf, salt: String) -> Result<Self, Error> {
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
+    fn open(folder: PathBuf) -> Result<Self, Error> {
         if !create_private(&folder).map_err(Error::io("write in", &folder))? {
             return Err(Error::Setup(format!(
                 "other users can change the cache `{}`; make it private, or choose another with {FOLDER_VARIABLE}",
                 folder.display()
             )));
         }
-        Ok(Self { folder, salt, _temporary: None })
+        Ok(Self { folder, _temporary: None })
     }
 
     /// The path of the compiled crate. Only the first request for it calls rustc.
     pub fn compile(&self, code: &Crate, time_limit: Option<Duration>) -> Result<PathBuf, Error> {
         let mut key = blake3::Hasher::new();
-        for part in [&self.salt, &code.source].into_iter().chain(&code.flags) {
+        for part in [ARCH, OS, &code.source].into_iter().chain(code.flags.iter().map(String::as_str)) {
             key.update(part.as_bytes()).update(&[0]);
         }
         let name = format!("{NAME_PREFIX}{}", &key.finalize().to_hex()[..KEY_DIGITS]);

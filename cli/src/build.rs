@@ -79,6 +79,12 @@ fn write_program(mut package: Package, code: &HostCode, folder: &Path, cache: &C
     };
     files.extend(crates.into_par_iter().map(compile).collect::<Result<BTreeMap<_, _>, Error>>()?);
 
+    let is_foreign = |(file, bytes): &(&String, &Vec<u8>)| {
+        !old_files.contains(file) && std::fs::read(folder.join(file)).is_ok_and(|old| old != **bytes)
+    };
+    if let Some((file, _)) = files.iter().find(is_foreign) {
+        return Err(in_the_way(&folder.join(file)));
+    }
     std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
     files.iter().try_for_each(|(file, bytes)| write_atomically(&folder.join(file), bytes))?;
     write_atomically(&folder.join(MANIFEST_FILE), &package.manifest_json())?;
@@ -90,6 +96,13 @@ fn write_program(mut package: Package, code: &HostCode, folder: &Path, cache: &C
     Ok(())
 }
 
+fn in_the_way(path: &Path) -> Failure {
+    Failure::Input(format!(
+        "`{}` is not from an earlier build; remove it, or choose another folder",
+        path.display()
+    ))
+}
+
 /// What an earlier build wrote in the folder. A manifest that is not ours is not to be replaced.
 fn files_of_earlier_build(folder: &Path) -> Result<Vec<String>, Failure> {
     let path = folder.join(MANIFEST_FILE);
@@ -97,13 +110,7 @@ fn files_of_earlier_build(folder: &Path) -> Result<Vec<String>, Failure> {
         return Ok(Vec::new());
     }
     let json = std::fs::read(&path).map_err(Error::io("read", &path))?;
-    let foreign = |_| {
-        format!(
-            "`{}` is not from this version of `build`; remove it, or choose another folder",
-            path.display()
-        )
-    };
-    let manifest: Manifest = serde_json::from_slice(&json).map_err(foreign).map_err(Failure::Input)?;
+    let manifest: Manifest = serde_json::from_slice(&json).map_err(|_| in_the_way(&path))?;
     let source = manifest.main.is_some().then(|| HOST_SOURCE_FILE.to_owned());
     let blobs =
         manifest.kernels.into_iter().flat_map(|kernel| kernel.blobs.into_values().map(|blob| blob.location));

@@ -143,7 +143,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut compiler = Compiler::default();
     let made = arguments.flags.make(&mut compiler, &arguments.files, &outputs);
     for (wanted, bytes) in outputs.iter().zip(show(made, &mut compiler)?) {
-        let Some(path) = wanted.path else {
+        let Some(path) = wanted.path.filter(|path| path.as_os_str() != "-") else {
             output(bytes)?;
             continue;
         };

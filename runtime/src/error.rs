@@ -34,10 +34,10 @@ impl ErrorKind {
 }
 
 /// A fault. It is a pointer, so that a `Result` that holds one stays small.
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error(Box<Details>);
 
-#[derive(Clone, PartialEq, Eq, Debug)]
+#[derive(Clone, PartialEq, Eq)]
 struct Details {
     kind: ErrorKind,
     message: String,
@@ -88,6 +88,13 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.message())?;
         self.location().map_or(Ok(()), |location| write!(f, "\n --> {location}"))
+    }
+}
+
+/// This is what a `main` that returns the error prints, so it is for people too.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?}: {self}", self.kind())
     }
 }
 

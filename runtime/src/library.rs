@@ -1,6 +1,5 @@
 //! The small parts of the host library: arguments, the clock and numbers from text.
 
-use std::io::Write;
 use std::sync::OnceLock;
 use std::time::Instant;
 
@@ -49,6 +48,6 @@ fn parse<T: std::str::FromStr>(text: &str, wanted: &str) -> Result<T, Error> {
 /// What exported host code does before it returns: it waits for its launches, so that their faults
 /// are its own, and for what it printed.
 pub fn finish() -> Result<(), Error> {
-    let flushed = std::io::stdout().flush().map_err(crate::printf::output_failed);
+    let flushed = crate::printf::flush_output();
     Device::busy().map(|device| device.wait()).fold(flushed, Result::and)
 }

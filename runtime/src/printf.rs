@@ -1,8 +1,15 @@
 //! C's `printf`, on a format that the compiler has already parsed.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
+use std::sync::{LazyLock, Mutex};
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, lock};
+
+/// Output that is not for a terminal is gathered up to this size, as in C.
+const GATHERED_BYTES: usize = 8 << 10;
+
+static GATHERED: Mutex<Vec<u8>> = Mutex::new(Vec::new());
+static IS_TERMINAL: LazyLock<bool> = LazyLock::new(|| std::io::stdout().is_terminal());
 
 /// Past this many digits every `f64` goes on with zeros.
 const EXACT_DIGITS: usize = 1100;
@@ -29,13 +36,25 @@ pub enum Value<'a> {
     Text(&'a str),
 }
 
-/// Writes to standard output.
+/// Writes to standard output, by the time of [`crate::library::finish`] at the latest.
 pub fn write_output(bytes: &[u8]) -> Result<(), Error> {
-    std::io::stdout().write_all(bytes).map_err(output_failed)
+    let mut gathered = lock(&GATHERED);
+    gathered.extend(bytes);
+    if *IS_TERMINAL || gathered.len() >= GATHERED_BYTES { send(&mut gathered) } else { Ok(()) }
 }
 
-pub(crate) fn output_failed(cause: std::io::Error) -> Error {
-    Error::new(ErrorKind::Io, format!("cannot write to standard output: {cause}"))
+pub(crate) fn flush_output() -> Result<(), Error> {
+    send(&mut lock(&GATHERED))
+}
+
+fn send(gathered: &mut Vec<u8>) -> Result<(), Error> {
+    if gathered.is_empty() {
+        return Ok(());
+    }
+    let mut stdout = std::io::stdout().lock();
+    let sent = stdout.write_all(gathered).and_then(|()| stdout.flush());
+    gathered.clear();
+    sent.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot write to standard output: {cause}")))
 }
 
 impl Spec<'_> {

@@ -181,10 +181,18 @@ impl Binder<'_> {
         ty: TypeId,
         members: &'v [(Option<String>, Value)],
     ) -> Result<Vec<(u32, &'v Value)>, String> {
-        let place = |((name, value), position): (&'v (Option<String>, Value), u32)| {
-            Ok((self.select(ty, &name.clone().map_or(Selector::Index(position), Selector::Name))?, value))
+        let is_empty = |index| self.types.member_count(self.types.member(ty, index)) == Some(0);
+        let (count, mut next) = (self.types.member_count(ty).unwrap_or(0), 0);
+        let place = |(name, value): &'v (Option<String>, Value)| {
+            // A member that holds nothing may be left out.
+            while next < count && is_empty(next) && !matches!(value, Value::List(_)) {
+                next += 1;
+            }
+            let index = self.select(ty, &name.clone().map_or(Selector::Index(next), Selector::Name))?;
+            next = index + 1;
+            Ok((index, value))
         };
-        members.iter().zip(0..).map(place).collect()
+        members.iter().map(place).collect()
     }
 
     /// The bytes of a buffer whose elements lie in `layout`.

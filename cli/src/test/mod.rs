@@ -6,6 +6,7 @@
 
 mod arguments;
 mod bind;
+mod builder;
 mod directive;
 mod dump;
 mod filecheck;
@@ -19,7 +20,7 @@ use std::time::Duration;
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use slang_build::Error;
+use slang_build::{Cache, Error};
 use slang_compiler::diagnostics::read_text;
 use slang_runtime::Device;
 
@@ -111,10 +112,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     rows.iter().try_for_each(print_row)?;
 
+    let cache = Cache::of_user()?;
     let limit = Duration::from_secs(arguments.timeout.into());
     let batch_size = tests.len().div_ceil(rayon::current_num_threads()).clamp(1, MOST_TESTS_IN_A_BATCH);
     let run_batch = |batch: &[Test]| -> Result<Vec<Row>, Failure> {
-        let built = process::build(batch, limit);
+        let built = process::build(batch, cache.folder(), limit);
         let run_test = |(slot, (test, built))| {
             let row = Test::row(
                 test,

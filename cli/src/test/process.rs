@@ -4,7 +4,7 @@
 //! is left to the test.
 
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -28,7 +28,7 @@ const MAX_OUTPUT_BYTES: u64 = 16 << 20;
 #[derive(Serialize, Deserialize)]
 pub enum Job {
     /// Gives a [`Built`] for each test.
-    Build { tests: Vec<(usize, Test)>, limit: Duration },
+    Build { tests: Vec<(usize, Test)>, cache: PathBuf, limit: Duration },
     /// Gives a `Result<Observed, Verdict>`.
     Run { test: Test, slot: usize, built: Native },
 }
@@ -41,8 +41,18 @@ pub type Built = Result<Native, Verdict>;
 pub enum Progress {
     /// The test at this place in the job is being compiled.
     Compiling(usize),
-    /// The worker is waiting for rustc, on which it keeps a time limit of its own.
-    Linking,
+    /// This many tests, from this place on, are being compiled into one library.
+    Linking { first: usize, count: usize, is_host: bool },
+}
+
+impl Progress {
+    /// How many times the limit for one test this step may take.
+    pub fn allowance(self) -> u32 {
+        match self {
+            Self::Compiling(_) => 1,
+            Self::Linking { count, .. } => 1 + count as u32 / 8,
+        }
+    }
 }
 
 struct Lost {
@@ -50,22 +60,23 @@ struct Lost {
     progress: Option<Progress>,
 }
 
-/// Compiles the machine code of a batch. A test that stops the compiler is left out of the next try.
-pub fn build(batch: &[Test], limit: Duration) -> Vec<Built> {
+/// Compiles the machine code of a batch.
+pub fn build(batch: &[Test], cache: &Path, limit: Duration) -> Vec<Built> {
     let mut built: Vec<Built> = batch.iter().map(|_| Ok(Some(Libraries::default()))).collect();
-    let mut tests: Vec<_> =
-        batch.iter().cloned().enumerate().filter(|(_, test)| test.may_need_rustc()).collect();
-    while !tests.is_empty() {
-        match start::<Vec<Built>>(&Job::Build { tests: tests.clone(), limit }, limit) {
+    let mut groups =
+        vec![batch.iter().cloned().enumerate().filter(|(_, test)| test.may_need_rustc()).collect::<Vec<_>>()];
+    while let Some(mut tests) = groups.pop().filter(|tests| !tests.is_empty()) {
+        match start::<Vec<Built>>(&Job::Build { tests: tests.clone(), cache: cache.into(), limit }, limit) {
             Ok((results, _)) => {
-                tests.drain(..).zip(results).for_each(|((slot, _), result)| built[slot] = result)
+                tests.iter().zip(results).for_each(|((slot, _), result)| built[*slot] = result)
             }
+            Err(lost) if tests.len() == 1 => built[tests[0].0] = Err(Verdict::failed(lost.message)),
+            // The test that stopped the compiler is left out of the next try.
             Err(Lost { message, progress: Some(Progress::Compiling(at)) }) => {
-                built[tests.remove(at).0] = Err(Verdict::failed(message))
+                built[tests.remove(at).0] = Err(Verdict::failed(message));
+                groups.push(tests);
             }
-            Err(lost) => {
-                tests.drain(..).for_each(|(slot, _)| built[slot] = Err(Verdict::failed(&lost.message)))
-            }
+            Err(_) => groups.extend([tests.split_off(tests.len() / 2), tests]),
         }
     }
     built
@@ -99,11 +110,14 @@ fn start<R: DeserializeOwned>(job: &Job, limit: Duration) -> Result<(R, String),
     let progress = || read_json(&folder.path().join(PROGRESS_FILE)).ok();
     let (status, printed, errors) = std::thread::scope(|scope| {
         let (printed, errors) = (scope.spawn(|| capture(stdout)), scope.spawn(|| capture(stderr)));
-        let mut before = None;
+        let (mut step, mut waits) = (None, 0);
         let status = loop {
-            match child.wait_timeout(limit) {
-                Ok(None) if progress() != before || before == Some(Progress::Linking) => before = progress(),
+            let waited = child.wait_timeout(limit);
+            waits = if std::mem::replace(&mut step, progress()) == step { waits + 1 } else { 0 };
+            match waited {
                 Ok(Some(status)) => break Some(status),
+                // The worker gets one wait more than rustc, so that it can end that itself.
+                Ok(None) if step.is_some_and(|step: Progress| waits <= step.allowance()) => {}
                 _ => break child.kill().and_then(|()| child.wait()).ok().and(None),
             }
         };

@@ -1,105 +1,41 @@
 //! The worker process: it compiles a batch of tests, or runs one.
 
-use std::path::{Path, PathBuf};
-use std::time::Duration;
+use std::path::Path;
 
-use slang_build::{Cache, Crate, Error};
+use slang_build::{Cache, Error};
 use slang_compiler::diagnostics::Code;
 use slang_compiler::ir::layout::Defaults;
 use slang_compiler::{Compiler, Failed, HostRoots, Module, Options, ShaderTarget, Targets};
 use slang_runtime::{Device, Program, RawBuffer, library};
 
 use super::arguments::{ComputeArguments, backend};
+use super::builder::Builder;
 use super::directive::Kind;
 use super::judge::Observed;
-use super::process::{
-    Built, JOB_FILE, Job, Native, PROGRESS_FILE, Progress, RESULT_FILE, read_json, write_json,
-};
+use super::process::{JOB_FILE, Job, Native, PROGRESS_FILE, RESULT_FILE, read_json, write_json};
 use super::{HostMode, Test, Verdict, bind, dump, inputs};
 use crate::Failure;
 use crate::compile::Flags;
-use crate::execute::{Executable, Libraries, describe_fault, host_crate, kernel_crate, targets_for};
+use crate::execute::{Executable, describe_fault, targets_for};
 
 pub fn work(folder: &Path) -> Result<(), Failure> {
     let (job, result) = (folder.join(JOB_FILE), folder.join(RESULT_FILE));
     let written = match read_json(&job).map_err(Error::io("read", &job))? {
-        Job::Build { tests, limit } => {
-            write_json(&result, &build(&tests, limit, &folder.join(PROGRESS_FILE))?)
+        Job::Build { tests, cache, limit } => {
+            let builder =
+                Builder { cache: Cache::trusting(cache)?, limit, progress: folder.join(PROGRESS_FILE) };
+            write_json(&result, &builder.build(&tests)?)
         }
         Job::Run { test, slot, built } => write_json(&result, &test.observe(slot, built)),
     };
     Ok(written.map_err(Error::io("write", &result))?)
 }
 
-fn build(tests: &[(usize, Test)], limit: Duration, progress: &Path) -> Result<Vec<Built>, Failure> {
-    let report = |step: Progress| write_json(progress, &step).map_err(Error::io("write", progress));
-    let (mut built, mut executables) = (Vec::new(), Vec::new());
-    for (at, (slot, test)) in tests.iter().enumerate() {
-        report(Progress::Compiling(at))?;
-        let prepared = test.prepare(*slot).map(|prepared| executables.push((at, prepared.executable)));
-        built.push(prepared.map(|()| Some(Libraries::default())));
-    }
-    report(Progress::Linking)?;
-
-    let cache = Cache::of_user()?;
-    let mut link =
-        |wanted: fn(&Executable) -> bool,
-         assemble: Assemble,
-         place: fn(&mut Libraries) -> &mut Option<PathBuf>| {
-            let group: Vec<_> =
-                executables.iter().filter(|(_, it)| wanted(it)).map(|(at, it)| (*at, it)).collect();
-            compile_together(&cache, &group, assemble, limit, &mut |at, compiled| match (
-                &mut built[at],
-                compiled,
-            ) {
-                (Ok(Some(libraries)), Ok(path)) => *place(libraries) = Some(path.clone()),
-                (result, Err(Error::NoRustc)) => *result = Ok(None),
-                (result, Err(error)) => *result = Err(Verdict::failed(error)),
-                _ => {}
-            })
-        };
-    link(
-        |it| it.host_module.is_some(),
-        |all| Ok(host_crate(&all.iter().flat_map(|(_, it)| it.host_module.as_deref()).collect::<Vec<_>>())),
-        |it| &mut it.host,
-    )?;
-    link(
-        |it| !it.package.native.is_empty(),
-        |all| kernel_crate(all.iter().flat_map(|(_, it)| &it.package.native)),
-        |it| &mut it.kernels,
-    )?;
-    Ok(built)
-}
-
-type Assemble = fn(&[(usize, &Executable)]) -> Result<Crate, Failure>;
-
-/// Compiles one library for a group of tests. If rustc fails, each half is tried alone.
-fn compile_together(
-    cache: &Cache,
-    group: &[(usize, &Executable)],
-    assemble: Assemble,
-    limit: Duration,
-    done: &mut dyn FnMut(usize, &Result<PathBuf, Error>),
-) -> Result<(), Failure> {
-    if group.is_empty() {
-        return Ok(());
-    }
-    let compiled = cache.compile(&assemble(group)?, Some(limit * (1 + group.len() as u32 / 8)));
-    if matches!(compiled, Err(Error::Rustc(_))) && group.len() > 1 {
-        let (first, second) = group.split_at(group.len() / 2);
-        return [first, second]
-            .into_iter()
-            .try_for_each(|half| compile_together(cache, half, assemble, limit, done));
-    }
-    group.iter().for_each(|&(at, _)| done(at, &compiled));
-    Ok(())
-}
-
 /// A test that has been compiled as far as it can be without rustc.
-struct Prepared {
+pub(super) struct Prepared {
     compiler: Compiler,
     module: Module,
-    executable: Executable,
+    pub executable: Executable,
 }
 
 impl Test {
@@ -142,7 +78,7 @@ impl Test {
         ComputeArguments::new(&self.directive.arguments).is_ok_and(|compute| compute.needs_features)
     }
 
-    fn prepare(&self, slot: usize) -> Result<Prepared, Verdict> {
+    pub(super) fn prepare(&self, slot: usize) -> Result<Prepared, Verdict> {
         let is_compute = self.directive.kind() == Some(Kind::Compute);
         let mut compiler = Compiler::default();
         let loaded = compiler.load(&[&self.path], &self.options().map_err(Verdict::failed)?);

@@ -12,7 +12,7 @@ float shared(float x) { return x * 1.2345678; }
 [shader("compute")] [numthreads(8, 1, 1)]
 void first(uniform RWStructuredBuffer<float> values, uint3 id : SV_DispatchThreadID)
 {
-    values[id.x] = shared(values[id.x]) + 2345.6789;
+    values[id.x] = shared(values[id.x]) + 2345.679;
 }
 
 [shader("compute")] [numthreads(8, 1, 1)]
@@ -35,7 +35,7 @@ export int main()
 
 const MARKS: [(&str, f32); 5] = [
     ("shared", 1.2345678),
-    ("first", 2345.6789),
+    ("first", 2345.679),
     ("second", 34567.89),
     ("describe", 456.78912),
     ("launch", 56.789123),
@@ -152,6 +152,9 @@ fn a_rebuild_removes_only_its_own_old_files() {
 
     scratch.run("build scale.slang -o site").exits(1).says("choose another folder");
     assert_eq!(scratch.text("site/manifest.json"), "{}");
+    scratch.write("mine/main.host.rs", "mine");
+    scratch.run("build scale.slang -o mine").exits(1).says("choose another folder");
+    assert_eq!(scratch.text("mine/main.host.rs"), "mine");
 }
 
 #[test]

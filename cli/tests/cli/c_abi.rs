@@ -35,6 +35,7 @@ fn the_header_has_the_layout_of_the_rust_types() {
         vec![
             format!("SLANG_RUNTIME_VERSION == {}", slang_abi::manifest::FORMAT_VERSION),
             format!("SLANG_ERROR_RANGE == {}", ffi::ERROR_RANGE),
+            format!("SLANG_ERROR_ALLOCATION == {}", ffi::ERROR_ALLOCATION),
             format!("SLANG_ERROR_RECURSION == {}", ffi::ERROR_RECURSION),
             format!("SLANG_ERROR_PROGRAM == {}", slang_runtime::ErrorKind::Program as u32),
         ],

@@ -117,7 +117,7 @@ fn run_main(source: &str) -> i32 {
     let mut package = Package::new("primitives", "test", Vec::new());
     let (_, symbol) = package.add_main();
     let code = host::print(&HostPartition::new(&module).unwrap(), &SourceMap::default()).standalone(&symbol);
-    let cache = Cache::in_build(concat!(env!("CARGO_TARGET_TMPDIR"), "/primitives").into()).unwrap();
+    let cache = Cache::trusting(concat!(env!("CARGO_TARGET_TMPDIR"), "/primitives").into()).unwrap();
     let path = cache.compile(&Crate::host_library(slang_runtime::host::standalone_source(), &[&code]), None);
     let library = Library::open(&path.unwrap_or_else(|error| panic!("{error}"))).unwrap();
     // SAFETY: The only location is that of `main`, which was just compiled.

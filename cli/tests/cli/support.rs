@@ -20,7 +20,7 @@ pub fn skip(reason: &str) {
 /// It writes past the harness, which hides what a passing test prints.
 pub fn note_skipped(reason: &str) {
     let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr(), "skipped {test}: {reason}").unwrap();
+    writeln!(std::io::stderr().lock(), "skipped {test}: {reason}").unwrap();
 }
 
 pub fn has_tool(name: &str) -> bool {

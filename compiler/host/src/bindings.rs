@@ -39,17 +39,7 @@ impl Printer<'_> {
                 "impl ::std::default::Default for {name} {{\n    fn default() -> Self {{\n        Self::ZERO\n    }}\n}}"
             );
             if self.module.types.is_plain_data(ty) {
-                emit!(
-                    out,
-                    "const _: () = assert!(::std::mem::size_of::<{name}>() == {});",
-                    self.types.size(ty)
-                );
-                for marker in ["Zeroable", "Pod"] {
-                    out.lines(
-                        "// SAFETY: It is `repr(C)`, its fields are plain data, and its padding is explicit.",
-                    );
-                    emit!(out, "unsafe impl slang_runtime::bytemuck::{marker} for {name} {{}}");
-                }
+                emit!(out, "rt::plain_data!({name}, {});", self.types.size(ty));
             }
             out.lines("");
         }

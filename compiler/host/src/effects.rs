@@ -135,7 +135,7 @@ impl Effects {
 
 pub(crate) fn host_op_faults(operation: HostOp) -> bool {
     use HostOp::*;
-    !matches!(operation, StringConcat | StringEqual | StringLength | ArgsCount | ClockSeconds)
+    !matches!(operation, StringEqual | StringLength | ArgsCount | ClockSeconds)
 }
 
 /// The value of an index that is a constant and less than `length`, and so needs no check.

@@ -25,7 +25,7 @@ use types::RustTypes;
 use writer::{Writer, emit};
 
 /// Generated code is not the user's to tidy, whichever lints their crate turns on.
-const ALLOW_LINTS: &str = "#[allow(warnings, unused, unsafe_code, missing_docs, missing_debug_implementations, \
+const ALLOW_LINTS: &str = "#[allow(warnings, unused, missing_docs, missing_debug_implementations, \
     missing_copy_implementations, nonstandard_style, rust_2018_idioms, trivial_casts, trivial_numeric_casts, \
     unreachable_pub, unused_qualifications, unused_results, unconditional_recursion, clippy::all, \
     clippy::pedantic, clippy::nursery, clippy::restriction)]";
@@ -140,33 +140,21 @@ impl HostCode {
             "const _: () = assert!(rt::FORMAT_VERSION == {FORMAT_VERSION}, \"slang-build and slang-runtime differ in version\");\n"
         );
 
-        let mut entries = Vec::new();
-        for (index, blob) in blobs.iter().enumerate() {
-            entries.push(match blob {
-                EmbeddedBlob::File(file) => {
-                    format!("({file:?}, slang_runtime::Blob::Bytes(include_bytes!({file:?}).as_slice().into())),")
-                }
-                EmbeddedBlob::Symbol { file, symbol } => {
-                    emit!(out, "#[link(name = {library:?}, kind = \"static\")]");
-                    out.open("unsafe extern \"C\"");
-                    emit!(out, "#[link_name = {symbol:?}]\nsafe static KERNEL_{index}: u32;");
-                    out.close_item();
-                    format!("({file:?}, slang_runtime::Blob::Native(::std::ptr::NonNull::from(&KERNEL_{index}).cast())),")
-                }
-            });
-        }
+        let entry = |blob: &EmbeddedBlob<'_>| match blob {
+            EmbeddedBlob::File(file) => {
+                format!("    ({file:?}, slang_runtime::Blob::Bytes(include_bytes!({file:?})[..].into())),\n")
+            }
+            EmbeddedBlob::Symbol { file, symbol } => {
+                format!("    ({file:?}, rt::linked_kernel!({library:?}, {symbol:?})),\n")
+            }
+        };
         out.open("fn program() -> rt::Program");
         out.lines(
             "static PROGRAM: ::std::sync::OnceLock<slang_runtime::Program> = ::std::sync::OnceLock::new();",
         );
         out.open("let program = PROGRAM.get_or_init(||");
-        emit!(
-            out,
-            "let blobs = [\n{}];",
-            entries.iter().map(|entry| format!("    {entry}\n")).collect::<String>()
-        );
-        out.lines("// SAFETY: One build wrote the manifest and the blobs.");
-        emit!(out, "unsafe {{ rt::embedded_program(include_str!({manifest:?}), &blobs) }}");
+        emit!(out, "let blobs = [\n{}];", blobs.iter().map(entry).collect::<String>());
+        emit!(out, "rt::embed!(include_str!({manifest:?}), blobs)");
         out.close(");");
         out.lines("program.into()");
         out.close_item();

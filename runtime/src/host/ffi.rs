@@ -16,6 +16,7 @@ pub type Buffer = *const BufferHead;
 pub type Main = unsafe extern "C" fn(api: *const Api, program: Program, result: *mut i32) -> Status;
 
 pub const ERROR_RANGE: u32 = 0;
+pub const ERROR_ALLOCATION: u32 = 1;
 pub const ERROR_RECURSION: u32 = 4;
 
 /// Borrowed UTF-8.

@@ -110,3 +110,46 @@ pub unsafe fn embedded_program(manifest: &str, blobs: &[(&str, Blob)]) -> crate:
     // SAFETY: The caller's promise.
     unsafe { crate::Program::new(manifest, blob_at) }.expect("every blob was found")
 }
+
+// Generated code gets its `unsafe` from these macros, since lints pass over what another crate's
+// macro writes. That lets a crate with `#![forbid(unsafe_code)]` include a program.
+
+/// Declares that a generated struct is plain data.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __plain_data {
+    ($name:ident, $size:literal) => {
+        const _: () = assert!(::std::mem::size_of::<$name>() == $size);
+        // SAFETY: The struct is `repr(C)`, its fields are plain data, and its padding is explicit.
+        unsafe impl $crate::bytemuck::Zeroable for $name {}
+        // SAFETY: As for `Zeroable`.
+        unsafe impl $crate::bytemuck::Pod for $name {}
+    };
+}
+
+/// The blob of a CPU kernel, by its static library and its symbol.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __linked_kernel {
+    ($library:literal, $symbol:literal) => {{
+        #[link(name = $library, kind = "static")]
+        unsafe extern "C" {
+            #[link_name = $symbol]
+            static KERNEL: u32;
+        }
+        $crate::Blob::Native(::std::ptr::NonNull::new((&raw const KERNEL).cast_mut().cast()).unwrap())
+    }};
+}
+
+/// Calls [`embedded_program`].
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __embedded_program {
+    ($manifest:expr, $blobs:ident) => {{
+        let manifest = $manifest;
+        // SAFETY: Only generated code uses this, and one build wrote it, the manifest and the blobs.
+        unsafe { $crate::host::embedded_program(manifest, &$blobs) }
+    }};
+}
+
+pub use {__embedded_program as embed, __linked_kernel as linked_kernel, __plain_data as plain_data};

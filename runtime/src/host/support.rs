@@ -134,8 +134,12 @@ impl From<&str> for Text {
     }
 }
 
-pub fn concat(first: &Text, second: &Text) -> Text {
-    Text::Shared([first.as_str(), second.as_str()].concat().into())
+pub fn concat(first: &Text, second: &Text) -> Result<Text> {
+    let parts = [first.as_str(), second.as_str()];
+    if parts[0].len() + parts[1].len() > 256 << 20 {
+        return Err(Fault::new(ffi::ERROR_ALLOCATION, "the string is longer than the limit of 256 MiB"));
+    }
+    Ok(Text::Shared(parts.concat().into()))
 }
 
 pub fn parse_int(text: &Text) -> Result<i32> {

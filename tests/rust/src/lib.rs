@@ -1,6 +1,7 @@
 //! Two programs in one library, under strict lints. The tests link it, as an application would.
 
-#![deny(warnings, missing_docs, unsafe_code, clippy::all, clippy::pedantic)]
+#![forbid(unsafe_code)]
+#![deny(warnings, missing_docs, clippy::all, clippy::pedantic)]
 
 slang_runtime::include_program!(
     /// Kernels, with parameters of every kind.

@@ -13,7 +13,8 @@ fn devices() -> Vec<Device> {
                 std::env::var_os("SLANG_REQUIRE_TOOLS").is_none(),
                 "{error}, and SLANG_REQUIRE_TOOLS is set"
             );
-            writeln!(std::io::stderr(), "skipped `{name}`: {error}").unwrap();
+            // Past the harness, which hides what a passing test prints.
+            writeln!(std::io::stderr().lock(), "skipped `{name}`: {error}").unwrap();
         })
     };
     Device::names().flat_map(open).collect()
