@@ -154,7 +154,7 @@ fn instantiate(template: &str, scalar: Scalar, op: &str) -> String {
             "B" => scalar.unsigned().name().into(),
             "A" => format!("core::sync::atomic::AtomicU{}", scalar.bits()),
             "V" => format!("V{}", storage(scalar).name()),
-            _ if !word.contains('_') => word.into(),
+            _ if !word.contains('_') || word.starts_with('_') => word.into(),
             _ => {
                 let parts = word.split('_').map(|part| match part {
                     "OP" => op,

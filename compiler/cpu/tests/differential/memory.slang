@@ -1,0 +1,87 @@
+// No two threads write one element, unless the order cannot matter. Buffers start as random bytes.
+#define KERNEL(name, x, y, z, T) [shader("compute")] [numthreads(x, y, z)] \
+    void name(uniform uint n, uniform StructuredBuffer<T> input, uniform RWStructuredBuffer<T> output, uint3 id : SV_DispatchThreadID)
+
+KERNEL(shifted, 64, 1, 1, uint) { output[id.x - 3] = input[id.x - 5] + input[id.x + n]; output[id.x + 300] = input[id.x - 1]; }
+KERNEL(reversed, 64, 1, 1, uint) { output[n - id.x] = input[150 - id.x] ^ input[id.x / 2] ^ input[id.x & 48]; }
+KERNEL(gathered, 64, 1, 1, uint) { output[id.x * 7 % 211] = input[input[id.x] % 900] + input[id.x * n]; }
+KERNEL(pairs, 64, 1, 1, uint2) { output[id.x] = input[id.x].yx; }
+KERNEL(triples, 64, 1, 1, uint3) { if (id.x != n) output[id.x] = input[id.x + 1].zxy; }
+KERNEL(quads, 64, 1, 1, uint4) { output[id.x * 2] = input[id.x].wzyx; output[id.x * 2 + 1].yw = input[id.x * 2].xz; }
+KERNEL(bytes, 64, 1, 1, uint8_t) { output[id.x - 1] = input[id.x] + input[id.x * 3] + input[input[id.x]]; }
+KERNEL(shorts, 64, 1, 1, int16_t2) { if (input[id.x].x > 0) output[id.x] = input[id.x - 2].yx >> 3; }
+KERNEL(longs, 64, 1, 1, uint64_t) { output[id.x] = input[id.x] * input[n] + input[uint(input[id.x] % 300)]; }
+KERNEL(flags, 64, 1, 1, bool) { output[id.x] = id.x % 3 == 0 != (id.x < n); }
+KERNEL(one_writer, 64, 1, 1, uint) { if (id.x == n) output[0] = input[id.x]; if (id.x > 1000) output[1] = 5; if (id.x > 9) output[2] = n; }
+
+KERNEL(stencil, 8, 8, 1, uint)
+{
+    uint sum = 0;
+    for (int dy = -1; dy <= 1; dy++)
+        for (int dx = -2; dx <= 2; dx++)
+        {
+            int2 at = clamp(int2(id.xy) + int2(dx, dy), int2(0), int2(int(n) - 1, 8));
+            sum = sum * 3 + input[at.y * n + at.x];
+        }
+    output[id.y * 52 + id.x] = sum;
+}
+
+KERNEL(flattened, 64, 1, 1, uint)
+{
+    int centred = int(id.x) - 64;
+    output[id.x] = input[id.x / n * 3 + id.x % n] + input[centred % 64 + 64] + input[centred / 64 + 1] + centred / 7 + centred % 10;
+}
+
+KERNEL(transposed, 4, 4, 2, uint) { output[(id.x * 9 + id.y) + id.z * 468] = input[id.y * n + id.x] + id.z; }
+
+[shader("compute")] [numthreads(6, 4, 2)]
+void numbering(uniform RWStructuredBuffer<uint3> output, uint3 id : SV_DispatchThreadID, uint3 group : SV_GroupID,
+    uint3 local : SV_GroupThreadID, uint index : SV_GroupIndex)
+{
+    output[id.z * 468 + id.y * 52 + id.x] = group * 10000 + local * 100 + index + WaveGetLaneIndex() * 1000000;
+}
+
+static const uint PRIMES[6] = { 2, 3, 5, 7, 11, 13 };
+static uint calls = 4;
+struct Stack { uint count; uint16_t tags[70]; uint64_t items[70]; }
+
+void push(inout Stack stack, uint value)
+{
+    stack.tags[stack.count] = uint16_t(calls++);
+    stack.items[stack.count++] = value;
+}
+
+KERNEL(local_arrays, 64, 1, 1, uint)
+{
+    Stack stack = {};
+    for (uint i = 0; i < input[id.x] % 9; i++)
+        push(stack, PRIMES[(i + id.x) % 7]);
+    Stack copy = stack;
+    stack.items[1] = 99;
+    output[id.x] = uint(copy.items[id.x % 3] + stack.items[n % 3] + copy.items[n]) + copy.tags[2] + calls;
+}
+
+[shader("compute")] [numthreads(64, 1, 1)]
+void chosen(uniform uint n, uniform uint weights[100], uniform StructuredBuffer<uint> inputs[2], uniform RWStructuredBuffer<uint> even,
+    uniform RWStructuredBuffer<uint> odd, uint3 id : SV_DispatchThreadID)
+{
+    var output = even;
+    if (id.x % 2 == 1)
+        output = odd;
+    output[id.x] = inputs[id.x / 3 % 2][id.x] + weights[id.x] + weights[n];
+}
+
+KERNEL(atomics, 64, 1, 1, int)
+{
+    int value = input[id.x], old;
+    InterlockedAdd(output[0], value);
+    if (id.x < n)
+        InterlockedMin(output[1], value);
+    InterlockedMax(output[2 + id.x % 3], value);
+    InterlockedXor(output[5 + uint(value) % 4], value);
+    InterlockedOr(output[10], 1 << id.x % 7);
+    InterlockedAnd(output[n + 600], ~(1 << id.x % 5));
+    InterlockedExchange(output[id.x + 20], value % 2, old);
+    InterlockedCompareExchange(output[id.x + 20], 1, old, old);
+    output[id.x + 300] = old;
+}
