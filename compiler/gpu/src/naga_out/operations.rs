@@ -45,12 +45,17 @@ impl Body<'_, '_> {
     }
 
     fn convert(&mut self, value: ValueId, to: Scalar) -> Value {
-        let (expr, target) = (self.value(value), types::scalar(to));
-        if types::scalar(self.lanes(value).0) == target {
-            expr
-        } else {
-            self.emit(Expression::As { expr, target })
+        let (mut expr, from, target) =
+            (self.value(value), types::scalar(self.lanes(value).0), types::scalar(to));
+        // naga's SPIR-V extends an integer by the sign of the new type, so the width changes first.
+        if self.lanes(value).0.is_integer()
+            && to.is_integer()
+            && from.kind != target.kind
+            && from.width < target.width
+        {
+            expr = self.emit(Expression::As { expr, target: naga::Scalar { kind: from.kind, ..target } });
         }
+        if from == target { expr } else { self.emit(Expression::As { expr, target }) }
     }
 
     /// Between `f16` and `u16`, which is held in the low half of a `u32`.

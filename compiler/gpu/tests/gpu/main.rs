@@ -1,0 +1,9 @@
+//! The GPU back ends, and the runtime's `wgpu` device.
+
+mod bindings;
+mod differential;
+mod direct;
+mod refusals;
+mod runtime;
+mod size;
+mod support;

@@ -1,0 +1,89 @@
+//! Compiling text, and what a test does when a tool or device is missing.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use slang_diagnostics::{SourceMap, render};
+use slang_gpu::Options;
+use slang_ir::layout::Defaults;
+use slang_ir::{Module, Partition, Target};
+use slang_runtime::manifest::{BlobEntry, FORMAT_VERSION, KernelEntry, Location, Manifest};
+use slang_runtime::{Blob, Device, Program};
+
+/// Says that a test is skipped, or fails it if `SLANG_REQUIRE_TOOLS` is set.
+pub fn skip(reason: &str) {
+    assert!(std::env::var_os("SLANG_REQUIRE_TOOLS").is_none(), "{reason}, and SLANG_REQUIRE_TOOLS is set");
+    // This writes past the harness, which hides what a passing test prints.
+    writeln!(std::io::stderr(), "skipped {}: {reason}", std::thread::current().name().unwrap_or("a test"))
+        .unwrap();
+}
+
+pub fn device() -> Option<Device> {
+    Device::open_named("wgpu").inspect_err(|error| skip(&error.to_string())).ok()
+}
+
+pub fn compile(text: &str, layout: Defaults) -> Module {
+    let mut sources = SourceMap::default();
+    let file = sources.add("test.slang", text);
+    let output = slang_frontend::compile(
+        &mut sources,
+        &[file],
+        &slang_frontend::Options { layout, ..Default::default() },
+    );
+    let messages: Vec<_> =
+        output.diagnostics.iter().map(|diagnostic| render(diagnostic, &sources, false)).collect();
+    output.module.unwrap_or_else(|| panic!("{}", messages.join("\n")))
+}
+
+pub fn partition(module: &Module, target: Target) -> Partition {
+    Partition::new(module, &module.kernels.ids().collect::<Vec<_>>(), target).unwrap()
+}
+
+/// SPIR-V that `spirv-val` has accepted.
+pub fn spirv(module: &Module, options: &Options) -> Vec<u32> {
+    let bytes = slang_gpu::spirv(partition(module, Target::Spirv), options).unwrap();
+    let mut command = Command::new("spirv-val");
+    match command
+        .args(["--target-env", "vulkan1.1", "-"])
+        .stdin(Stdio::piped())
+        .stderr(Stdio::piped())
+        .spawn()
+    {
+        Ok(mut validator) => {
+            validator.stdin.take().unwrap().write_all(&bytes).unwrap();
+            let outcome = validator.wait_with_output().unwrap();
+            assert!(outcome.status.success(), "{}", String::from_utf8_lossy(&outcome.stderr));
+        }
+        Err(_) => skip("spirv-val is not installed"),
+    }
+    bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+}
+
+/// WGSL, as naga reads it again.
+pub fn wgsl(module: &Module, options: &Options) -> naga::Module {
+    let text = slang_gpu::wgsl(partition(module, Target::Wgsl), options).unwrap();
+    // naga has the operations, but does not know the standard's line for them.
+    let text = text.replace("enable subgroups;", "");
+    let parsed =
+        naga::front::wgsl::parse_str(&text).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)));
+    let mut validator =
+        naga::valid::Validator::new(naga::valid::ValidationFlags::all(), naga::valid::Capabilities::all());
+    validator.validate(&parsed).unwrap_or_else(|error| panic!("{}", error.emit_to_string(&text)));
+    parsed
+}
+
+/// A program of the module's one kernel.
+pub fn program(module: &Module) -> Program {
+    let (bytes, info) = slang_gpu::wgpu_blob(partition(module, Target::Wgpu)).unwrap();
+    let entry = BlobEntry { location: Location { file: String::new(), symbol: None }, info };
+    let kernel = KernelEntry {
+        name: "test".into(),
+        blobs: [("wgpu".into(), entry)].into(),
+        refusals: BTreeMap::new(),
+    };
+    let manifest =
+        Manifest { version: FORMAT_VERSION, name: "test".into(), kernels: vec![kernel], main: None };
+    // SAFETY: the compiler made this blob for the manifest's only entry.
+    unsafe { Program::new(manifest, |_| Ok(Blob::Bytes(bytes.clone().into()))) }.unwrap()
+}
