@@ -157,6 +157,7 @@ T select<T>(bool condition, T accept, T reject) { return condition ? accept : re
 [__intrinsic(select)] __Each<T, S> select<T, S>(__Each<bool, S> condition, __Each<T, S> accept, __Each<T, S> reject);
 
 [__intrinsic(dynamic_object)] T createDynamicObject<T, U>(uint id, U value);
+T createDynamicObject<T>(uint id) { return createDynamicObject<T>(id, 0); }
 
 Array<T, N> makeArrayFromElement<T, let N : int>(T element)
 {

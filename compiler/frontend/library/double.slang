@@ -2,8 +2,8 @@
 // argument to a small range and sums a Taylor series there, which is good to a few units in the
 // last place. `pow` loses more where its result is far from 1, and `sin`, `cos` and `tan` past 2^30.
 
-static const double __LN2_HIGH = 0x1.62e42feep-1;
-static const double __LN2_LOW = 0x1.a39ef35793c76p-33;
+static const double __LN2_HIGH = 0x1.62e42feep-1l;
+static const double __LN2_LOW = 0x1.a39ef35793c76p-33l;
 static const double __LOG2_E = 1.4426950408889634074;
 static const double __PI = 3.14159265358979323846;
 
@@ -99,7 +99,7 @@ double __sineAfter(double x, int quarters)
 {
     let turns = round(x * (2 / __PI));
     // Pi / 2 in three parts. The first two have 22 bits, so that their products are exact.
-    let r = x - turns * 0x1.921fb0p0 - turns * 0x1.5110b0p-22 - turns * 0x1.18469898cc517p-44;
+    let r = x - turns * 0x1.921fb0p0l - turns * 0x1.5110b0p-22l - turns * 0x1.18469898cc517p-44l;
     let quadrant = int(turns - 4 * floor(turns * 0.25)) + quarters;
     double sine = 1;
     double cosine = 1;

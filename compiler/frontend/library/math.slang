@@ -105,7 +105,7 @@ X frexp FLOAT(X x, out INTS exponent)
     // Subnormal numbers are scaled up first, so that their exponent field means something.
     if (T is double)
     {
-        let tiny = abs(x) < 0x1p-1000;
+        let tiny = abs(x) < 0x1p-1000l;
         let bits = reinterpret<__Each<uint64_t, S>>(select(tiny, x * 0x1p64, x));
         power = INTS(bits >> 52 & 0x7FF) - 1022 - INTS(tiny) * 64;
         fraction = reinterpret<X>(bits & ~(0x7FFull << 52) | 1022ull << 52);

@@ -30,7 +30,7 @@ extension uint : __BuiltinInt32Type, IRangedValue RANGE(0, ~0u)
 extension uint64_t : __BuiltinInt64Type, IRangedValue RANGE(0, ~0ull)
 extension half : __BuiltinFloatingPointType, IRangedValue RANGE(-65504.0, 65504.0)
 extension float : __BuiltinFloatingPointType, IRangedValue RANGE(-0x1.fffffep127, 0x1.fffffep127)
-extension double : __BuiltinFloatingPointType, IRangedValue RANGE(-0x1.fffffffffffffp1023, 0x1.fffffffffffffp1023)
+extension double : __BuiltinFloatingPointType, IRangedValue RANGE(-0x1.fffffffffffffp1023l, 0x1.fffffffffffffp1023l)
 
 interface IArithmetic : IComparable
 {

@@ -20,7 +20,7 @@ pub struct Def<'a> {
     /// declaration, in whichever module.
     pub parent: DefId,
     pub module: ModuleId,
-    /// The generic parameters in scope, outermost first. The last of an interface or extension is its `This`.
+    /// The generic parameters in scope, outermost first. The last of an interface is its `This`.
     pub generics: &'a [DefId],
     /// How many of them belong to enclosing definitions.
     pub inherited: usize,
@@ -208,6 +208,11 @@ impl<'a> Defs<'a> {
         self[parent].container().map(|_| parent)
     }
 
+    /// Whether a generic parameter is the `This` of an interface.
+    pub fn is_this(&self, param: DefId) -> bool {
+        self.parent(param).is_interface() && self.parent(param).generics.last() == Some(&param)
+    }
+
     /// Whether `def` is a variable that each value of a struct has.
     pub fn is_field(&self, def: DefId) -> bool {
         matches!(self[def].kind(), DeclKind::Variable(_))
@@ -265,7 +270,7 @@ impl<'a> Defs<'a> {
             inherited: outer.len(),
             members: Vec::new(),
         });
-        let this = matches!(syntax.kind, DeclKind::Interface(_) | DeclKind::Extension(..)).then(|| {
+        let this = matches!(syntax.kind, DeclKind::Interface(_)).then(|| {
             let kind = DeclKind::TypeParam { default: None, variadic: false };
             &*self.arena.alloc(Decl::new(Name { text: "This", span: syntax.name.span }, kind))
         });

@@ -72,9 +72,13 @@ fn declare<'a>(
         syntax: &mut syntax,
         defs: &mut defs,
         diagnostics: &mut diagnostics,
-        environment: Environment { include_dirs: &options.include_dirs, defines: &options.defines },
+        environment: Environment {
+            include_dirs: &options.include_dirs,
+            defines: &options.defines,
+            version: options.language_version,
+        },
         files: Default::default(),
     };
     let root = loader.load(&[files, named.as_slice()].concat());
-    (Checker::new(arena, defs, syntax, diagnostics), root)
+    (Checker::new(arena, defs, syntax, diagnostics, options), root)
 }

@@ -10,7 +10,11 @@ pub struct Options {
     pub include_dirs: Vec<PathBuf>,
     /// Macros, as names and replacement text.
     pub defines: Vec<(String, String)>,
+    /// The year of the language for files without `#language`, or 0 for the one before 2025.
+    pub language_version: u16,
     pub layout: layout::Defaults,
+    /// Packs bit-fields from the highest bit down, and only with others of their size.
+    pub msvc_bit_fields: bool,
     /// Functions that are compute entry points even without `[shader]`. If there are any, other
     /// entry points are left out.
     pub entry_points: Vec<String>,

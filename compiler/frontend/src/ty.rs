@@ -29,7 +29,7 @@ pub enum Head {
     Each,
     /// A struct, enum or interface, over the arguments of the generics in its scope.
     Named(DefId),
-    /// A generic parameter, or the `This` of an interface or extension.
+    /// A generic parameter, or the `This` of an interface.
     Param(DefId),
     /// An associated type or constant that is not known yet, over its interface's arguments and `This`.
     Associated(DefId),
@@ -286,5 +286,19 @@ pub fn builtin_type_name(name: &str) -> Option<(Scalar, [Option<i64>; 2])> {
         }
         [.., count @ b'1'..=b'4'] => Some((scalar(&name[..name.len() - 1])?, [size(count), None])),
         _ => Some((scalar(name)?, [None, None])),
+    }
+}
+
+/// As in C, a narrow integer is shifted in 32 bits, so that its count is masked to 31.
+pub fn computing_type(prim: Prim, scalar: Scalar) -> Scalar {
+    match prim {
+        Prim::Shl | Prim::Shr if scalar.bits() < 32 => {
+            if scalar.is_signed() {
+                Scalar::I32
+            } else {
+                Scalar::U32
+            }
+        }
+        _ => scalar,
     }
 }

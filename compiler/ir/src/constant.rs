@@ -33,7 +33,7 @@ impl Literal {
     pub fn from_float(scalar: Scalar, value: f64) -> Self {
         match scalar {
             Scalar::Bool => Self::bool(value != 0.0),
-            Scalar::F16 => Self::from_bits(scalar, f16::from_f64(value).to_bits().into()),
+            Scalar::F16 => Self::from_bits(scalar, f16::from_f32(round_to_odd(value)).to_bits().into()),
             Scalar::F32 => Self::f32(value as f32),
             Scalar::F64 => Self::from_bits(scalar, value.to_bits()),
             _ => {
@@ -121,4 +121,16 @@ pub enum Constant {
     Scalar(Literal),
     /// One constant for each member of a vector, matrix, array or struct.
     Aggregate(Vec<Constant>),
+}
+
+/// The `f32` next to `value` whose last bit is set, unless one is exact. Rounding that to a narrower
+/// type gives what rounding `value` would.
+fn round_to_odd(value: f64) -> f32 {
+    let near = value as f32;
+    match f64::from(near).partial_cmp(&value) {
+        _ if near.to_bits() & 1 == 1 => near,
+        Some(std::cmp::Ordering::Less) => near.next_up(),
+        Some(std::cmp::Ordering::Greater) => near.next_down(),
+        _ => near,
+    }
 }

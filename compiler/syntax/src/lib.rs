@@ -32,6 +32,8 @@ pub struct Syntax<'a> {
 pub struct Environment<'e> {
     pub include_dirs: &'e [PathBuf],
     pub defines: &'e [(String, String)],
+    /// The year of the language for files without `#language`, or 0 for the one before 2025.
+    pub version: u16,
 }
 
 impl<'a> Syntax<'a> {

@@ -1,5 +1,7 @@
 //! The values of number, character and string literals.
 
+use std::cmp::Ordering;
+
 use crate::ast::{FloatWidth, Literal};
 
 pub(crate) fn number(text: &str) -> Result<Literal<'static>, &'static str> {
@@ -45,27 +47,55 @@ fn float(text: &str, radix: u32) -> Option<Literal<'static>> {
         "l" | "lf" | "fl" => FloatWidth::Double,
         _ => return None,
     };
-    let value = if radix == 16 { hex_float(body)? } else { body.parse().ok()? };
+    let value = if radix == 16 { hex_float(body, width)? } else { decimal_float(body, width)? };
     Some(Literal::Float { value, width })
 }
 
-fn hex_float(text: &str) -> Option<f64> {
+/// The nearest `double`, moved off a tie where rounding it again to `float` would go the wrong way.
+fn decimal_float(text: &str, width: FloatWidth) -> Option<f64> {
+    let (wide, narrow) = (text.parse::<f64>().ok()?, text.parse::<f32>().ok()?);
+    Some(match narrow.total_cmp(&(wide as f32)) {
+        _ if matches!(width, FloatWidth::Half | FloatWidth::Double) => wide,
+        Ordering::Less => wide.next_down(),
+        Ordering::Equal => wide,
+        Ordering::Greater => wide.next_up(),
+    })
+}
+
+/// Digits that the type cannot hold are dropped, not rounded.
+fn hex_float(text: &str, width: FloatWidth) -> Option<f64> {
     let (mantissa, exponent) = text.split_once('p').unwrap_or((text, "0"));
     let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
-    let digits = u128::from_str_radix(&format!("{whole}{fraction}"), 16).ok()?;
-    let exponent = exponent.parse::<i32>().ok()?.saturating_sub(4 * fraction.len() as i32);
+    let all = format!("0{}", format!("{whole}{fraction}").trim_start_matches('0'));
+    let (kept, dropped) = all.split_at(all.len().min(16));
+    let digits = u64::from_str_radix(kept, 16).ok()?;
+    let exponent =
+        exponent.parse::<i32>().ok()?.saturating_add(4 * (dropped.len() as i32 - fraction.len() as i32));
+    let (precision, least_exponent) = match width {
+        FloatWidth::Half => (11, -24),
+        FloatWidth::Single | FloatWidth::Unstated => (24, -149),
+        FloatWidth::Double => (53, -1074),
+    };
+    let excess = (64 - digits.leading_zeros() as i32 - precision)
+        .max(i32::saturating_sub(least_exponent, exponent))
+        .max(0);
+    let (digits, exponent) = (digits.checked_shr(excess as u32).unwrap_or(0), exponent + excess);
     // In two steps, since the whole power may be out of range although the result is not.
-    Some(digits as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2))
+    Some(if digits == 0 {
+        0.0
+    } else {
+        digits as f64 * 2f64.powi(exponent / 2) * 2f64.powi(exponent - exponent / 2)
+    })
 }
 
 /// The code of a character literal: a byte, or a Unicode character.
 pub(crate) fn character(literal: &str) -> Result<Literal<'static>, &'static str> {
-    let bytes = unquoted_bytes(literal)?;
-    let value = match (&bytes[..], str::from_utf8(&bytes).ok().and_then(|text| text.parse::<char>().ok())) {
-        (&[byte], _) => byte.into(),
-        (_, Some(only)) => only.into(),
-        _ => return Err("a character literal holds one character"),
+    let inner = &literal[1..literal.len() - 1];
+    let code = match inner.strip_prefix('\\') {
+        Some(escape) => unescape(escape).filter(|(_, rest)| rest.is_empty()).map(|(code, _)| code),
+        None => inner.parse::<char>().ok().map(u32::from),
     };
+    let value = code.ok_or("a character literal holds one character or escape")?.into();
     Ok(Literal::Integer { value, unsigned: true, wide: false, decimal: true })
 }
 
@@ -75,44 +105,43 @@ pub(crate) fn unquote(literal: &str) -> Result<String, &'static str> {
         let delimiter = raw.find('(').unwrap_or(0);
         return Ok(raw[delimiter + 1..raw.len() - delimiter - 2].replace("\r\n", "\n"));
     }
-    String::from_utf8(unquoted_bytes(literal)?).map_err(|_| "the escapes in this literal are not valid UTF-8")
-}
-
-fn unquoted_bytes(literal: &str) -> Result<Vec<u8>, &'static str> {
     let mut bytes = Vec::new();
     let mut rest = &literal[1..literal.len() - 1];
     while let Some((plain, escape)) = rest.split_once('\\') {
         bytes.extend(plain.as_bytes());
-        rest = unescape(escape, &mut bytes).ok_or("this escape sequence is not valid")?;
+        if let Some(next_line) = escape.strip_prefix("\r\n").or(escape.strip_prefix(['\n', '\r'])) {
+            rest = next_line;
+            continue;
+        }
+        let code;
+        (code, rest) = unescape(escape).ok_or("this escape sequence is not valid")?;
+        match (u8::try_from(code), char::from_u32(code)) {
+            (Ok(byte), _) if !escape.starts_with(['u', 'U']) => bytes.push(byte),
+            (_, Some(character)) => bytes.extend(character.encode_utf8(&mut [0; 4]).as_bytes()),
+            _ => return Err("this escape sequence is no character"),
+        }
     }
     bytes.extend(rest.as_bytes());
-    Ok(bytes)
+    String::from_utf8(bytes).map_err(|_| "the escapes in this literal are not valid UTF-8")
 }
 
-/// Appends the meaning of the escape that starts `text`, and gives what follows it.
-fn unescape<'t>(text: &'t str, bytes: &mut Vec<u8>) -> Option<&'t str> {
+/// The code of the escape that starts `text`, and what follows it.
+fn unescape<'t>(text: &'t str) -> Option<(u32, &'t str)> {
     let digits = |text: &'t str, radix: u32, most: usize| {
         let length = text.chars().take(most).take_while(|c| c.is_digit(radix)).count();
         Some((u32::from_str_radix(&text[..length], radix).ok()?, &text[length..]))
     };
     let first = text.chars().next()?;
     let after = &text[first.len_utf8()..];
-    let (code, rest) = match first {
-        '\r' => return Some(after.strip_prefix('\n').unwrap_or(after)),
-        '\n' => return Some(after),
+    Some(match first {
         '0'..='7' => digits(text, 8, 3)?,
         'x' | 'u' | 'U' if after.starts_with('{') => {
-            let (code, rest) = digits(&after[1..], 16, 8)?;
+            let (code, rest) = digits(&after[1..], 16, usize::MAX)?;
             (code, rest.strip_prefix('}')?)
         }
         'x' | 'U' => digits(after, 16, 8)?,
         'u' => digits(after, 16, 4)?,
         '\\' | '\'' | '"' | '?' => (first.into(), after),
         _ => (7 + "abtnvfr".find(first)? as u32, after),
-    };
-    match u8::try_from(code) {
-        Ok(byte) if !matches!(first, 'u' | 'U') => bytes.push(byte),
-        _ => bytes.extend(char::from_u32(code)?.encode_utf8(&mut [0; 4]).as_bytes()),
-    }
-    Some(rest)
+    })
 }

@@ -87,13 +87,8 @@ impl<'a> Checker<'a> {
         let mut bounds = if ty.is_generic { self.constraints_on(ty, Relation::Conforms) } else { Vec::new() };
         match ty.parts() {
             _ if self.is_interface(ty) => bounds.push(ty),
-            (Head::Param(param), _) if self.defs[param].name() == "This" => {
-                let owner = self.defs[param].parent;
-                bounds.push(if self.defs[owner].is_interface() {
-                    self.own_interface(owner)
-                } else {
-                    self.type_of(owner)
-                });
+            (Head::Param(param), _) if self.defs.is_this(param) => {
+                bounds.push(self.own_interface(self.defs[param].parent));
             }
             (Head::Associated(def), args) => {
                 let item = Item { def, args };
@@ -175,18 +170,14 @@ impl<'a> Checker<'a> {
             return None;
         }
         let target = self.type_of(extension);
-        let extends_interface = self.is_interface(target);
-        if target.has_error || !target.is_generic && !extends_interface && target != ty {
+        if target.has_error || !target.is_generic && target != ty {
             return None;
         }
         let outer = self.own_item(self.defs[extension].parent).args;
         let mut inference = Inference::new(self, extension, outer, None);
         self.unify(&mut inference, target, ty, false);
         let item = self.complete(inference).ok()?;
-        let target = self.instantiate(target, item);
-        let applies = if extends_interface { self.conforms(ty, target) } else { target == ty };
-        let item = self.with_this(item, ty);
-        (applies && self.unmet_constraint(item).is_none()).then_some(item)
+        (self.instantiate(target, item) == ty && self.unmet_constraint(item).is_none()).then_some(item)
     }
 
     /// The `This` of a member of an interface.

@@ -189,7 +189,7 @@ impl<'a> Checker<'a> {
         if let Some(value) = self
             .numeric(ty)
             .and_then(|_| self.construct_builtin(ty, elements, span))
-            .filter(|_| elements.len() > 1)
+            .filter(|_| elements.len() > 1 || ty.head == Head::Vector)
         {
             return Ok(value);
         }
@@ -206,9 +206,8 @@ impl<'a> Checker<'a> {
     }
 
     fn has_init_with_parameters(&mut self, ty: Ty<'a>) -> bool {
-        let inits =
-            self.as_struct(ty).map_or(Vec::new(), |item| self.defs.named(item.def, "__init").to_vec());
-        inits.into_iter().any(|init| !self.signature(init).params.is_empty())
+        self.as_struct(ty).is_some()
+            && self.inits(ty).iter().any(|init| !self.signature(init.item.def).params.is_empty())
     }
 
     fn array_of(&mut self, element: Ty<'a>, length: usize) -> Ty<'a> {

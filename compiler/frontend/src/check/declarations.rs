@@ -53,12 +53,7 @@ impl<'a> Checker<'a> {
                 let item = self.own_item(container);
                 return self.named(item);
             }
-            DeclKind::Extension(..) => {
-                let target = self.type_of(container);
-                if !self.is_interface(target) {
-                    return target;
-                }
-            }
+            DeclKind::Extension(..) => return self.type_of(container),
             _ => {}
         }
         let generics = self.defs[container].generics;

@@ -80,7 +80,7 @@ impl<'a> Checker<'a> {
         let mut text = match self.defs.parent(item.def).kind() {
             _ if def.parent == Defs::root() => String::new(),
             DeclKind::Function(_) => String::new(),
-            DeclKind::Extension(..) => outer.last().map_or(String::new(), |&this| self.show(this) + "."),
+            DeclKind::Extension(..) => self.show_extended(def.parent, outer) + ".",
             _ => self.show_item(Item { def: def.parent, args: outer }) + ".",
         };
         text += def.name();
@@ -94,6 +94,15 @@ impl<'a> Checker<'a> {
             text += &format!("<{}>", self.show_all(&shown));
         }
         text
+    }
+
+    /// The type that an extension is of: with its arguments, where it has any, since they tell
+    /// its instances apart.
+    fn show_extended(&self, extension: DefId, args: &[Ty<'a>]) -> String {
+        match self.memo.types.get(&extension) {
+            Some(&Some(target)) if args.is_empty() => self.show(target),
+            _ => format!("extension<{}>", self.show_all(args)),
+        }
     }
 
     /// Such as `float lerp(float a, out int b)`.

@@ -29,7 +29,16 @@ pub enum GenericArg<'a> {
 impl<'a> Checker<'a> {
     /// The constraints written on `def`, but for any that is being resolved.
     pub(super) fn constraints(&mut self, def: DefId) -> Vec<Constraint<'a>> {
-        let written = self.defs[def].syntax.constraints.iter().enumerate();
+        self.constraints_where(def, |_| true)
+    }
+
+    fn constraints_where(
+        &mut self,
+        def: DefId,
+        is_wanted: impl Fn(&ast::Constraint<'a>) -> bool,
+    ) -> Vec<Constraint<'a>> {
+        let written =
+            self.defs[def].syntax.constraints.iter().enumerate().filter(|(_, written)| is_wanted(written));
         written
             .filter_map(|(index, written)| {
                 self.memoized(
@@ -74,10 +83,16 @@ impl<'a> Checker<'a> {
             });
         let mut scopes: Vec<_> = self.defs.ancestors(self.scope.def).collect();
         scopes.extend(declared_by.filter(|def| !scopes.contains(def)));
+        // Resolving `T.A : I` asks for the bounds of `T`, which must not resolve that again.
+        let name =
+            if let Head::Param(def) | Head::Associated(def) = ty.head { self.defs[def].name() } else { "" };
+        let may_match = |c: &ast::Constraint<'a>| {
+            c.relation == relation
+                && !matches!(c.subject.kind, ast::ExprKind::Member(_, last) if last.text != name)
+        };
         let mut bounds = Vec::new();
         for def in scopes {
-            let relevant =
-                self.constraints(def).into_iter().filter(|c| c.subject == ty && c.relation == relation);
+            let relevant = self.constraints_where(def, may_match).into_iter().filter(|c| c.subject == ty);
             let is_in_force =
                 |c: &Constraint<'a>| !c.optional || self.scope.established.contains(&(c.subject, c.bound));
             bounds.extend(relevant.filter(is_in_force).map(|constraint| constraint.bound));

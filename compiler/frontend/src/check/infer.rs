@@ -170,8 +170,10 @@ impl<'a> Checker<'a> {
         mut actuals: &[Ty<'a>],
     ) {
         for (index, &pattern) in patterns.iter().enumerate() {
+            let later = &patterns[index + 1..];
+            let later_packs = later.iter().filter(|pattern| pattern.head == Head::Expand).count();
             let count = if pattern.head == Head::Expand {
-                actuals.len().saturating_sub(patterns.len() - index - 1)
+                actuals.len().saturating_sub(later.len() - later_packs) / (later_packs + 1)
             } else {
                 1
             };

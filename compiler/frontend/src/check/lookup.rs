@@ -52,7 +52,16 @@ impl<'a> Checker<'a> {
             return Meaning::Type(self.self_type(owner));
         }
         let found = self.visible(name.text);
-        if found.is_empty() { self.builtin_name(name) } else { self.meaning_of(found, name) }
+        if !found.is_empty() {
+            return self.meaning_of(found, name);
+        }
+        // In an extension of a vector, its components are members too.
+        let this = self.scope.this.filter(|&this| self.scope.locals[this].ty.head == Head::Vector);
+        let component = this.filter(|_| builtin_type_name(name.text).is_none()).and_then(|this| {
+            let this = self.use_local(this, name.span);
+            self.swizzle(this, name)
+        });
+        component.map_or_else(|| self.builtin_name(name), Meaning::Value)
     }
 
     /// The nearest definitions of `name`. Functions of outer scopes join those of inner ones.

@@ -19,10 +19,10 @@ impl<'a> Checker<'a> {
     /// The members of `ty`, those that it has through interfaces too.
     pub(super) fn members(&mut self, ty: Ty<'a>, name: &'a str) -> Candidates<'a> {
         let mut found = self.own_members(ty, name);
-        // Of a generic parameter, its constraints say more than an extension of all such types.
-        let distance = if self.is_abstract(ty) { 0 } else { INTERFACE_DISTANCE };
         for member in self.in_table(&self.defs.interface_members, name) {
             for conformance in self.conformances(ty, self.defs[member].parent) {
+                // Of a generic parameter, its constraints say more than an extension of all such types.
+                let distance = if conformance.source.is_none() { 0 } else { INTERFACE_DISTANCE };
                 let args = self.list(&[conformance.interface.args, &[ty]].concat());
                 found.push(Candidate { item: Item { def: member, args }, receiver: None, distance });
             }
@@ -179,7 +179,7 @@ impl<'a> Checker<'a> {
         self.defs.named(property, name).first().copied()
     }
 
-    fn swizzle(&mut self, base: Expr<'a>, name: Name<'a>) -> Option<Expr<'a>> {
+    pub(super) fn swizzle(&mut self, base: Expr<'a>, name: Name<'a>) -> Option<Expr<'a>> {
         let span = base.span.to(name.span);
         if let Some(&[pack]) = self.as_library_type(base.ty, "Tuple") {
             return self.tuple_swizzle(base, pack, name);

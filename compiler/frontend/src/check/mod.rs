@@ -96,7 +96,13 @@ struct Memo<'a> {
 }
 
 impl<'a> Checker<'a> {
-    pub fn new(arena: &'a Bump, defs: Defs<'a>, syntax: Syntax<'a>, diagnostics: Vec<Diagnostic>) -> Self {
+    pub fn new(
+        arena: &'a Bump,
+        defs: Defs<'a>,
+        syntax: Syntax<'a>,
+        diagnostics: Vec<Diagnostic>,
+        options: &crate::Options,
+    ) -> Self {
         Self {
             arena,
             defs,
@@ -108,7 +114,7 @@ impl<'a> Checker<'a> {
             memo: Memo::default(),
             obligations: Vec::new(),
             open_goals: Vec::new(),
-            representations: Representations::default(),
+            representations: Representations::new(options),
         }
     }
 

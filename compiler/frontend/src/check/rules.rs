@@ -84,17 +84,18 @@ impl<'a> Checker<'a> {
             return Some("a constant of an interface gets its value from each conforming type");
         }
         if is_global
-            && !variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED)
+            && variable.has(Modifiers::CONST)
+            && !variable.has(Modifiers::STATIC)
             && !self.is_specialization_constant(def)
         {
             return Some(
-                "a shader parameter cannot have an initial value; declare it `static const` or `static`",
+                "a global `const` is a shader parameter, which has no value of its own; write `static const`",
             );
         }
-        let is_constant = is_global && variable.has(Modifiers::CONST);
+        let is_constant = is_global && (variable.has(Modifiers::CONST) || self.is_shader_parameter(def));
         let Stmt::Return(Some(value)) = self.body(def)?.code else { return None };
         (is_constant && self.reads_variable(value, &mut Vec::new()))
-            .then_some("a global `static const` must be known at compile time; drop the `const`")
+            .then_some("this value must be known at compile time; only a plain `static` may read variables")
     }
 
     /// Whether evaluating `value` plainly reads a global that is not constant.

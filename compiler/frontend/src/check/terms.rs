@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::Checker;
 use crate::defs::DefId;
-use crate::ty::{Head, Item, Ty};
+use crate::ty::{Head, Item, Ty, computing_type};
 
 pub type Terms<'a> = SmallVec<[Ty<'a>; 4]>;
 
@@ -170,10 +170,15 @@ impl<'a> Checker<'a> {
     }
 
     fn simplify_prim(&mut self, prim: Prim, scalar: Scalar, args: &[Ty<'a>]) -> Option<Ty<'a>> {
-        let known: Option<SmallVec<[Literal; 3]>> =
-            args.iter().map(|arg| Some(arg.as_literal()?.convert(scalar))).collect();
+        let known: Option<SmallVec<[Literal; 3]>> = args
+            .iter()
+            .map(|arg| Some(arg.as_literal()?.convert(scalar).convert(computing_type(prim, scalar))))
+            .collect();
         match (known, args) {
-            (Some(operands), _) => Some(self.terms.constant(eval::prim(prim, &operands))),
+            (Some(operands), _) => {
+                let result = eval::prim(prim, &operands);
+                Some(self.terms.constant(if prim.is_comparison() { result } else { result.convert(scalar) }))
+            }
             // So that `N + 1` and `1 + N` are one term.
             (None, &[a, b]) if matches!(prim, Prim::Add | Prim::Mul) && a.serial > b.serial => {
                 Some(self.terms.intern(Head::Prim(prim, scalar), &[b, a]))

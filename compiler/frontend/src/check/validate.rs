@@ -93,7 +93,8 @@ impl<'a> Checker<'a> {
         }
         let namesakes = self.defs.named(own.parent, own.name());
         let Some(position) = namesakes.iter().position(|&other| other == def) else { return };
-        for other in namesakes[..position].to_vec() {
+        let earlier_ones = namesakes[..position].to_vec();
+        for other in earlier_ones {
             let (own, earlier) = (&self.defs[def], &self.defs[other]);
             let is_rival = own.module == earlier.module
                 && !earlier.has(Modifiers::EXTERN)

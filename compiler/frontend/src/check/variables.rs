@@ -1,7 +1,7 @@
 //! Variables: globals, fields and locals.
 
 use slang_diagnostics::Code;
-use slang_syntax::ast::{self, Decl, DeclKind, Modifiers, Variable};
+use slang_syntax::ast::{self, Decl, DeclKind, Modifiers, Name, Variable};
 
 use super::Checker;
 use super::scope::Binding;
@@ -11,6 +11,16 @@ use crate::ty::{Head, Ty};
 
 fn is_unsized(ty: Ty<'_>) -> bool {
     ty.head == Head::Array && (ty.args[1] == Ty::UNSIZED || is_unsized(ty.args[0]))
+}
+
+fn is_plain_constant(value: &Expr<'_>) -> bool {
+    match value.kind {
+        ExprKind::Literal(_) | ExprKind::Const(_) | ExprKind::Default(_) => true,
+        ExprKind::Convert(operand) => is_plain_constant(operand),
+        ExprKind::Prim(_, parts) | ExprKind::Compose(parts) => parts.iter().all(is_plain_constant),
+        ExprKind::Aggregate(members) => members.iter().all(|(_, member)| is_plain_constant(member)),
+        _ => false,
+    }
 }
 
 impl<'a> Checker<'a> {
@@ -92,6 +102,12 @@ impl<'a> Checker<'a> {
                 self.declare_local(decl.name, Ty::ERROR, true);
                 return Stmt::EMPTY;
             }
+            DeclKind::Variable(variable)
+                if variable.value.is_some()
+                    && !decl.modifiers.has(Modifiers::CONST | Modifiers::GROUPSHARED) =>
+            {
+                return self.static_local(decl, variable);
+            }
             _ => return self.local_definition(decl),
         };
         let declared = variable.ty.map(|ty| self.value_type_expression(ty));
@@ -99,6 +115,9 @@ impl<'a> Checker<'a> {
         let value = match (variable.value, declared) {
             (Some(value), _) => self.initial_value(declared, value),
             (None, Some(ty)) if !is_unsized(ty) => Expr { kind: ExprKind::Default(true), ty, span },
+            (None, Some(_)) => {
+                self.error(Code::InvalidDeclaration, span, "this array needs a length or a value")
+            }
             (None, _) => Expr { ty: self.needs_type(decl), ..Expr::error(span) },
         };
         let is_const = decl.modifiers.has(Modifiers::CONST);
@@ -118,6 +137,31 @@ impl<'a> Checker<'a> {
     /// A `static const` here may use them, which it could not as a definition of its own.
     fn sees_constant_locals(&self) -> bool {
         self.scope.locals.values().any(|local| local.constant.is_some())
+    }
+
+    /// It gets its value when control first passes it, so that may use the locals around it.
+    fn static_local(&mut self, decl: &'a Decl<'a>, variable: &'a Variable<'a>) -> Stmt<'a> {
+        let declared = variable.ty.map(|ty| self.value_type_expression(ty));
+        let value =
+            variable.value.map_or(Expr::error(decl.name.span), |value| self.initial_value(declared, value));
+        let mut define = |name: Name<'a>, ty: Ty<'a>| {
+            let syntax = Decl { name, kind: DeclKind::Variable(self.alloc(Variable::default())), ..*decl };
+            let def = self.defs.add(self.alloc(syntax), self.scope.def, self.scope.module);
+            self.memo.types.insert(def, Some(ty));
+            (def, Expr { kind: ExprKind::Global(self.own_item(def)), ty, span: name.span })
+        };
+        let ((def, target), (_, is_set)) =
+            (define(decl.name, value.ty), define(Name { text: "initialized", ..decl.name }, Ty::BOOL));
+        self.bind(decl.name, Binding::Def(def));
+        if is_plain_constant(&value) {
+            let body = self.finish_body(&[], value.ty, Stmt::Return(Some(self.alloc(value))));
+            self.memo.bodies.insert(def, Some(Some(self.alloc(body))));
+            return Stmt::EMPTY;
+        }
+        let yes = Expr { kind: ExprKind::Literal(slang_ir::Literal::bool(true)), ..is_set };
+        let steps = [self.assign(target, value, value.span), self.assign(is_set, yes, value.span)]
+            .map(|step| self.discard(step));
+        Stmt::If(self.alloc(is_set), &Stmt::EMPTY, self.alloc(Stmt::Inline(self.list(&steps))))
     }
 
     /// A type or static variable inside a function.

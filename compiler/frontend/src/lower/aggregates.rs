@@ -138,7 +138,8 @@ impl<'a> Lowering<'a, '_> {
             let value = this.default(ty.args[0], true)?;
             this.b.store(whole.clone().then(Step::Index(index)), value);
             let next = this.with_number(Prim::Add, index, 1);
-            Ok(this.b.store(counter, next))
+            this.b.store(counter, next);
+            Ok(())
         })?;
         self.b.effect(Op::Loop { label, body, step: Vec::new() });
         Ok(())

@@ -6,6 +6,8 @@
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{Case, Literal, Op, Prim, TypeId, ValueId};
 
+use slang_syntax::ast::DeclKind;
+
 use super::function::{Lowering, internal};
 use super::places::Lvalue;
 use super::types::{ID_FIELD, PAYLOAD_FIELD};
@@ -52,9 +54,11 @@ impl<'a> Lowering<'a, '_> {
             .chain(signature.params.iter().map(|param| param.ty))
             .collect();
         for (generic, (&param, &arg)) in generics.iter().zip(callee.args).enumerate() {
-            let is_this = self.checker.defs[param].name() == "This";
-            let is_requirement = is_this && self.checker.defs.parent(param).is_interface();
-            let is_users = !self.checker.defs.is_library(callee.def) && (is_this || generic >= inherited);
+            let is_requirement = self.checker.defs.is_this(param);
+            // The generics of a struct are fixed by its type, but those of an extension are not.
+            let is_free = generic >= inherited
+                || matches!(self.checker.defs.parent(param).kind(), DeclKind::Extension(..));
+            let is_users = is_free && !self.checker.defs.is_library(callee.def);
             let position = params.iter().position(|ty| ty.head == Head::Param(param));
             // Two values of one interface may be of two types, so neither can speak for the other.
             let mentions = params
@@ -114,7 +118,8 @@ impl<'a> Lowering<'a, '_> {
             });
             let value = this.call_with(opened, args.collect::<Vec<(_, Mode)>>(), this.thrown.clone())?;
             let value = value.map(|value| this.retype(value, opened_result, result)).transpose()?;
-            Ok(this.b.effect(Op::Return(value)))
+            this.b.effect(Op::Return(value));
+            Ok(())
         })?;
         self.return_zero();
         Ok(())

@@ -237,7 +237,10 @@ impl<'a> Lowering<'a, '_> {
         }
         let place = (result != TypeId::VOID).then(|| self.b.temporary(result));
         let arm = |this: &mut Self, expr| match (this.evaluate(expr)?, &place) {
-            (Some(value), Some(place)) => Ok(this.b.store(place.clone(), value)),
+            (Some(value), Some(place)) => {
+                this.b.store(place.clone(), value);
+                Ok(())
+            }
             _ => Ok(()),
         };
         self.branch(test, |this| arm(this, accept), |this| arm(this, reject))?;

@@ -1,6 +1,6 @@
 //! Global and static variables.
 
-use slang_diagnostics::Code;
+use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
     Binding, Builder, Constant, FuncId, Function, Global, GlobalId, Module, Op, Place, Root, Space, TypeId,
     interpret,
@@ -92,7 +92,10 @@ impl<'a> Lowering<'a, '_> {
 /// Runs each initializer now if it can, and else has the roots call it.
 ///
 /// Each entry is a global, the function that gives its value, and whether it is never written.
-pub(super) fn evaluate_initializers(module: &mut Module, initializers: &[(GlobalId, FuncId, bool)]) {
+pub(super) fn evaluate_initializers(
+    module: &mut Module,
+    initializers: &[(GlobalId, FuncId, bool)],
+) -> Vec<Diagnostic> {
     // One may read another, so go round until no more become known. Users' come before what they use.
     let mut pending: Vec<_> = initializers.iter().rev().copied().collect();
     loop {
@@ -109,10 +112,17 @@ pub(super) fn evaluate_initializers(module: &mut Module, initializers: &[(Global
             break;
         }
     }
+    let mut errors = Vec::new();
     for (id, callee, _) in pending {
         let Global { name, span, ty, space, .. } = module.globals[id].clone();
-        // What a launch copies into a shader parameter must not be overwritten.
         if space != Space::Private {
+            errors.push(
+                Diagnostic::error(
+                    Code::NotConstant,
+                    format!("the default of `{name}` is not known at compile time"),
+                )
+                .at(span),
+            );
             continue;
         }
         let mut builder = Builder::new(module, Function::new(name, TypeId::VOID, span));
@@ -121,4 +131,5 @@ pub(super) fn evaluate_initializers(module: &mut Module, initializers: &[(Global
         let function = Function { builtin: true, ..builder.finish() };
         module.globals[id].initializer = Some(module.functions.push(function));
     }
+    errors
 }

@@ -81,16 +81,14 @@ pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> 
     unions.registered = outside::registered(checker, options);
     for _ in 0..MAX_ROUNDS {
         let mut module = Module { layout: options.layout, ..Module::default() };
-        let mut program = Program {
-            representations: Representations::new(options.layout, unions.clone()),
-            ..Program::default()
-        };
+        let mut program = Program { representations: Representations::new(options), ..Program::default() };
+        program.representations.unions = unions.clone();
         let tentative = roots::add(&mut program, &mut module, checker, root, options);
         program.drain(&mut module, checker);
         if !unions.absorb(&program.representations.unions) {
             if program.errors.is_empty() && !checker.has_errors() {
-                globals::evaluate_initializers(&mut module, &program.initializers);
-                program.errors = launches::settle_kernels(&mut module, &program.entry_points);
+                program.errors = globals::evaluate_initializers(&mut module, &program.initializers);
+                program.errors.extend(launches::settle_kernels(&mut module, &program.entry_points));
                 outside::describe_dynamic_types(&mut program, &mut module, checker);
                 roots::keep_launching(&mut module, tentative);
             }

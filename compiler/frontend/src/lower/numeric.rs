@@ -5,6 +5,7 @@ use slang_ir::{Domain, Op, Operands, Prim, Scalar, Target, Type, TypeId, ValueId
 
 use super::Lowered;
 use super::function::Lowering;
+use crate::ty::computing_type;
 
 impl Lowering<'_, '_> {
     /// The component type of a scalar, vector or matrix.
@@ -46,6 +47,9 @@ impl Lowering<'_, '_> {
                 Ok(this.apply_as(Scalar::F32, prim, operands))
             }
             Scalar::F64 if prim.domain() == Domain::Transcendental => this.apply_to_doubles(prim, operands),
+            scalar if computing_type(prim, scalar) != scalar => {
+                Ok(this.apply_as(computing_type(prim, scalar), prim, operands))
+            }
             scalar if prim.domain().contains(scalar) => Ok(this.b.prim(prim, operands)),
             // Generic code may do arithmetic on what turns out to be a `bool`.
             Scalar::Bool if prim.domain().contains(Scalar::I32) => {
@@ -87,7 +91,8 @@ impl Lowering<'_, '_> {
             };
             let lanes = (0..components[0].len()).map(lane).collect::<Lowered<Vec<_>>>()?;
             let value = this.b.vector(&lanes);
-            Ok(this.b.store(result.clone(), value))
+            this.b.store(result.clone(), value);
+            Ok(())
         })?;
         self.b.effect(Op::IfTarget { targets: [Target::Host].into_iter().collect(), accept, reject });
         Ok(self.b.load(result))

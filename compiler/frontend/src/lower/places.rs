@@ -233,6 +233,7 @@ impl<'a> Lowering<'a, '_> {
                 let parts = parts.iter().map(|part| self.read(part)).collect::<Lowered<Vec<_>>>()?;
                 self.b.construct(*ty, parts)
             }
+            &Lvalue::Bits { width: 0, scalar, .. } => self.b.literal(Literal::zero(scalar)),
             &Lvalue::Bits { ref word, offset, width, scalar } => {
                 let word = self.read(word)?;
                 // The field goes to the top of the word, and comes down with its sign or with zeros.

@@ -157,7 +157,11 @@ impl<'a> Lowering<'a, '_> {
             };
             let goes_on = this.value(condition)?;
             let stops = this.b.prim(Prim::Not, &[goes_on]);
-            this.branch(stops, |this| Ok(this.b.effect(Op::Break(label))), |_| Ok(()))
+            let leave = |this: &mut Self| {
+                this.b.effect(Op::Break(label));
+                Ok(())
+            };
+            this.branch(stops, leave, |_| Ok(()))
         };
         self.loop_depth += 1;
         let body = self.nested(|this| {
@@ -201,7 +205,8 @@ impl<'a> Lowering<'a, '_> {
         let (first, picking) = (self.b.spill(past_all), self.b.function.new_label());
         self.choose_section(picking, selector, sections, |this, index, _| {
             let index = this.b.u32(index);
-            Ok(this.b.store(first.clone(), index))
+            this.b.store(first.clone(), index);
+            Ok(())
         })?;
         let first = self.b.load(first);
         let body = self.nested(|this| {
@@ -274,7 +279,8 @@ impl<'a> Lowering<'a, '_> {
         let body = self.nested(|this| {
             let body = this.nested(|this| {
                 this.statement(&catch.body)?;
-                Ok(this.b.effect(Op::Break(done)))
+                this.b.effect(Op::Break(done));
+                Ok(())
             })?;
             this.b.effect(Op::Block { label: failed, body });
             this.statement(&catch.handler)

@@ -25,6 +25,7 @@ pub(super) const PAYLOAD_FIELD: u32 = 3;
 #[derive(Default)]
 pub struct Representations<'a> {
     layout: Defaults,
+    msvc_bit_fields: bool,
     /// `None` while it is being worked out.
     known: FxHashMap<Ty<'a>, Option<(TypeId, u64)>>,
     /// For the structs that have bit-fields: where each field lies.
@@ -49,8 +50,8 @@ fn unsupported<T>(message: String) -> Lowered<T> {
 }
 
 impl<'a> Representations<'a> {
-    pub(super) fn new(layout: Defaults, unions: Unions<'a>) -> Self {
-        Self { layout, unions, ..Self::default() }
+    pub fn new(options: &crate::Options) -> Self {
+        Self { layout: options.layout, msvc_bit_fields: options.msvc_bit_fields, ..Self::default() }
     }
 
     /// The size and alignment of a type, under C's rules unless `layout` names others. A type that
@@ -315,12 +316,14 @@ impl<'a> Representations<'a> {
                 (Some(width), Some((scalar, _))) => {
                     let own = if scalar == Scalar::Bool { Scalar::U8 } else { scalar.unsigned() };
                     let shared = word
+                        .filter(|&(word, _)| word == own || !self.msvc_bit_fields)
                         .map(|(word, used)| (word.max(own), used))
                         .filter(|(word, used)| width > 0 && used + width <= word.bits());
                     fields.truncate(fields.len() - usize::from(shared.is_some()));
                     let (holder, used) = shared.unwrap_or((own, 0));
+                    let offset = if self.msvc_bit_fields { holder.bits() - used - width } else { used };
                     (word, bits, id) =
-                        (Some((holder, used + width)), Some((used, width)), TypeId::scalar(holder));
+                        (Some((holder, used + width)), Some((offset, width)), TypeId::scalar(holder));
                 }
                 _ => word = None,
             }

@@ -89,17 +89,17 @@ impl Faults<'_> {
             (None, None) => "this".into(),
         };
         let (message, label, help) = match refusal {
-            Refusal::HostOnly => (
+            Refusal::NeedsHost => (
                 "a kernel reaches host-only code".into(),
                 format!("{subject} exists only on the host"),
                 "compute it before the launch, and pass the result to the kernel",
             ),
-            Refusal::DeviceOnly => (
+            Refusal::NeedsDevice => (
                 "host code reaches device-only code".into(),
                 format!("{subject} exists only in a kernel"),
                 "run it inside `__GPU_FOREACH`",
             ),
-            Refusal::CudaOnly => (
+            Refusal::Cuda => (
                 format!("the `{}` target reaches CUDA-only code", self.reach.target.name()),
                 format!("{subject} exists only in CUDA"),
                 "use it from a `[CUDAKernel]` function, or use a `RWStructuredBuffer`",

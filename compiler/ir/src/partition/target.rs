@@ -26,16 +26,16 @@ impl Target {
         let host = self == Target::Host;
         match op {
             Op::Host(..) | Op::Text(_) | Op::Print(..) | Op::Launch { .. } if !host => {
-                Some(Refusal::HostOnly)
+                Some(Refusal::NeedsHost)
             }
-            Op::System(_) | Op::Barrier(_) | Op::Wave(..) if host => Some(Refusal::DeviceOnly),
-            Op::Tensor(..) if self != Target::Cuda => Some(Refusal::CudaOnly),
+            Op::System(_) | Op::Barrier(_) | Op::Wave(..) if host => Some(Refusal::NeedsDevice),
+            Op::Tensor(..) if self != Target::Cuda => Some(Refusal::Cuda),
             _ => {
                 let mut shared = false;
                 op.for_each_place(|place| {
                     shared |= matches!(place.root, Root::Global(id) if module.globals[id].space == Space::Workgroup);
                 });
-                (host && shared).then_some(Refusal::DeviceOnly)
+                (host && shared).then_some(Refusal::NeedsDevice)
             }
         }
     }
@@ -43,8 +43,8 @@ impl Target {
     /// The part of `ty` that this target cannot hold, and why.
     pub(super) fn type_refusal(self, module: &Module, ty: TypeId) -> Option<(TypeId, Refusal)> {
         let refusal = |ty: &Type| match ty {
-            Type::Device | Type::String if self != Target::Host => Some(Refusal::HostOnly),
-            Type::Tensor(_) if self != Target::Cuda => Some(Refusal::CudaOnly),
+            Type::Device | Type::String if self != Target::Host => Some(Refusal::NeedsHost),
+            Type::Tensor(_) if self != Target::Cuda => Some(Refusal::Cuda),
             _ => None,
         };
         let part = module.types.find_part(ty, &|ty| refusal(ty).is_some())?;
@@ -54,9 +54,9 @@ impl Target {
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Refusal {
-    HostOnly,
-    DeviceOnly,
-    CudaOnly,
+    NeedsHost,
+    NeedsDevice,
+    Cuda,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]

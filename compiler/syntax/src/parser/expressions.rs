@@ -101,7 +101,7 @@ impl<'a> Parser<'a, '_> {
         self.nested(|parser| {
             let token = parser.peek();
             let is_keyword = || {
-                parser.peek_at(1).kind == Kind::Name
+                matches!(parser.peek_at(1).kind, Kind::Name | Kind::Number)
                     || parser.text_at(1) == "(" && !parser.variables.contains(&token.text)
             };
             let unsupported = match token.text {

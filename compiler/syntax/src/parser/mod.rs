@@ -232,7 +232,7 @@ impl<'a, 'p> Parser<'a, 'p> {
         self.lost = false;
         let braces = |token: &Token<'_>| i32::from(token.text == "{") - i32::from(token.text == "}");
         let mut depth: i32 = self.tokens[start..self.at].iter().map(braces).sum();
-        while !self.at_end() && !(depth <= 0 && self.at("}")) {
+        while !self.at_end() && (depth > 0 || !self.at("}")) {
             let token = self.advance();
             depth += braces(&token);
             if depth <= 0 && matches!(token.text, ";" | "}") {

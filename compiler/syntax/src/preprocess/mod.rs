@@ -41,7 +41,8 @@ pub(crate) fn run<'a>(
         expanding: Vec::new(),
         expansion_budget: macros::MAX_EXPANDED_TOKENS,
         argument_depth: 0,
-        version: 0,
+        abandoned: false,
+        version: environment.version,
     };
     let given = environment.defines.iter().map(|(name, value)| (name.as_str(), value.as_str()));
     for (name, value) in PREDEFINED.into_iter().chain(given) {
@@ -53,7 +54,7 @@ pub(crate) fn run<'a>(
         let token = preprocessor.next_expanded();
         tokens.push(Token { version: preprocessor.version, ..token });
         if token.kind == Kind::End {
-            return tokens;
+            return if preprocessor.abandoned { vec![token] } else { tokens };
         }
     }
 }
@@ -97,6 +98,7 @@ struct Preprocessor<'a, 'p> {
     expanding: Vec<&'a str>,
     expansion_budget: usize,
     argument_depth: usize,
+    abandoned: bool,
     version: u16,
 }
 
@@ -140,6 +142,7 @@ impl<'a> Preprocessor<'a, '_> {
     /// Reports a limit and gives up on the rest of the input, whose errors would mean nothing.
     fn abandon(&mut self, span: Span, message: String) {
         self.error(Code::Limit, span, message);
+        self.abandoned = true;
         self.macros.clear();
         for file in &mut self.files {
             file.lexer = Lexer::new("", span.end);

@@ -1,0 +1,34 @@
+// What only the names in scope can tell apart: generics from comparisons, and casts from parentheses.
+
+//TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
+//TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
+// CHECK: {{^8$}}
+// CHECK-NEXT: {{^0$}}
+
+#include "expect.slangh"
+
+struct Pair { int x; int y; }
+int pick<let N : int>(int value) { return N * value; }
+int both(bool a, bool b) { return int(a) * 10 + int(b); }
+typedef int Count;
+static const int early = later<2>(3);
+int later<int N>(int value) { return N + value; }
+
+void test()
+{
+    int a = 1 + zero, b = 2, c = 3;
+    Pair p = { 1, 5 };
+    EXPECT(pick<2>(c) == 6);
+    EXPECT(both(a < b, c > (a)) == 11);
+    EXPECT(p.x < b && c > (p.x));
+    EXPECT((Count)-a == -1 && (a) - b == -1);
+    EXPECT(pick<(8 >> 2)>(a) >= 2);
+    EXPECT(early == 5);
+    vector<vector<int, 2>.Element, 2> v = int2(8, 4);
+    v >>= 1;
+    EXPECT(v == int2(4, 2));
+    {
+        int pick = 0;
+        EXPECT(pick < b == c > (a));
+    }
+}
