@@ -31,6 +31,8 @@ pub struct Manifest {
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct KernelEntry {
     pub name: String,
+    /// What a profile calls it: for a launch of an entry point, that entry point.
+    pub title: String,
     /// By the name of the target.
     pub blobs: BTreeMap<String, BlobEntry>,
     /// Why a target that was asked for has no blob.

@@ -93,7 +93,12 @@ impl Package {
             blobs.insert(Target::Cpu.name().into(), BlobEntry { location, info: code.info.clone() });
             self.native.push(NativeKernel { file, symbol, code });
         }
-        self.manifest.kernels.push(KernelEntry { name: kernel.name, blobs, refusals: kernel.refusals });
+        self.manifest.kernels.push(KernelEntry {
+            name: kernel.name,
+            title: kernel.title,
+            blobs,
+            refusals: kernel.refusals,
+        });
     }
 }
 

@@ -28,6 +28,8 @@ pub struct CompiledProgram {
 #[derive(Clone, Debug)]
 pub struct CompiledKernel {
     pub name: String,
+    /// What a profile calls it.
+    pub title: String,
     pub wgpu: Option<(Vec<u8>, KernelInfo)>,
     pub cpu: Option<CpuKernel>,
     /// Why a target that was asked for has no blob, by the target's name.
@@ -60,8 +62,13 @@ impl Compiler {
 
     fn kernel(&mut self, module: &Module, id: KernelId, targets: &Targets) -> Result<CompiledKernel, Failed> {
         let kernel = &module.kernels[id];
-        let mut compiled =
-            CompiledKernel { name: kernel.name.clone(), wgpu: None, cpu: None, refusals: BTreeMap::new() };
+        let mut compiled = CompiledKernel {
+            name: kernel.name.clone(),
+            title: kernel.title.clone(),
+            wgpu: None,
+            cpu: None,
+            refusals: BTreeMap::new(),
+        };
         let mut refused = Vec::new();
         for &target in targets.required.iter().chain(&targets.optional) {
             if !kernel.belongs_to(target) {

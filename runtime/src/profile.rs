@@ -36,6 +36,6 @@ pub(crate) fn is_recording() -> bool {
 
 pub(crate) fn record(kernel: &Kernel, device: &Device, time: Duration) {
     if is_recording() {
-        lock(&LAUNCHES).push(LaunchTime { kernel: kernel.name().to_owned(), device: device.name(), time });
+        lock(&LAUNCHES).push(LaunchTime { kernel: kernel.title.clone(), device: device.name(), time });
     }
 }

@@ -32,6 +32,7 @@ unsafe impl Sync for Blob {}
 /// One kernel of a [`Program`], for all of its targets.
 pub struct Kernel {
     name: String,
+    pub(crate) title: String,
     blobs: BTreeMap<String, (Blob, KernelInfo)>,
     refusals: BTreeMap<String, String>,
     loaded: [OnceLock<Result<LoadedKernel, Error>>; DEVICE_COUNT],
@@ -88,6 +89,7 @@ impl Program {
             let blobs = blobs.collect::<Result<_, Error>>()?;
             kernels.push(Kernel {
                 name: entry.name,
+                title: entry.title,
                 blobs,
                 refusals: entry.refusals,
                 loaded: Default::default(),

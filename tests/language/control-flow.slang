@@ -2,7 +2,7 @@
 
 //TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
 //TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
-// CHECK: {{^6$}}
+// CHECK: {{^7$}}
 // CHECK-NEXT: {{^0$}}
 
 #include "expect.slangh"
@@ -55,5 +55,8 @@ outer:
     trace = 0;
     EXPECT(attempt(4 + zero) == 8 && attempt(10) == -5 && trace == 11);
     EXPECT(zero != 0 && attempt(1) == 2 || trace == 11);
+    $for (i in Range(1, 4)) sum += i;
+    __target_switch { case hlsl: __intrinsic_asm "x"; case cpu: case wgsl: case spirv: sum++; }
+    EXPECT(sum == 13);
     EXPECT(next() == 10 && next() == 11);
 }

@@ -2,7 +2,7 @@
 
 //TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
 //TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
-// CHECK: {{^7$}}
+// CHECK: {{^8$}}
 // CHECK-NEXT: {{^0$}}
 
 #include "expect.slangh"
@@ -23,6 +23,7 @@ struct Grid
     int2 cells[4];
     __subscript(int x, int y) -> int2 { get { return cells[y * 2 + x]; } set(cell) { cells[y * 2 + x] = cell; } }
 }
+struct Pair { int items[2]; __subscript(int at) -> int { ref { return items[1 - at]; } } }
 struct Base { int id; int twice() { return id * 2; } }
 struct Derived : Base { int extra; }
 struct Flags { uint low : 3; int signedPart : 4; bool on : 1; }
@@ -41,6 +42,9 @@ void test()
     Grid grid = { 1, 2, 3, 4, 5, 6, 7, 8 };
     grid[1, zero].yx += int2(10, 20);
     EXPECT(grid.cells[1] == int2(23, 14));
+    Pair pair = { 1, 2 };
+    pair[zero] += 5;
+    EXPECT(pair[0] == 7 && pair.items[1] == 7);
     Derived derived = { 4, 9 };
     EXPECT(derived.twice() == 8 && idOf(derived) == 4 && derived.extra == 9);
     Flags flags = { 9, -3 + zero, true };

@@ -135,3 +135,17 @@ UNPACK(unpackHalf2x16, 2, f16tof32(uint2(packed, packed >> 16)))
 uint dot4add_u8packed(uint a, uint b, uint sum) { return sum + dot(unpack_u8u32(a), unpack_u8u32(b)); }
 int dot4add_i8packed(uint a, uint b, int sum) { return sum + dot(unpack_s8s32(a), unpack_s8s32(b)); }
 float dot2add(half2 a, half2 b, float sum) { return sum + dot(float2(a), float2(b)); }
+
+int4 D3DCOLORtoUBYTE4(float4 color) { return int4(color.zyxw * 255.001953); }
+
+// Sums of the differences between the bytes of `reference` that are not zero and four windows of `source`.
+uint4 msad4(uint reference, uint2 source, uint4 sums)
+{
+    let bytes = unpack_u8u32(reference);
+    [ForceUnroll] for (int i = 0; i < 4; i++)
+    {
+        let window = unpack_u8u32(i == 0 ? source.x : source.x >> 8 * i | source.y << 32 - 8 * i);
+        sums[i] += dot(max(bytes, window) - min(bytes, window), uint4(bytes != 0));
+    }
+    return sums;
+}

@@ -245,3 +245,6 @@ struct ConsumeStructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout
     COUNTED
     T Consume() { return __elements[__atomicAdd(__counter[0], ~0u) - 1]; }
 }
+
+typealias RasterizerOrderedStructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout> = RWStructuredBuffer<T, Layout>;
+typealias RasterizerOrderedByteAddressBuffer = RWByteAddressBuffer;

@@ -10,6 +10,7 @@
 }
 
 typealias NativeString = String;
+typealias string = String;
 
 [__intrinsic(string_concat)] String operator+(String a, String b);
 [__intrinsic(string_equal)] bool operator==(String a, String b);

@@ -173,9 +173,11 @@ pub enum Stmt<'a> {
     Let(LocalId, &'a Expr<'a>),
     If(&'a Expr<'a>, &'a Stmt<'a>, &'a Stmt<'a>),
     IfTarget(TargetSet, &'a Stmt<'a>, &'a Stmt<'a>),
+    /// An error if a target reaches it. The text says what that target lacks.
+    Unavailable(&'a str, Span),
     Loop(&'a Loop<'a>),
-    /// Runs the body with the local at each value from 0 up to the count, as straight code.
-    Unrolled(LocalId, Ty<'a>, &'a Stmt<'a>),
+    /// Runs the body with the local at each value from the start up to the end, as straight code.
+    Unrolled(LocalId, [Ty<'a>; 2], &'a Stmt<'a>),
     Switch(JumpTarget, &'a Expr<'a>, &'a [Section<'a>]),
     Break(JumpTarget),
     Continue(JumpTarget),
@@ -238,7 +240,11 @@ impl Stmt<'_> {
                     || sections.iter().any(|section| section.body.breaks(target))
             }
             Stmt::Catch(catch) => catch.body.can_complete() || catch.handler.can_complete(),
-            Stmt::Break(_) | Stmt::Continue(_) | Stmt::Return(_) | Stmt::Throw(..) => false,
+            Stmt::Break(_)
+            | Stmt::Continue(_)
+            | Stmt::Return(_)
+            | Stmt::Throw(..)
+            | Stmt::Unavailable(..) => false,
             Stmt::Expr(_) | Stmt::Let(..) | Stmt::Unrolled(..) | Stmt::Defer(_) => true,
         }
     }

@@ -78,7 +78,8 @@ pub struct Function {
     pub labels: Arena<Label, ()>,
     /// The library's or the compiler's own. A fault inside it is reported at the user's call.
     pub builtin: bool,
-    /// Declared without a body, which is therefore empty.
+    /// Declared without a body, which is therefore empty. If it is also `builtin`, it stands for
+    /// something that the target lacks, and its name says what.
     pub external: bool,
     /// Float operations must not be contracted, here or where this is inlined.
     pub precise: bool,

@@ -48,6 +48,10 @@ modifiers! {
     PRECISE = 15: "precise",
     OVERRIDE = 16: "override",
     EXTERN_CPP = 17: "__extern_cpp",
+    // A `let`, which is also `CONST`.
+    LET = 19: "__let",
+    // A `get` or `set` that was written as a `ref`.
+    REFERENCE = 20: "__reference",
     // They change nothing in compute code.
     IGNORED = 18: "inline" | "volatile" | "globallycoherent" | "coherent" | "nointerpolation" | "noperspective"
         | "linear" | "centroid" | "sample" | "snorm" | "unorm" | "shared" | "no_diff" | "dyn" | "restrict"
@@ -170,7 +174,7 @@ pub struct Register {
     pub space: u32,
 }
 
-/// A function, method, `__init`, or the `get`, `set` or `ref` of a property.
+/// A function, method, `__init`, or the `get` or `set` of a property.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Function<'a> {
     pub params: &'a [Decl<'a>],
@@ -305,6 +309,12 @@ pub enum StmtKind<'a> {
         start: Option<&'a Stmt<'a>>,
         condition: Option<&'a Expr<'a>>,
         step: Option<&'a Expr<'a>>,
+        body: &'a Stmt<'a>,
+    },
+    /// `$for (counter in Range(start, end))`, where the start may be left out.
+    Unrolled {
+        counter: Name<'a>,
+        bounds: &'a [Expr<'a>],
         body: &'a Stmt<'a>,
     },
     DoWhile {

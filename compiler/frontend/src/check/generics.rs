@@ -91,6 +91,14 @@ impl<'a> Checker<'a> {
                 && !matches!(c.subject.kind, ast::ExprKind::Member(_, last) if last.text != name)
         };
         let mut bounds = Vec::new();
+        if let Some(requirement) = self.scope.requirement {
+            scopes.retain(|&def| def != requirement.def);
+            for constraint in self.constraints_where(requirement.def, may_match) {
+                if self.instantiate(constraint.subject, requirement) == ty {
+                    bounds.push(self.instantiate(constraint.bound, requirement));
+                }
+            }
+        }
         for def in scopes {
             let relevant = self.constraints_where(def, may_match).into_iter().filter(|c| c.subject == ty);
             let is_in_force =
@@ -112,6 +120,7 @@ impl<'a> Checker<'a> {
         let ty = if args.as_slice() == ty.args { ty } else { self.make(ty.head, &args) };
         let mut holders: Vec<_> =
             self.defs.ancestors(self.scope.def).map(|def| Item { def, args: &[] }).collect();
+        holders.extend(self.scope.requirement);
         // An interface may say what its associated types are.
         ty.find(&mut |part| {
             if let (Head::Associated(def), args) = part.parts() {

@@ -85,7 +85,7 @@ impl<'a> Checker<'a> {
         }
         if is_global
             && variable.has(Modifiers::CONST)
-            && !variable.has(Modifiers::STATIC)
+            && !variable.has(Modifiers::STATIC | Modifiers::LET)
             && !self.is_specialization_constant(def)
         {
             return Some(

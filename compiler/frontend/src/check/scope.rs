@@ -7,7 +7,7 @@ use slang_syntax::ast::Name;
 use super::Checker;
 use crate::defs::{DefId, ModuleId};
 use crate::tree::{Body, Expr, ExprKind, JumpTarget, Local, LocalId, Mode, Stmt};
-use crate::ty::Ty;
+use crate::ty::{Item, Ty};
 
 pub struct Scope<'a> {
     pub def: DefId,
@@ -23,6 +23,8 @@ pub struct Scope<'a> {
     pub constant_aggregates: Vec<(LocalId, Expr<'a>)>,
     /// The optional constraints that an enclosing `if` has found to hold.
     pub established: Vec<(Ty<'a>, Ty<'a>)>,
+    /// In a witness: the requirement, whose own constraints hold here too.
+    pub requirement: Option<Item<'a>>,
     pub this: Option<LocalId>,
     pub flow: Flow<'a>,
     pub jump_targets: Arena<JumpTarget, ()>,
@@ -80,6 +82,7 @@ impl Scope<'_> {
             block_start: 0,
             constant_aggregates: Vec::new(),
             established: Vec::new(),
+            requirement: None,
             this: None,
             flow: Flow::default(),
             jump_targets: Arena::default(),

@@ -87,7 +87,16 @@ impl<'a> Checker<'a> {
     fn accessor_signature(&mut self, def: DefId, accessor: &ast::Function<'a>) -> Signature<'a> {
         let property = self.signature(self.defs[def].parent);
         let is_setter = self.defs[def].name() == "set";
-        let this = property.this.map(|(ty, _)| (ty, self.this_mode(def, is_setter)));
+        let this = property.this.map(|(ty, _)| {
+            (
+                ty,
+                if is_setter || !self.defs[def].has(Modifiers::REFERENCE) {
+                    self.this_mode(def, is_setter)
+                } else {
+                    Mode::In
+                },
+            )
+        });
         if !is_setter {
             return Signature { this, ..property };
         }

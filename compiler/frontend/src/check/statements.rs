@@ -2,7 +2,7 @@
 
 use slang_diagnostics::{Code, Span};
 use slang_ir::Prim;
-use slang_syntax::ast::{self, Name, StmtKind};
+use slang_syntax::ast::{self, Modifiers, Name, StmtKind};
 
 use super::Checker;
 use super::expressions::Meaning;
@@ -106,13 +106,29 @@ impl<'a> Checker<'a> {
                 }));
                 Stmt::Block(checker.list(&[start, repeat]))
             }),
+            StmtKind::Unrolled { counter, bounds, body } => self.in_block(|checker| {
+                let bounds: Vec<_> =
+                    bounds.iter().map(|bound| checker.constant_expression(bound, Ty::INT)).collect();
+                let range = match bounds[..] {
+                    [end] => [checker.terms.int(0), end],
+                    [start, end] => [start, end],
+                    _ => {
+                        return checker.invalid_statement(span, "`Range` takes an end, or a start and an end");
+                    }
+                };
+                Stmt::Unrolled(
+                    checker.declare_local(counter, Ty::INT, false),
+                    range,
+                    checker.branch(Some(body)),
+                )
+            }),
             StmtKind::DoWhile { body, condition } => {
                 let (target, &body) = self.loop_body(body, label);
                 let condition = Some(self.test(condition));
                 Stmt::Loop(self.alloc(Loop { target, condition, tests_last: true, step: None, body }))
             }
             StmtKind::Switch { selector, body } => self.switch(selector, body, label),
-            StmtKind::TargetSwitch(body) => self.target_switch(body),
+            StmtKind::TargetSwitch(body) => self.target_switch(body, span),
             StmtKind::Case(_) => self.invalid_statement(span, "a case must stand directly inside a `switch`"),
             StmtKind::Labelled(label, statement) => self.labelled_statement(statement, Some(label.text)),
             StmtKind::Break(label) => self.jump(span, label, false).map_or(Stmt::EMPTY, Stmt::Break),
@@ -176,7 +192,7 @@ impl<'a> Checker<'a> {
         else {
             return None;
         };
-        Some(Stmt::Unrolled(*counter, self.constant_term(count)?, body))
+        Some(Stmt::Unrolled(*counter, [self.terms.int(0), self.constant_term(count)?], body))
     }
 
     fn if_let(
@@ -234,6 +250,12 @@ impl<'a> Checker<'a> {
             (None, Some(this)) if is_init => self.use_local(this, span),
             (None, _) => Expr { kind: ExprKind::Default(false), ty: Ty::VOID, span },
         };
+        let accessor = &self.defs[self.scope.def];
+        if accessor.has(Modifiers::REFERENCE) && accessor.name() == "set" && self.scope.closures.is_empty() {
+            let new_value = self.value(&ast::Expr { kind: ast::ExprKind::Name("newValue"), span });
+            let write = self.assign(value, new_value, span);
+            return Stmt::Inline(self.list(&[self.discard(write), Stmt::Return(None)]));
+        }
         let result = *self.scope.flow.result.get_or_insert(value.ty);
         if result == Ty::LIST {
             return self.invalid_statement(span, "a lambda cannot return an initializer list; name its type");

@@ -1,12 +1,12 @@
 //! `switch` and `__target_switch`.
 
-use slang_diagnostics::{Code, Diagnostic};
+use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{Target, TargetSet};
 use slang_syntax::ast::{self, StmtKind};
 
 use super::Checker;
-use super::scope::Enclosing;
-use crate::tree::{Expr, Section, Stmt};
+use super::scope::{Binding, Enclosing};
+use crate::tree::{Expr, ExprKind, Section, Stmt};
 use crate::ty::Ty;
 
 /// Each run of case labels, with the statements that follow it.
@@ -19,6 +19,17 @@ fn sections<'s, 'a>(
         let statements = body.split_off(..body.iter().take_while(|statement| !is_case(statement)).count())?;
         (labels.len() + statements.len() > 0).then_some((labels, statements))
     })
+}
+
+/// Whether it is text in a target's own language, which only slangc can pass on.
+fn is_foreign(statement: &ast::Stmt<'_>) -> bool {
+    match statement.kind {
+        StmtKind::Block(statements) => statements.iter().any(is_foreign),
+        StmtKind::Expr(value) | StmtKind::Return(Some(value)) => {
+            matches!(value.kind, ast::ExprKind::Unsupported(_))
+        }
+        kind => matches!(kind, StmtKind::Unsupported(_)),
+    }
 }
 
 /// The targets that a name in `__target_switch` or `[require]` stands for, if it names any.
@@ -72,7 +83,7 @@ impl<'a> Checker<'a> {
     /// A later case sees these variables, although it may be entered without their declarations.
     fn keep_in_memory(&mut self, first_binding: usize) {
         for &(_, binding) in &self.scope.bindings[first_binding..] {
-            if let super::scope::Binding::Local(local) = binding {
+            if let Binding::Local(local) = binding {
                 self.scope.locals[local].assigned = true;
             }
         }
@@ -82,7 +93,7 @@ impl<'a> Checker<'a> {
         &mut self,
         label: &ast::Stmt<'a>,
         ty: Ty<'a>,
-        seen: &mut Vec<(Option<Ty<'a>>, slang_diagnostics::Span)>,
+        seen: &mut Vec<(Option<Ty<'a>>, Span)>,
     ) -> Option<Expr<'a>> {
         let StmtKind::Case(written) = label.kind else { return None };
         let value = written.map(|written| self.constant_expression(written, ty));
@@ -96,13 +107,14 @@ impl<'a> Checker<'a> {
             }
             None => seen.push((value, label.span)),
         }
-        value.map(|term| Expr { kind: crate::tree::ExprKind::Const(term), ty, span: label.span })
+        value.map(|term| Expr { kind: ExprKind::Const(term), ty, span: label.span })
     }
 
     /// Cases for targets that we lack are not checked, since they may use those targets' own code.
-    pub(super) fn target_switch(&mut self, body: &[ast::Stmt<'a>]) -> Stmt<'a> {
+    pub(super) fn target_switch(&mut self, body: &[ast::Stmt<'a>], span: Span) -> Stmt<'a> {
         let target = self.scope.jump_targets.push(());
-        let (mut cases, mut fallback) = (Vec::new(), Stmt::EMPTY);
+        let (mut cases, mut fallback) =
+            (Vec::new(), Stmt::Unavailable("a case in this `__target_switch`", span));
         for (labels, statements) in sections(body) {
             let is_default = labels.iter().any(|label| matches!(label.kind, StmtKind::Case(None)));
             let names = labels.iter().filter_map(|label| match label.kind {
@@ -112,7 +124,7 @@ impl<'a> Checker<'a> {
                 _ => None,
             });
             let targets: TargetSet = names.flatten().copied().collect();
-            if is_default || targets != TargetSet::default() {
+            if (is_default || targets != TargetSet::default()) && !statements.iter().any(is_foreign) {
                 let code = self.in_block(|checker| {
                     checker
                         .enclosed(Enclosing::Switch(target, None), |checker| checker.statements(statements))
@@ -130,11 +142,7 @@ impl<'a> Checker<'a> {
         if !choice.jumps_to(target) {
             return choice;
         }
-        let anything = Expr {
-            kind: crate::tree::ExprKind::Default(false),
-            ty: Ty::INT,
-            span: slang_diagnostics::Span::NONE,
-        };
+        let anything = Expr { kind: ExprKind::Default(false), ty: Ty::INT, span: Span::NONE };
         Stmt::Switch(target, self.alloc(anything), self.list(&[Section { labels: &[None], body: choice }]))
     }
 }

@@ -115,12 +115,6 @@ impl<'a> Checker<'a> {
         self.signature(def);
         self.body(def);
         self.check_semantics(def);
-        if self.defs[def].name() == "ref"
-            && self.accessor(self.defs[def].parent, "get").is_none()
-            && self.defs[def].has_body()
-        {
-            self.unsupported(self.defs[def].span(), "`ref` accessors; write `get` and `set`");
-        }
         if self.defs[def].name() == "__init" && self.defs.owner(def).is_none() {
             self.invalid(def, "an `__init` must stand inside a type");
         }

@@ -207,6 +207,7 @@ impl<'a> Checker<'a> {
 
     fn forwarding_body(&mut self, requirement: Item<'a>, this: Ty<'a>, span: Span) -> Option<&'a Body<'a>> {
         let signature = self.signature(requirement.def);
+        self.scope.requirement = Some(requirement);
         let receiver = signature.this.map(|(_, mode)| (this, mode));
         let declared: Vec<_> = signature
             .params

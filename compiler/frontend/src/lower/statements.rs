@@ -1,11 +1,13 @@
 //! Statements: control flow, `defer` and errors.
 
 use slang_diagnostics::Code;
-use slang_ir::{Block, Case, Literal, Op, Prim, Scalar, Step, TypeId, ValueId};
+use slang_ir::{Block, Case, Function, Inst, Literal, Op, Prim, Scalar, Step, TypeId, ValueId};
 
 use super::Lowered;
 use super::function::{Jump, Lowering, internal};
 use crate::tree::{Catch, Expr, ExprKind, JumpTarget, LocalId, Loop, Section, Stmt};
+
+const MAX_UNROLLED: i64 = 1 << 16;
 
 impl<'a> Lowering<'a, '_> {
     pub fn statement(&mut self, statement: &Stmt<'a>) -> Lowered<()> {
@@ -25,9 +27,22 @@ impl<'a> Lowering<'a, '_> {
                 );
                 self.b.effect(Op::IfTarget { targets, accept, reject });
             }
+            Stmt::Unavailable(what, span) => {
+                let lack =
+                    Function { builtin: true, external: true, ..Function::new(what, TypeId::VOID, span) };
+                let op = Op::Call { callee: self.b.module.functions.push(lack), args: Vec::new() };
+                self.b.append(Inst { op, result: None, span });
+            }
             Stmt::Loop(repeat) => self.repeat(repeat)?,
-            Stmt::Unrolled(counter, count, body) => {
-                for index in 0..self.concrete(count).as_int().unwrap_or(0) {
+            Stmt::Unrolled(counter, range, body) => {
+                let [start, end] = range.map(|bound| self.concrete(bound).as_int().unwrap_or(0));
+                if end - start > MAX_UNROLLED {
+                    return Err(self.error(
+                        Code::Limit,
+                        format!("this is written out more often than the limit of {MAX_UNROLLED} times"),
+                    ));
+                }
+                for index in start..end {
                     let index = self.b.literal(Literal::i32(index as i32));
                     self.define_as(counter, index);
                     self.statement(body)?;

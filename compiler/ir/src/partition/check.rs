@@ -22,9 +22,16 @@ pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
     for (&function, used) in &reach.functions {
         if module.functions[function].external {
             let declared = &module.functions[function];
-            let error = Diagnostic::error(Code::MissingBody, format!("`{}` has no body", declared.name))
-                .secondary(declared.span, "declared here");
-            faults.report(used.unwrap_or(Use { function, span: declared.span }), "called here", error);
+            let error = if declared.builtin {
+                Diagnostic::error(
+                    Code::WrongTarget,
+                    format!("the `{}` target lacks {}", reach.target.name(), declared.name),
+                )
+            } else {
+                Diagnostic::error(Code::MissingBody, format!("`{}` has no body", declared.name))
+                    .secondary(declared.span, "declared here")
+            };
+            faults.report(used.unwrap_or(Use { function, span: declared.span }), "needed here", error);
         }
     }
     if faults.found.is_empty() {

@@ -74,9 +74,15 @@ impl<'a> Parser<'a, '_> {
                     self.report(Code::InvalidDeclaration, span, "a declaration has one visibility");
                 }
                 head.modifiers = head.modifiers | modifier;
-            } else if matches!(word, "layout" | "__target_intrinsic" | "__intrinsic_op")
-                && self.text_at(1) == "("
+            } else if matches!(
+                word,
+                "__target_intrinsic" | "__glsl_extension" | "__glsl_version" | "__spirv_version"
+            ) && self.text_at(1) == "("
             {
+                // Text for other compilers' targets. The function's body serves ours.
+                self.advance();
+                self.skip_balanced("(", ")");
+            } else if matches!(word, "layout" | "__intrinsic_op") && self.text_at(1) == "(" {
                 let span = self.advance().span;
                 self.report(Code::Unsupported, span, format!("`{word}(...)` is not supported"));
                 self.skip_balanced("(", ")");
@@ -137,7 +143,7 @@ impl<'a> Parser<'a, '_> {
         let (name, kind) = match token.text {
             "let" | "var" => {
                 if token.text == "let" {
-                    head.modifiers = head.modifiers | Modifiers::CONST;
+                    head.modifiers = head.modifiers | Modifiers::CONST | Modifiers::LET;
                 }
                 return self.declarators(head, None, decls);
             }

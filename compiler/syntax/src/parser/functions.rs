@@ -170,6 +170,16 @@ impl<'a> Parser<'a, '_> {
             }
             self.expect("}");
         }
+        // A `ref` names a place, which serves to get and to set.
+        if let Some(&reference) = accessors.iter().find(|accessor| accessor.name.text == "ref") {
+            accessors.retain(|accessor| accessor.name.text != "ref");
+            for text in ["get", "set"] {
+                if accessors.iter().all(|accessor| accessor.name.text != text) {
+                    let modifiers = reference.modifiers | Modifiers::REFERENCE;
+                    accessors.push(Decl { name: Name { text, ..reference.name }, modifiers, ..reference });
+                }
+            }
+        }
         if accessors.is_empty() {
             let getter = DeclKind::Function(self.arena.alloc(Function::default()));
             accessors.push(Decl::new(Name { text: "get", span: ty.span }, getter));

@@ -29,6 +29,14 @@ impl<'a> Parser<'a, '_> {
                 let condition = Some(parser.parenthesized());
                 StmtKind::For { start: None, condition, step: None, body: parser.boxed_statement() }
             },
+            "$for" => |parser| {
+                parser.expect("(");
+                let counter = parser.name();
+                ["in", "Range", "("].into_iter().for_each(|word| parser.expect(word));
+                let bounds = parser.separated(")", Self::assignment);
+                parser.expect(")");
+                StmtKind::Unrolled { counter, bounds, body: parser.boxed_statement() }
+            },
             "do" => Self::do_statement,
             "switch" => |parser| StmtKind::Switch { selector: parser.parenthesized(), body: parser.block() },
             "__target_switch" => |parser| StmtKind::TargetSwitch(parser.block()),
