@@ -100,6 +100,11 @@ fn v_mul_high_u32(a: Vu32, b: Vu32) -> Vu32 {
     _mm256_blend_epi32::<0xaa>(_mm256_srli_epi64::<32>(_mm256_mul_epu32(a, b)), odd)
 }
 
+fn v_zip_u32(a: Vu32, b: Vu32) -> [Vu32; 2] {
+    let (low, high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
+    [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)]
+}
+
 // No region has 2^31 words, so a first offset that has wrapped is a small negative number.
 fn v_load_masked_WORD(p: *mut u8, first: u32, m: Vbool) -> V {
     transmute(_mm256_maskload_epi32(p.cast::<i32>().wrapping_offset(first as i32 as isize), m))

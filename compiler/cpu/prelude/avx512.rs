@@ -94,7 +94,13 @@ fn v_convert_f32_u32(a: Vf32) -> Vu32 { _mm512_cvttps_epu32(v_greater_f32(a, v_s
 fn v_rsqrt_f32(a: Vf32) -> Vf32 {
     let estimate = _mm512_rsqrt14_ps(a);
     let error = _mm512_fnmadd_ps(v_mul_f32(a, estimate), estimate, v_splat_f32(1.0));
-    v_select_f32(v_eq_f32(error, error), v_fma_f32(v_mul_f32(estimate, v_splat_f32(0.5)), error, estimate), estimate)
+    let half = transmute(v_sub_u32(transmute(estimate), v_splat_u32(1 << 23)));
+    v_select_f32(v_eq_f32(error, error), v_fma_f32(half, error, estimate), estimate)
+}
+
+fn v_zip_u32(a: Vu32, b: Vu32) -> [Vu32; 2] {
+    let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    [_mm512_permutex2var_epi32(a, low, b), _mm512_permutex2var_epi32(a, v_add_u32(low, v_splat_u32(8)), b)]
 }
 
 // No region has 2^31 words, so a first offset that has wrapped is a small negative number.

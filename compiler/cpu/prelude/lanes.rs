@@ -119,23 +119,75 @@ fn v_atomic_OP_ANY(p: *mut u8, offsets: Vu32, a: V, expected: V, m: Vbool) -> V 
     }
     from_array_T(olds)
 }
-fn v_update_OP_ANY(p: *mut u8, offsets: Vu32, a: V, expected: V, m: Vbool) -> V {
+#[inline(always)] fn v_update_OP_ANY(p: *mut u8, offsets: Vu32, a: V, expected: V, m: Vbool) -> V {
+    if v_bits_bool(m) != ALL {
+        return v_partly_OP_ANY(p, offsets, a, expected, m);
+    }
+    let (offsets, a, expected) = (to_array_u32(offsets), to_array_T(a), to_array_T(expected));
+    let (mut olds, mut i) = ([0 as T; W], 0);
+    while i < W {
+        // Taking a lane from memory costs less than taking it from a register.
+        let offset = (&raw const offsets[i]).read_volatile();
+        olds[i] = update_OP_ANY(advance_T(p, offset), a[i], expected[i]);
+        i += 1;
+    }
+    from_array_T(olds)
+}
+#[inline(never)] fn v_partly_OP_ANY(p: *mut u8, offsets: Vu32, a: V, expected: V, m: Vbool) -> V {
     let (offsets, a, expected) = (to_array_u32(offsets), to_array_T(a), to_array_T(expected));
     let (mut olds, mut bits) = ([0 as T; W], v_bits_bool(m));
-    if bits == ALL {
-        let mut i = 0;
-        while i < W {
-            // Taking a lane from memory costs less than taking it from a register.
-            let offset = (&raw const offsets[i]).read_volatile();
-            olds[i] = update_OP_ANY(advance_T(p, offset), a[i], expected[i]);
-            i += 1;
-        }
-        bits = 0;
-    }
     while bits != 0 {
         let i = bits.trailing_zeros() as usize % W;
         olds[i] = update_OP_ANY(advance_T(p, offsets[i]), a[i], expected[i]);
         bits &= bits - 1;
     }
     from_array_T(olds)
+}
+
+// A window has a register for each of the next `W` steps of a stream, and then for each lane an address
+// that will be wanted later. It is aligned like a register.
+fn v_stream_WORD(window: *mut u8, step: u32) -> V {
+    prefetch_u8(*window.cast::<Vu32>().add(W).cast::<*mut u8>().add(step as usize));
+    *window.cast::<V>().add(step as usize)
+}
+#[inline(never)] fn fill_window_u32(p: *mut u8, length: u32, firsts: Vu32, registers: u32, window: *mut u8) {
+    let (window, lanes) = (window.cast::<Vu32>(), to_array_u32(firsts));
+    // After short stretches comes the next chunk's memory, and in long ones more of the same.
+    let span = lanes[W - 1].wrapping_sub(lanes[0]);
+    let ahead = if span <= 128 * W as u32 { span * W as u32 / (W as u32 - 1) * registers } else { 2 * W as u32 };
+    let (mut rows, mut i) = ([firsts; W], 0);
+    while i < W {
+        *window.add(W).cast::<*mut u8>().add(i) = advance_u32(p, lanes[i].wrapping_add(ahead));
+        i += 1;
+    }
+    i = 0;
+    if v_any_bool(v_le_u32(v_splat_u32(length.saturating_sub(W as u32 - 1)), firsts)) {
+        while i < W {
+            let indices = v_add_u32(firsts, v_splat_u32(i as u32));
+            *window.add(i) = v_gather_u32(p, 0, indices, v_lt_u32(indices, v_splat_u32(length)));
+            i += 1;
+        }
+        return;
+    }
+    while i < W {
+        rows[i] = v_load_u32(advance_u32(p, (&raw const lanes[i]).read_volatile()));
+        i += 1;
+    }
+    // Zipping the two halves, once for each bit of the width, transposes.
+    rows = zip_rows_u32(zip_rows_u32(rows));
+    if W >= 8 {
+        rows = zip_rows_u32(rows);
+    }
+    if W >= 16 {
+        rows = zip_rows_u32(rows);
+    }
+    *window.cast() = rows;
+}
+#[inline(always)] fn zip_rows_u32(rows: [Vu32; W]) -> [Vu32; W] {
+    let (mut zipped, mut i) = (rows, 0);
+    while i < W / 2 {
+        [zipped[2 * i], zipped[2 * i + 1]] = v_zip_u32(rows[i], rows[i + W / 2]);
+        i += 1;
+    }
+    zipped
 }

@@ -12,6 +12,7 @@ fn v_not_bool(a: Vbool) -> Vbool { v_not_u32(a) }
 fn v_and_bool(a: Vbool, b: Vbool) -> Vbool { v_and_u32(a, b) }
 fn v_or_bool(a: Vbool, b: Vbool) -> Vbool { v_or_u32(a, b) }
 fn v_xor_bool(a: Vbool, b: Vbool) -> Vbool { v_xor_u32(a, b) }
+fn v_zip_u32(a: Vu32, b: Vu32) -> [Vu32; 2] { [[a[0], b[0], a[1], b[1]], [a[2], b[2], a[3], b[3]]] }
 fn v_select_WORD(m: Vbool, a: V, b: V) -> V {
     transmute(v_or_u32(v_and_u32(m, transmute(a)), v_and_u32(v_not_u32(m), transmute(b))))
 }
@@ -25,3 +26,5 @@ fn sqrt_f64(a: f64) -> f64 {
     unsafe extern "C" { fn sqrt(a: f64) -> f64; }
     if a < 0.0 { f64::NAN } else { sqrt(a.abs()).copysign(a) }
 }
+
+fn prefetch_u8(p: *mut u8) {}

@@ -8,6 +8,8 @@ fn fma_f64(a: f64, b: f64, c: f64) -> f64 { _mm_cvtsd_f64(_mm_fmadd_sd(_mm_set_s
 fn convert_f16_f32(a: u16) -> f32 { _mm_cvtss_f32(_mm_cvtph_ps(_mm_cvtsi32_si128(a as i32))) }
 fn convert_f32_f16(a: f32) -> u16 { _mm_cvtsi128_si32(_mm_cvtps_ph::<0>(_mm_set_ss(a))) as u16 }
 
+fn prefetch_u8(p: *mut u8) { _mm_prefetch::<_MM_HINT_T0>(p.cast()) }
+
 fn v_neg_u32(a: Vu32) -> Vu32 { v_sub_u32(v_splat_u32(0), a) }
 fn v_not_u32(a: Vu32) -> Vu32 { v_xor_u32(a, v_splat_u32(!0)) }
 fn v_rem_u32(a: Vu32, b: Vu32) -> Vu32 { v_sub_u32(a, v_mul_u32(v_div_u32(a, b), v_divisor_u32(b))) }

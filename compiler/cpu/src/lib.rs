@@ -4,6 +4,7 @@
 //! and placing memory in `regions`. [`assemble`] then runs `vectorize` for each set, and prints the
 //! `lanes` IR that it gives as calls of the `prelude`.
 
+mod counters;
 mod lanes;
 mod prelude;
 mod prepare;

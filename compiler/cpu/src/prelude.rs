@@ -56,13 +56,16 @@ struct File {
 }
 
 impl File {
-    /// A function starts a line with `fn`, and ends where the next function or comment starts one.
+    /// A function starts a line, with any attribute on the same line, and ends where the next function or comment starts one.
     fn new(text: &'static str) -> Self {
-        let starts: Vec<_> = text.match_indices("\nfn ").map(|(at, _)| at + 1).collect();
+        let lines = text.match_indices('\n').map(|(at, _)| at + 1);
+        let starts: Vec<_> =
+            lines.filter(|&at| text[at..].starts_with("fn ") || text[at..].starts_with("#[")).collect();
         let functions = starts.iter().enumerate().map(|(position, &start)| {
             let rest = &text[start..starts.get(position + 1).copied().unwrap_or(text.len())];
             let code = rest.split("\n//").next().unwrap_or(rest).trim_end();
-            (&code[3..code.find('(').expect("a function has parameters")], code)
+            let name = code.split_once("fn ").and_then(|(_, rest)| rest.split_once('('));
+            (name.expect("a function has a name").0, code)
         });
         Self { header: &text[..starts[0]], functions: functions.collect() }
     }
@@ -95,7 +98,12 @@ pub(crate) fn definitions(set: InstructionSet, mut wanted: Vec<String>) -> Strin
             is_ours && !before.ends_with(['.', ':']) && after.starts_with('(')
         });
         wanted.extend(calls.map(|(_, word, _)| word.to_owned()).filter(|word| seen.insert(word.clone())));
-        text += &format!("#[inline] {features}unsafe {code}\n");
+        text += &match code.split_once("] fn ").filter(|_| code.starts_with('#')) {
+            // It cannot have features of its own, and gets those of its caller.
+            Some(("#[inline(always)", rest)) => format!("#[inline(always)] unsafe fn {rest}\n"),
+            Some((attribute, rest)) => format!("{attribute}] {features}unsafe fn {rest}\n"),
+            None => format!("#[inline] {features}unsafe {code}\n"),
+        };
     }
     text
 }

@@ -13,11 +13,16 @@ use slang_ir::{
 
 use crate::rewrite::{contains, for_each_write, label_mut, rebuild, size};
 
-const MAX_TRIPS: usize = 16;
-/// For a loop that indexes a local, which may then leave memory.
-const MAX_TRIPS_OVER_LOCAL: usize = 64;
-/// The most instructions that one loop may become.
-const MAX_SIZE: usize = 1024;
+/// The most trips that are written out, and the most instructions that they may make.
+#[derive(Clone, Copy)]
+struct Budget {
+    trips: usize,
+    size: usize,
+}
+
+const USUAL: Budget = Budget { trips: 16, size: 256 };
+/// For a loop that indexes a local or a constant, which may then leave memory.
+const OVER_ARRAY: Budget = Budget { trips: 64, size: 1024 };
 /// The most instructions that one run may add to a function.
 const MAX_GROWTH: usize = 8192;
 
@@ -40,9 +45,10 @@ fn unroll_in(builder: &mut Builder, block: &mut Block, growth: &mut usize) {
         inst.op.for_each_block_mut(|nested| unroll_in(builder, nested, growth));
         if let Op::Loop { label, body, step } = &inst.op
             && *growth == before
-            && let Some(trips) = count_trips(&builder.function, *label, body, step, known.clone())
+            && let budget = if indexes_array(builder, body) { OVER_ARRAY } else { USUAL }
+            && let Some(trips) = count_trips(&builder.function, *label, body, step, known.clone(), budget)
             && let added = trips * (size(body) + size(step))
-            && added <= MAX_SIZE
+            && added <= budget.size
             && *growth + added <= MAX_GROWTH
         {
             *growth += added + 1;
@@ -78,14 +84,15 @@ fn count_trips(
     body: &Block,
     step: &Block,
     mut known: Known,
+    budget: Budget,
 ) -> Option<usize> {
-    if known.is_empty() || size(body) > MAX_SIZE || contains(body, &mut |op| matches!(op, Op::Loop { .. })) {
+    if known.is_empty() || size(body) > budget.size || contains(body, &mut |op| matches!(op, Op::Loop { .. }))
+    {
         return None;
     }
-    let limit = if indexes_local(function, body) { MAX_TRIPS_OVER_LOCAL } else { MAX_TRIPS };
     let continues = contains(body, &mut |op| *op == Op::Continue(label));
     let mut values = FxHashMap::default();
-    for trips in 0..=limit {
+    for trips in 0..=budget.trips {
         values.clear();
         let mut may_have_continued = false;
         for (position, inst) in body.iter().chain(step).enumerate() {
@@ -136,13 +143,16 @@ fn evaluate(
     }
 }
 
-fn indexes_local(function: &Function, body: &Block) -> bool {
+fn indexes_array(builder: &Builder, body: &Block) -> bool {
+    let Builder { module, function, .. } = builder;
+    let is_array = |root| match root {
+        Root::Global(global) => module.globals[global].space == slang_ir::Space::Constant,
+        root => matches!(root, Root::Local(_)),
+    };
     let is_computed = |step: &Step| matches!(step, Step::Index(index) if function.literal(*index).is_none());
     let mut found = false;
     walk(body, &mut |inst| {
-        inst.op.for_each_place(|place| {
-            found |= matches!(place.root, Root::Local(_)) && place.path.iter().any(is_computed)
-        });
+        inst.op.for_each_place(|place| found |= is_array(place.root) && place.path.iter().any(is_computed));
     });
     found
 }

@@ -67,11 +67,12 @@ impl Operation {
 }
 
 /// What is known about a `u32` register.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Fact {
     /// It is this register plus this number.
     sum: Option<(Reg, u32)>,
     trailing_zeros: u32,
+    greatest: u32,
 }
 
 #[derive(Default)]
@@ -80,6 +81,8 @@ pub(crate) struct Emitter {
     pub out: Vec<Stmt>,
     pub regs: Arena<Reg, Ty>,
     pub vars: Arena<Var, Ty>,
+    /// How many values `Input::Chunk` has.
+    pub chunks: u32,
     facts: Vec<Fact>,
     /// The pure expressions that are visible here, outermost first, each with the barriers before it.
     available: IndexMap<(u32, Expr), Reg, FxBuildHasher>,
@@ -137,7 +140,7 @@ impl Emitter {
     }
 
     fn new_reg(&mut self, ty: Ty) -> Reg {
-        self.facts.push(Fact::default());
+        self.facts.push(Fact { sum: None, trailing_zeros: 0, greatest: u32::MAX });
         self.regs.push(ty)
     }
 
@@ -161,9 +164,12 @@ impl Emitter {
 
     pub fn input(&mut self, input: Input) -> Operand {
         let is_pointer = matches!(input, Input::Data | Input::Constants | Input::Scratch | Input::Buffer(_));
-        Operand::Reg(
-            self.shared(Expr::Input(input), if is_pointer { Ty::Pointer } else { Ty::Scalar(Scalar::U32) }),
-        )
+        let reg =
+            self.shared(Expr::Input(input), if is_pointer { Ty::Pointer } else { Ty::Scalar(Scalar::U32) });
+        if input == Input::Chunk {
+            self.facts[reg.index()].greatest = self.chunks - 1;
+        }
+        Operand::Reg(reg)
     }
 
     pub fn get(&mut self, var: Var) -> Operand {
@@ -256,10 +262,29 @@ impl Emitter {
         }
     }
 
+    /// The most that a `u32` can be.
+    pub fn greatest(&self, word: Operand) -> u32 {
+        match word {
+            Operand::Literal(literal) => literal.bits() as u32,
+            Operand::Reg(reg) => self.facts[reg.index()].greatest,
+        }
+    }
+
+    /// The right operand of a shift is a literal.
     fn word_with_zeros(&mut self, prim: Prim, left: Operand, right: Operand, trailing_zeros: u32) -> Reg {
         let call = Expr::Call(Callee::scalar(prim.name(), Scalar::U32), Args::from_slice(&[left, right]));
         let reg = self.shared(call, Ty::Scalar(Scalar::U32));
-        self.facts[reg.index()].trailing_zeros = trailing_zeros.min(32);
+        let (left, right) = (self.greatest(left), self.greatest(right));
+        let greatest = match prim {
+            Prim::Add => left.saturating_add(right),
+            Prim::Mul => left.saturating_mul(right),
+            Prim::And => left.min(right),
+            Prim::Shr => left >> (right % 32),
+            _ => u32::MAX,
+        };
+        let fact = &mut self.facts[reg.index()];
+        fact.trailing_zeros = trailing_zeros.min(32);
+        fact.greatest = greatest & u32::MAX.unbounded_shl(trailing_zeros);
         reg
     }
 

@@ -6,6 +6,7 @@
 mod dead_code;
 mod emitter;
 mod phases;
+mod sink;
 
 use slang_ir::{Literal, Scalar, define_id};
 use smallvec::SmallVec;
@@ -13,6 +14,7 @@ use smallvec::SmallVec;
 pub(crate) use dead_code::remove_dead_code;
 pub(crate) use emitter::{Emitter, Operation};
 pub(crate) use phases::split_at_barriers;
+pub(crate) use sink::sink_below_guards;
 
 define_id!(
     /// An immutable value, visible further down its block.

@@ -9,6 +9,7 @@ mod control;
 mod formula;
 mod half;
 mod math;
+mod own_counters;
 mod scalarize;
 mod statics;
 
@@ -36,6 +37,7 @@ pub(crate) fn prepare(module: &mut Module, kernel: FuncId) -> Result<(), Diagnos
     half::widen_half(module, kernel);
     math::expand_math(module, kernel)?;
     control::reduce_control_flow(module, kernel);
+    own_counters::own_counters(module, kernel);
     optimize(module, kernel, Side::Device);
     contract::contract(module, kernel);
     check(module, "prepare");

@@ -174,6 +174,7 @@ impl Vectorizer<'_> {
     pub(super) fn labelled(&mut self, label: Label, body: &Block, repeats: bool) {
         if repeats {
             self.skip_if_empty();
+            self.start_streams(label);
             if contains(body, &mut is_visible_write) {
                 self.retreat = None;
             }
@@ -260,6 +261,6 @@ impl Vectorizer<'_> {
 }
 
 /// Whether `op` writes memory that outlasts its thread.
-fn is_visible_write(op: &Op) -> bool {
+pub(super) fn is_visible_write(op: &Op) -> bool {
     matches!(op, Op::Store(place, _) | Op::Atomic { place, .. } if !matches!(place.root, Root::Local(_)))
 }

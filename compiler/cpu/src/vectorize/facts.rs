@@ -3,6 +3,10 @@
 use rustc_hash::FxHashMap;
 use slang_ir::{Block, Function, Id, Inst, LocalId, Op, Root, Step, walk};
 
+use super::streams::{Streams, find_streams};
+use crate::CpuKernel;
+use crate::regions::Region;
+
 #[derive(Clone, PartialEq, Default)]
 pub(super) struct LocalSet(Vec<u64>);
 
@@ -38,11 +42,15 @@ pub(super) struct Facts {
     branches: FxHashMap<*const Inst, BranchLiveness>,
     /// For each value: whether an index is computed from it.
     pub feeds_index: Vec<bool>,
+    /// For each value: whether it is computed from a buffer's contents.
+    pub is_data: Vec<bool>,
     pub is_used: Vec<bool>,
+    pub streams: Streams,
 }
 
 impl Facts {
-    pub fn new(function: &Function) -> Self {
+    pub fn new(kernel: &CpuKernel) -> Self {
+        let function = kernel.function();
         let none = LocalSet::empty(function);
         let mut facts = Self {
             read_before_written: none.clone(),
@@ -50,6 +58,8 @@ impl Facts {
             branches: FxHashMap::default(),
             feeds_index: vec![false; function.values.len()],
             is_used: vec![false; function.values.len()],
+            is_data: find_data(kernel),
+            streams: find_streams(kernel),
         };
         let mut loop_heads = facts.live_after.clone();
         loop {
@@ -124,4 +134,17 @@ impl Facts {
             }
         }
     }
+}
+
+fn find_data(kernel: &CpuKernel) -> Vec<bool> {
+    let mut is_data = vec![false; kernel.function().values.len()];
+    walk(&kernel.function().body, &mut |inst| {
+        let Some(result) = inst.result else { return };
+        let region = |root| kernel.regions.locations.get(root).map(|location| location.region);
+        let mut found =
+            matches!(&inst.op, Op::Load(place) if matches!(region(&place.root), Some(Region::Buffer(_))));
+        inst.op.for_each_operand(|value| found |= is_data[value.index()]);
+        is_data[result.index()] = found;
+    });
+    is_data
 }

@@ -2,7 +2,7 @@
 //!
 //! No access is out of range. An index is either settled for the whole chunk, or its test joins the mask.
 
-use slang_ir::{AtomicOp, Place, Prim, Root, Scalar, Step};
+use slang_ir::{AtomicOp, Id, Place, Prim, Root, Scalar, Step};
 
 use super::Vectorizer;
 use super::shape::{Parts, Val};
@@ -12,6 +12,9 @@ use crate::regions::Region;
 
 /// The widest stride, in scalars, at which whole registers are read and shuffled.
 const MAX_SHUFFLED_STRIDE: i32 = 8;
+
+/// In bytes.
+const PREFETCH_DISTANCE: u32 = 4096;
 
 pub(super) struct Access {
     pub region: Region,
@@ -44,7 +47,7 @@ impl Vectorizer<'_> {
     }
 
     fn private_memory(&mut self) -> Operand {
-        let mut offset = Operand::u32(super::tiles::private_offset(self.kernel));
+        let mut offset = Operand::u32(super::tiles::private_offset(self.kernel, self.facts, self.chunk));
         if self.chunk.takes_turns {
             let chunk = self.emit.input(Input::Chunk);
             let earlier = self.emit.word(Prim::Mul, chunk, Operand::u32(self.private_size()));
@@ -96,6 +99,10 @@ impl Vectorizer<'_> {
 
         let fixed = |bytes: u32| Operand::u32(bytes / size);
         let (pointer, readable) = match location.region {
+            // Indices that come from data are too seldom close together to test for it.
+            Region::Buffer(buffer) if matches!(place.path[0], Step::Index(index) if self.facts.is_data[index.index()]) => {
+                (self.emit.input(Input::Buffer(buffer)), fixed(0))
+            }
             Region::Buffer(buffer) => {
                 let length = self.emit.input(Input::Length(buffer));
                 let readable =
@@ -135,8 +142,33 @@ impl Vectorizer<'_> {
 
     pub(super) fn load(&mut self, place: &Place, scalar: Scalar) -> Val {
         let access = self.access(place, scalar);
+        self.prefetch(&access);
         let value = self.load_from(&access);
         if scalar == Scalar::Bool { self.convert(&value, Scalar::U32, scalar) } else { value }
+    }
+
+    /// Asks for what a later chunk will read. A chunk's work is too long for the processor to run ahead to it.
+    fn prefetch(&mut self, access: &Access) {
+        if matches!(access.region, Region::Buffer(_))
+            && access.offset.stride() == Some(1)
+            && self.chunk.registers > 1
+            && self.registers_are_adjacent(&access.offset)
+        {
+            let (line, size) = (64 / access.scalar.size(), access.scalar.size());
+            let start = self.emit.advance(access.pointer, access.offset.base(0), access.scalar);
+            for offset in (0..self.chunk.width * self.chunk.registers).step_by(line as usize) {
+                let address =
+                    self.emit.advance(start, Operand::u32(PREFETCH_DISTANCE + offset * size), Scalar::U8);
+                self.emit.effect(Callee::scalar("prefetch", Scalar::U8), &[address]);
+            }
+        }
+    }
+
+    fn registers_are_adjacent(&self, ramp: &Val) -> bool {
+        let (base, first) = self.emit.as_sum(ramp.base(0));
+        (1..self.chunk.registers).all(|at| {
+            self.emit.as_sum(ramp.base(at as usize)) == (base, first.wrapping_add(at * self.chunk.width))
+        })
     }
 
     pub(super) fn load_from(&mut self, access: &Access) -> Val {

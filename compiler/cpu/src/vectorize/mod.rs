@@ -12,6 +12,7 @@ mod facts;
 mod memory;
 mod shape;
 mod speculate;
+mod streams;
 mod tiles;
 mod wave;
 
@@ -75,6 +76,8 @@ struct Vectorizer<'a> {
     /// The locals that some waiting lane will read.
     awaited: LocalSet,
     loop_depth: u32,
+    /// The loads of the latest loop that are streams, each with its step in its window.
+    streams: Vec<(ValueId, Var)>,
     /// Where to go to start the tile again in its general version. `None` once that is too late.
     retreat: Option<Target>,
 }
@@ -124,7 +127,7 @@ impl Vectorizer<'_> {
             Op::Wave(op, operands) => self.wave(*op, operands, scalar),
             Op::Load(place) => match self.register_local(place.root) {
                 Some(local) => self.load_local(local, scalar),
-                None => self.load(place, scalar),
+                None => self.load_stream(result, place, scalar).unwrap_or_else(|| self.load(place, scalar)),
             },
             Op::Atomic { op, place, value } => {
                 self.atomic(*op, place, &self.value(*value), scalar, self.facts.is_used[result.index()])

@@ -63,6 +63,12 @@ impl Vectorizer<'_> {
         let Some(Cover { runs, .. }) = self.cover(index) else { return false };
         let tests = runs.into_iter().map(|run| {
             let low = self.emit.sum(run.base, run.low);
+            if length
+                .bits()
+                .is_some_and(|length| u64::from(self.emit.greatest(low)) + u64::from(run.length) < length)
+            {
+                return Operand::bool(true);
+            }
             if run.length == 0 {
                 return self.emit.word(Prim::Lt, low, length);
             }

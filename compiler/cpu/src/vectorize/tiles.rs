@@ -10,10 +10,11 @@ use slang_passes::rewrite::{contains, size};
 
 use super::facts::{Facts, LocalSet};
 use super::shape::Val;
-use super::{Assumptions, Chunk, Vectorizer, wave};
+use super::{Assumptions, Chunk, Vectorizer, streams, wave};
 use crate::CpuKernel;
 use crate::lanes::{
-    Emitter, Frames, Input, Operand, Program, Stmt, Target, Ty, remove_dead_code, split_at_barriers,
+    Emitter, Frames, Input, Operand, Program, Stmt, Target, Ty, remove_dead_code, sink_below_guards,
+    split_at_barriers,
 };
 use crate::prelude::Registers;
 
@@ -22,9 +23,14 @@ const MAX_INTERLEAVED: usize = 4096;
 /// The most registers with which a whole group runs as one chunk, where a barrier costs nothing.
 const MAX_GROUP_REGISTERS: u32 = 32;
 
-/// Scratch memory holds groupshared memory, the waves' exchange, private memory and then frames.
-pub(super) fn private_offset(kernel: &CpuKernel) -> u32 {
+/// Scratch memory holds groupshared memory, the waves' exchange, windows, private memory and then frames.
+pub(super) fn windows_offset(kernel: &CpuKernel) -> u32 {
     kernel.regions.shared_size + wave::EXCHANGE_SIZE
+}
+
+pub(super) fn private_offset(kernel: &CpuKernel, facts: &Facts, chunk: Chunk) -> u32 {
+    let has_streams = facts.streams.values().any(|loads| !loads.is_empty());
+    windows_offset(kernel) + if has_streams { streams::windows_size(chunk) } else { 0 }
 }
 
 pub(crate) fn vectorize(kernel: &CpuKernel, set: InstructionSet) -> Program {
@@ -32,7 +38,7 @@ pub(crate) fn vectorize(kernel: &CpuKernel, set: InstructionSet) -> Program {
     let Registers { width, interleaved } = Registers::of(set);
     let affordable = (MAX_INTERLEAVED / size(body).max(1)).max(1) as u32;
     let interleaved = interleaved.min(1 << affordable.ilog2());
-    let mut tile = Tile { kernel, facts: Facts::new(kernel.function()), emit: Emitter::default(), width };
+    let mut tile = Tile { kernel, facts: Facts::new(kernel), emit: Emitter::default(), width };
 
     let has_waves = contains(body, &mut |op| matches!(op, Op::Wave(..)));
     if !has_waves && !kernel.info.needs_whole_groups && kernel.regions.shared_size == 0 {
@@ -116,7 +122,7 @@ impl Tile<'_> {
         });
         let whole = self.emit.cut(whole);
         self.emit.push(Stmt::Block(done, whole));
-        self.finish(tile, registers * width, None)
+        self.finish(tile, Chunk { width, registers, takes_turns: false }, 1)
     }
 
     /// Whether the kernel asks for its position along y.
@@ -134,15 +140,14 @@ impl Tile<'_> {
         let mut write = |tile: &mut Self, position| {
             loops_diverge = tile.chunk(chunk, None, |this| this.number_from_group(position))
         };
-        let program = if chunk.takes_turns {
+        if chunk.takes_turns {
+            self.emit.chunks = count;
             let position = self.emit.input(Input::Chunk);
             write(self, position);
-            self.finish(info.group_size, lanes * count, Some(count))
         } else {
             self.repeat(count, write);
-            self.finish(info.group_size, lanes, None)
-        };
-        (program, loops_diverge)
+        }
+        (self.finish(info.group_size, chunk, count), loops_diverge)
     }
 
     fn repeat(&mut self, count: u32, body: impl FnOnce(&mut Self, Operand)) {
@@ -175,6 +180,7 @@ impl Tile<'_> {
             shapes: vec![None; function.locals.len()],
             waits: labels.clone(),
             shrinks: labels,
+
             changed: false,
         };
         loop {
@@ -195,6 +201,7 @@ impl Tile<'_> {
                 frames: Vec::new(),
                 awaited: LocalSet::empty(function),
                 loop_depth: 0,
+                streams: Vec::new(),
                 retreat,
             };
             let mask = start(&mut vectorizer);
@@ -213,12 +220,16 @@ impl Tile<'_> {
         loops_diverge
     }
 
-    /// `lanes` have private memory at once. `turns` is the number of chunks, if they take turns.
-    fn finish(&mut self, tile: [u32; 3], lanes: u32, turns: Option<u32>) -> Program {
+    /// A tile has `count` chunks, of which the largest is `chunk`.
+    fn finish(&mut self, tile: [u32; 3], chunk: Chunk, count: u32) -> Program {
+        let turns = chunk.takes_turns.then_some(count);
+        let lanes = chunk.width * chunk.registers * turns.unwrap_or(1);
         let mut emit = std::mem::take(&mut self.emit);
         remove_dead_code(&mut emit);
+        sink_below_guards(&mut emit.out);
         let private_size = u64::from(self.kernel.regions.private_size) * u64::from(lanes);
-        let offset = (u64::from(private_offset(self.kernel)) + private_size).next_multiple_of(64);
+        let offset =
+            (u64::from(private_offset(self.kernel, &self.facts, chunk)) + private_size).next_multiple_of(64);
         let (phases, frames) = match turns {
             Some(count) => {
                 let (phases, size) = split_at_barriers(&mut emit, self.width);

@@ -85,3 +85,17 @@ KERNEL(atomics, 64, 1, 1, int)
     InterlockedCompareExchange(output[id.x + 20], 1, old, old);
     output[id.x + 300] = old;
 }
+
+KERNEL(row_sums, 64, 1, 1, uint)
+{
+    uint sum = 0, first = id.x * 5 - 7;
+    for (uint k = first; k != first + n + id.x % 4; k++)
+        sum = sum * 3 + input[k] + input[k + input[id.x] % 9] + input[k + sum % 2];
+    for (uint k = first, trip = 0; trip < n; trip++)
+    {
+        sum += input[k];
+        if (sum % 3 != 0)
+            k++;
+    }
+    output[id.x] = sum;
+}
