@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Changes whenever this module or the version of naga does.
-pub const VERSION: u32 = 1;
+pub const VERSION: u32 = 2;
 
 pub const BLOCK_BINDING: u32 = 0;
 
@@ -23,6 +23,12 @@ pub fn buffer_binding(index: u32) -> u32 {
 pub struct Blob<M> {
     /// It comes first, so that it can be read alone.
     pub version: u32,
+    /// A device takes the first whose features it has. The last needs the fewest.
+    pub variants: Vec<Variant<M>>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variant<M> {
     pub features: Vec<Feature>,
     /// It has one entry point. It checks its own indices and divisors.
     pub module: M,
@@ -38,11 +44,13 @@ pub enum Feature {
     Float64,
     Int64,
     Int64Atomics,
+    Float32Atomics,
     Waves,
 }
 
 impl Feature {
-    pub const ALL: [Self; 5] = [Self::Float16, Self::Float64, Self::Int64, Self::Int64Atomics, Self::Waves];
+    pub const ALL: [Self; 6] =
+        [Self::Float16, Self::Float64, Self::Int64, Self::Int64Atomics, Self::Float32Atomics, Self::Waves];
 
     /// In the words of a Slang user.
     pub fn description(self) -> &'static str {
@@ -51,6 +59,7 @@ impl Feature {
             Self::Float64 => "`double`",
             Self::Int64 => "64-bit integers",
             Self::Int64Atomics => "64-bit atomics",
+            Self::Float32Atomics => "float atomics",
             Self::Waves => "wave operations",
         }
     }

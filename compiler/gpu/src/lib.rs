@@ -2,17 +2,18 @@
 //!
 //! `legalize` turns lowered kernels into a `Shader`, which `spirv_out` and `naga_out` only spell.
 
+mod blob;
 mod features;
 mod legalize;
+mod limits;
 mod naga_out;
 mod shader;
 mod spirv_out;
 mod wgsl_out;
 
 use slang_abi::KernelInfo;
-use slang_abi::wgpu::{Blob, VERSION};
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::{Partition, SlotKind, Target};
+use slang_ir::{Partition, Target};
 
 use legalize::{Convention, Dialect, Profile};
 
@@ -29,7 +30,7 @@ pub struct Options {
 impl Options {
     fn profile(&self, dialect: Dialect) -> Profile {
         let convention = if self.heterogeneous { Convention::Runtime } else { Convention::Slangc };
-        Profile { dialect, convention, mergeable_buffers: false }
+        Profile::new(dialect, convention)
     }
 }
 
@@ -39,29 +40,9 @@ impl Options {
 /// Unless the partition is for [`Target::Wgpu`] and has one kernel.
 pub fn wgpu_blob(partition: Partition) -> Result<(Vec<u8>, KernelInfo), Diagnostic> {
     assert_eq!((partition.target(), partition.module().kernels.len()), (Target::Wgpu, 1));
-    let profile =
-        Profile { dialect: Dialect::Naga, convention: Convention::Runtime, mergeable_buffers: false };
-    let input = legalize::lower(partition, profile)?;
-    let kernel = &input.lowered.kernels[0];
-    let info = kernel.info.clone();
-    let elements: Vec<_> = (kernel.interface.slots.iter())
-        .filter_map(|slot| if let SlotKind::Buffer { ty, .. } = slot.kind { Some(ty.element) } else { None })
-        .collect();
-    let may_alias = elements.iter().enumerate().any(|(index, element)| elements[..index].contains(element));
-    let second = may_alias.then(|| input.clone());
-
-    let shader = legalize::legalize(input, profile)?;
-    let mergeable = second.filter(|_| !shader.atomics.is_empty()).map(|input| {
-        let shader = legalize::legalize(input, Profile { mergeable_buffers: true, ..profile })?;
-        naga_out::translate(&shader).map(|(module, _)| module)
-    });
-    let blob = Blob {
-        version: VERSION,
-        features: features::used(&shader.module).into_iter().map(|(feature, _)| feature).collect(),
-        module: naga_out::translate(&shader)?.0,
-        mergeable: mergeable.transpose()?,
-    };
-    Ok((postcard::to_stdvec(&blob).map_err(|error| internal("cannot encode the wgpu blob", &error))?, info))
+    let input = legalize::lower(partition, blob::PROFILE)?;
+    let info = input.lowered.kernels[0].info.clone();
+    Ok((blob::write(input)?, info))
 }
 
 /// Compiles any number of kernels to standard WGSL.
@@ -86,6 +67,7 @@ pub fn spirv(partition: Partition, options: &Options) -> Result<Vec<u8>, Diagnos
     }
     let profile = options.profile(Dialect::Spirv);
     let mut shader = legalize::legalize(legalize::lower(partition, profile)?, profile)?;
+    limits::SPIRV.check(&shader.module)?;
     if shader.module.kernels.len() == 1 && !options.keep_entry_name && !options.heterogeneous {
         shader.module.kernels.values_mut().for_each(|kernel| kernel.name = "main".into());
     }

@@ -11,7 +11,7 @@ use slang_ir::{GlobalId, Module, TypeId};
 pub(crate) struct Shader {
     pub module: Module,
     pub resources: FxHashMap<GlobalId, Resource>,
-    /// Structs of one integer field, which stand for naga's atomic types.
+    /// Structs of one scalar field, which stand for naga's atomic types.
     pub atomics: FxHashSet<TypeId>,
 }
 

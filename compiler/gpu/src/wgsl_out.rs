@@ -12,16 +12,17 @@ use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::Kernel;
 
 use crate::shader::Shader;
-use crate::{features, internal, naga_out};
+use crate::{features, internal, limits, naga_out};
 
 pub(crate) fn write(shader: &Shader) -> Result<String, Diagnostic> {
+    limits::WGSL.check(&shader.module)?;
     let mut text = String::new();
     for (feature, span) in features::used(&shader.module) {
         match feature {
             Feature::Float16 => {}
             // The standard asks for this line, and naga does not write it.
             Feature::Waves => text += "enable subgroups;\n",
-            Feature::Float64 | Feature::Int64 | Feature::Int64Atomics => {
+            Feature::Float64 | Feature::Int64 | Feature::Int64Atomics | Feature::Float32Atomics => {
                 return Err(Diagnostic::error(
                     Code::Unsupported,
                     format!("WGSL lacks {}", feature.description()),

@@ -22,6 +22,7 @@ pub(super) fn wgpu_feature(feature: Feature) -> Features {
         Feature::Float64 => Features::SHADER_F64,
         Feature::Int64 => Features::SHADER_INT64,
         Feature::Int64Atomics => Features::SHADER_INT64_ATOMIC_ALL_OPS,
+        Feature::Float32Atomics => Features::SHADER_FLOAT32_ATOMIC,
         Feature::Waves => Features::SUBGROUP,
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 
 use naga::{AddressSpace, StorageAccess};
 use slang_abi::KernelInfo;
-use slang_abi::wgpu::{BLOCK_BINDING, Blob, BlockLayout, VERSION, buffer_binding};
+use slang_abi::wgpu::{BLOCK_BINDING, Blob, BlockLayout, Feature, VERSION, Variant, buffer_binding};
 
 use super::gpu::{Gpu, wgpu_feature};
 use super::merge;
@@ -15,8 +15,8 @@ use crate::{Error, ErrorKind, lock};
 
 pub(super) struct Kernel {
     name: String,
-    blob: Blob<naga::Module>,
-    /// How `blob.module` binds each buffer.
+    variant: Variant<naga::Module>,
+    /// How `variant.module` binds each buffer.
     uses: Vec<Option<Use>>,
     /// By the buffer that stands for each one. The key is empty if none are merged.
     pipelines: Mutex<HashMap<Vec<usize>, Arc<Pipeline>>>,
@@ -57,16 +57,25 @@ impl Kernel {
             return Err(damaged("is for another version of the runtime; build it again"));
         }
         let blob: Blob<naga::Module> = postcard::from_bytes(bytes).map_err(|_| damaged("is damaged"))?;
-        let mut layouter = naga::proc::Layouter::default();
-        layouter.update(blob.module.to_ctx()).map_err(|_| damaged("is damaged"))?;
-
+        let lacked = |variant: &Variant<_>| -> Option<Feature> {
+            variant
+                .features
+                .iter()
+                .copied()
+                .find(|&feature| !gpu.device.features().contains(wgpu_feature(feature)))
+        };
         let refuse = |need: String| Err(Error::new(ErrorKind::Launch, format!("`{name}` needs {need}")));
-        if let Some(feature) =
-            blob.features.iter().find(|&&feature| !gpu.device.features().contains(wgpu_feature(feature)))
-        {
+        if let Some(feature) = blob.variants.last().and_then(lacked) {
             return refuse(format!("{}, which {} lacks", feature.description(), gpu.info.name));
         }
-        let globals = || blob.module.global_variables.iter().map(|(_, global)| global);
+        let variant = blob
+            .variants
+            .into_iter()
+            .find(|variant| lacked(variant).is_none())
+            .ok_or_else(|| damaged("is empty"))?;
+        let mut layouter = naga::proc::Layouter::default();
+        layouter.update(variant.module.to_ctx()).map_err(|_| damaged("is damaged"))?;
+        let globals = || variant.module.global_variables.iter().map(|(_, global)| global);
         let shared = globals()
             .filter(|global| global.space == AddressSpace::WorkGroup)
             .map(|global| u64::from(layouter[global.ty].size));
@@ -91,8 +100,8 @@ impl Kernel {
         }
         Ok(Self {
             name: name.into(),
-            uses: buffer_uses(&blob.module, info),
-            blob,
+            uses: buffer_uses(&variant.module, info),
+            variant,
             pipelines: Mutex::default(),
         })
     }
@@ -130,8 +139,13 @@ impl Kernel {
     }
 
     fn compile(&self, gpu: &Gpu, info: &KernelInfo, leaders: &[usize]) -> Result<Pipeline, Error> {
-        let mut module =
-            self.blob.mergeable.as_ref().filter(|_| !leaders.is_empty()).unwrap_or(&self.blob.module).clone();
+        let mut module = self
+            .variant
+            .mergeable
+            .as_ref()
+            .filter(|_| !leaders.is_empty())
+            .unwrap_or(&self.variant.module)
+            .clone();
         for (alias, &leader) in leaders.iter().enumerate().filter(|&(alias, &leader)| alias != leader) {
             if !merge::merge(&mut module, buffer_binding(alias as u32), buffer_binding(leader as u32)) {
                 let [first, second] = [leader, alias].map(|index| &info.buffers[index].name);

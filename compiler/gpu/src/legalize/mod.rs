@@ -44,6 +44,14 @@ pub(crate) struct Profile {
     pub convention: Convention,
     /// Buffers of one element type must end up with one type.
     pub mergeable_buffers: bool,
+    /// naga may use the adapter's float atomics on buffers. Otherwise those are compare-exchange loops.
+    pub float_atomics: bool,
+}
+
+impl Profile {
+    pub const fn new(dialect: Dialect, convention: Convention) -> Self {
+        Self { dialect, convention, mergeable_buffers: false, float_atomics: false }
+    }
 }
 
 #[derive(Clone)]

@@ -47,7 +47,7 @@ impl Output<'_> {
                 TypeInner::Vector { size, scalar: scalar(component) }
             }
             Type::Struct(record) if self.shader.atomics.contains(&id) => TypeInner::Atomic(scalar(
-                types.lanes(record.fields[0].ty).map_or(Scalar::U32, |(integer, _)| integer),
+                types.lanes(record.fields[0].ty).map_or(Scalar::U32, |(held, _)| held),
             )),
             Type::Struct(record) => {
                 let (mut members, mut end, mut alignment) = (Vec::new(), 0, Alignment::ONE);

@@ -1,5 +1,6 @@
 //! Functions, places and control flow.
 
+use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{self, MemorySemantics, Op as Code, Scope, StorageClass, Word};
 use slang_ir::{
@@ -52,7 +53,7 @@ pub(super) fn write(out: &mut Output, id: FuncId) -> Vec<Word> {
     body.block(entry, &source.body);
     body.close(Code::Return, Vec::new());
     body.function.blocks[0].instructions.splice(..0, body.variables);
-    body.out.module.functions.push(body.function);
+    body.function.assemble_into(&mut body.out.code);
     body.inputs
 }
 

@@ -18,6 +18,7 @@ pub(crate) fn write(shader: &Shader) -> Vec<u8> {
     let mut out = Output {
         shader,
         module: dr::Module::new(),
+        code: Vec::new(),
         last_id: GLSL,
         interned: FxHashMap::default(),
         types: FxHashMap::default(),
@@ -55,7 +56,7 @@ pub(crate) fn write(shader: &Shader) -> Vec<u8> {
     let mut header = dr::ModuleHeader { generator: 0, ..dr::ModuleHeader::new(out.last_id + 1) };
     header.set_version(1, 3);
     out.module.header = Some(header);
-    out.module.assemble().into_iter().flat_map(Word::to_le_bytes).collect()
+    out.module.assemble().into_iter().chain(out.code).flat_map(Word::to_le_bytes).collect()
 }
 
 /// The id of the `GLSL.std.450` instruction set.
@@ -67,7 +68,9 @@ type Declaration = (Op, Option<Word>, SmallVec<[Word; 4]>);
 /// Types, constants and variables are added when they are first used.
 struct Output<'s> {
     shader: &'s Shader,
+    /// All but the functions, which are assembled into `code` one by one to keep memory small.
     module: dr::Module,
+    code: Vec<Word>,
     last_id: Word,
     /// What must not be declared twice.
     interned: FxHashMap<Declaration, Word>,

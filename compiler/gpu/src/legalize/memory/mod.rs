@@ -2,7 +2,7 @@
 //! layout rules say.
 //!
 //! Precondition:  parameters are bound, and atomics are on buffers or groupshared memory.
-//! Postcondition: see [`Shader`]. For naga, every atomic is on an integer in one of its `atomics`.
+//! Postcondition: see [`Shader`]. For naga, every atomic is on the field of one of its `atomics`.
 //!
 //! The physical type mirrors the logical one (`shape`), so vectors stay vectors where they are
 //! aligned. Only what that cannot express is an array of words (`words`).
@@ -54,13 +54,11 @@ pub(super) fn run(shader: &mut Shader, profile: Profile) -> Result<(), Diagnosti
             kin.extend(shader.resources.keys().filter(|&&other| element(other) == element(id)));
         }
         let paths: Vec<_> = kin.iter().filter_map(|id| atomics.get(id)).flatten().cloned().collect();
-        let classes = kin.iter().filter_map(|id| shader.resources.get(id).map(|resource| resource.class));
-        needs.push((id, paths, { classes }.any(|class| class == Class::Storage { writable: true })));
+        let mut classes = kin.iter().filter_map(|id| shader.resources.get(id).map(|resource| resource.class));
+        needs.push((id, paths, classes.any(|class| class == Class::Storage { writable: true })));
     }
     let memories: FxHashMap<_, _> = (needs.into_iter())
-        .map(|(id, paths, is_written)| {
-            (Root::Global(id), retype(shader, id, &paths, is_written, profile.dialect))
-        })
+        .map(|(id, paths, is_written)| (Root::Global(id), retype(shader, id, &paths, is_written, profile)))
         .collect();
 
     let mut refusal = Ok(());
@@ -117,8 +115,9 @@ fn retype(
     id: GlobalId,
     atomic_paths: &[AtomicPath],
     is_written: bool,
-    dialect: Dialect,
+    profile: Profile,
 ) -> Memory {
+    let dialect = profile.dialect;
     let Shader { module, resources, atomics } = shader;
     let (logical, resource) = (module.globals[id].ty, resources.get_mut(&id));
     let buffer = if let Type::Buffer(buffer) = module.types[logical] { Some(buffer) } else { None };
@@ -135,7 +134,9 @@ fn retype(
         (Dialect::Spirv, Rules::Std140) => Rules::Std140,
         _ => Rules::Std430,
     };
-    let mut shaper = Shaper { types: &mut module.types, rules: physical_rules, atomic_paths, atomics };
+    let float_atomics = profile.float_atomics && buffer.is_some();
+    let mut shaper =
+        Shaper { types: &mut module.types, rules: physical_rules, atomic_paths, float_atomics, atomics };
     let (mut ty, form) = match (needs_words, buffer) {
         (false, _) => {
             let shape = if buffer.is_some() { shaper.element(layout) } else { shaper.whole(layout) };

@@ -42,6 +42,8 @@ pub(super) struct Shaper<'a> {
     /// By which the target will lay out the physical type.
     pub rules: Rules,
     pub atomic_paths: &'a [AtomicPath],
+    /// Whether a float may be atomic. If not, it is stored as its bits.
+    pub float_atomics: bool,
     pub atomics: &'a mut FxHashSet<TypeId>,
 }
 
@@ -61,10 +63,10 @@ impl Shaper<'_> {
         self.strided(layout, layout.extent(self.types).stride(), BASE_ALIGN, paths)
     }
 
-    /// The struct that stands for an atomic integer.
-    pub fn atomic(&mut self, integer: TypeId) -> TypeId {
+    /// The struct that stands for an atomic scalar.
+    pub fn atomic(&mut self, scalar: TypeId) -> TypeId {
         let mut record = Record::default();
-        record.push(self, "atomic", integer, 0);
+        record.push(self, "atomic", scalar, 0);
         let ty = record.finish(self, "<atomic>", 0);
         self.atomics.insert(ty);
         ty
@@ -85,8 +87,7 @@ impl Shaper<'_> {
                 Shape { ty: TypeId::scalar(stored(scalar)), kind: Kind::Whole }
             }
             Type::Scalar(scalar) => {
-                // Few adapters have float atomics.
-                let ty = if scalar.is_float() { TypeId::U32 } else { layout.ty };
+                let ty = if scalar.is_float() && !self.float_atomics { TypeId::U32 } else { layout.ty };
                 Shape { ty: self.atomic(ty), kind: Kind::Wrapped(Box::new(Shape { ty, kind: Kind::Whole })) }
             }
             Type::Vector(scalar, lanes) if atomics.is_empty() && align >= self.physical(layout.ty).align => {
