@@ -78,6 +78,7 @@ pub fn program(module: &Module) -> Program {
     let (bytes, info) = slang_gpu::wgpu_blob(partition(module, Target::Wgpu)).unwrap();
     let entry = BlobEntry { location: Location { file: String::new(), symbol: None }, info };
     let kernel = KernelEntry {
+        title: "test".into(),
         name: "test".into(),
         blobs: [("wgpu".into(), entry)].into(),
         refusals: BTreeMap::new(),
