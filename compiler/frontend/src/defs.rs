@@ -196,7 +196,8 @@ impl<'a> Defs<'a> {
 
     /// The library's definition of a name that the compiler knows.
     pub fn builtin(&self, name: &'a str) -> DefId {
-        self.named(Self::root(), name)[0]
+        let mut namesakes = self.named(Self::root(), name).iter().copied();
+        namesakes.find(|&def| self.is_library(def)).expect("the core of the library declares it")
     }
 
     /// The type, interface or extension that `def` is a member or an accessor of.

@@ -5,6 +5,7 @@
 
 mod check;
 mod defs;
+mod library;
 mod load;
 mod lower;
 mod options;
@@ -58,6 +59,7 @@ pub fn check_library(sources: &mut SourceMap) -> Vec<Diagnostic> {
     checker.diagnostics
 }
 
+/// Without files, it declares the whole library.
 fn declare<'a>(
     arena: &'a Bump,
     sources: &mut SourceMap,
@@ -67,7 +69,8 @@ fn declare<'a>(
     let (mut syntax, mut defs, mut diagnostics) = (Syntax::new(arena), Defs::new(arena), Vec::new());
     syntax.declare_types(|name| name == "void" || ty::builtin_type_name(name).is_some());
     let named = lower::outside::aliases(options).map(|text| sources.add("<options>", text));
-    let loader = load::Loader {
+    let mut loader = load::Loader {
+        library: Vec::new(),
         sources,
         syntax: &mut syntax,
         defs: &mut defs,
@@ -80,5 +83,6 @@ fn declare<'a>(
         files: Default::default(),
     };
     let root = loader.load(&[files, named.as_slice()].concat());
+    loader.load_library(|_| files.is_empty());
     (Checker::new(arena, defs, syntax, diagnostics, options), root)
 }

@@ -2,33 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use slang_diagnostics::{Code, Diagnostic, FileId, SourceMap};
 use slang_syntax::ast::{Decl, DeclKind, Modifiers, Name};
 use slang_syntax::{Environment, Syntax};
 
 use crate::defs::{Defs, Module, ModuleId};
 
-macro_rules! library {
-    ($($name:literal),*) => {
-        [$((concat!("<library>/", $name), include_str!(concat!("../library/", $name)))),*]
-    };
-}
-
-const LIBRARY: &[(&str, &str)] = &library![
-    "core.slang",
-    "numbers.slang",
-    "math.slang",
-    "double.slang",
-    "bits.slang",
-    "linear.slang",
-    "buffers.slang",
-    "threads.slang",
-    "waves.slang",
-    "wave_masks.slang",
-    "cuda.slang",
-    "host.slang"
-];
+use crate::library;
 
 pub struct Loader<'a, 'l> {
     pub sources: &'l mut SourceMap,
@@ -37,6 +18,8 @@ pub struct Loader<'a, 'l> {
     pub diagnostics: &'l mut Vec<Diagnostic>,
     pub environment: Environment<'l>,
     pub files: FxHashMap<PathBuf, Loaded>,
+    /// The parts of the library that are loaded.
+    pub library: Vec<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -48,18 +31,31 @@ pub struct Loaded {
 
 impl<'a> Loader<'a, '_> {
     /// Loads `files` as one module.
-    pub fn load(mut self, files: &[FileId]) -> ModuleId {
-        for &(name, text) in LIBRARY {
-            let file = self.sources.find(Path::new(name)).unwrap_or_else(|| self.sources.add(name, text));
-            for decl in self.syntax.parse_file(self.sources, file, Environment::default(), self.diagnostics) {
-                self.defs.declare(decl, Defs::root(), Defs::library());
-            }
-        }
+    pub fn load(&mut self, files: &[FileId]) -> ModuleId {
+        self.load_library(|part| part.is_core());
         let module = self.new_module();
         for &file in files {
             self.load_file(file, module);
         }
         module
+    }
+
+    pub fn load_library(&mut self, is_wanted: impl Fn(&library::Part) -> bool) {
+        for part in library::PARTS
+            .iter()
+            .filter(|part| !self.library.contains(&part.path) && is_wanted(part))
+            .collect::<Vec<_>>()
+        {
+            self.library.push(part.path);
+            let file = self
+                .sources
+                .find(Path::new(part.path))
+                .unwrap_or_else(|| self.sources.add(part.path, part.text));
+            let tokens = self.syntax.preprocess(self.sources, file, Environment::default(), self.diagnostics);
+            for decl in self.syntax.parse_file(tokens, self.diagnostics) {
+                self.defs.declare(decl, Defs::root(), Defs::library());
+            }
+        }
     }
 
     fn new_module(&mut self) -> ModuleId {
@@ -71,7 +67,10 @@ impl<'a> Loader<'a, '_> {
     fn load_file(&mut self, file: FileId, module: ModuleId) {
         let path = self.sources.file(file).path.clone();
         self.files.insert(identity(&path), Loaded { module, open: true });
-        let decls = self.syntax.parse_file(self.sources, file, self.environment, self.diagnostics);
+        let tokens = self.syntax.preprocess(self.sources, file, self.environment, self.diagnostics);
+        let names: FxHashSet<_> = tokens.names().collect();
+        self.load_library(|part| names.iter().any(|name| part.may_declare(name)));
+        let decls = self.syntax.parse_file(tokens, self.diagnostics);
         let (links, own): (Vec<&Decl<'a>>, Vec<_>) = decls
             .iter()
             .partition(|decl| matches!(decl.kind, DeclKind::Import | DeclKind::Include | DeclKind::Module));

@@ -166,7 +166,10 @@ impl<'a> Lexer<'a> {
             (b'+' | b'-' | b'*' | b'/' | b'%' | b'&' | b'|' | b'^' | b'<' | b'=' | b'!', b'=', _) => 2,
             (b'-' | b'=', b'>', _) => 2,
             (first @ (b'+' | b'-' | b'&' | b'|' | b'<' | b':' | b'#'), second, _) if first == second => 2,
-            (first, ..) if b"+-*/%&|^<>=!~?:;,.#()[]{}".contains(&first) => 1,
+            (
+                b'!' | b'#' | b'%' | b'&' | b'('..=b'/' | b':'..=b'?' | b'[' | b']' | b'^' | b'{'..=b'~',
+                ..,
+            ) => 1,
             _ => {
                 self.at += self.rest().chars().next().map_or(1, char::len_utf8);
                 return Kind::Invalid;

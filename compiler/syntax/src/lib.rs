@@ -27,6 +27,16 @@ pub struct Syntax<'a> {
     names: KnownNames<'a>,
 }
 
+/// A file after the preprocessor.
+#[derive(Clone, Copy)]
+pub struct Tokens<'a>(&'a [Token<'a>]);
+
+impl<'a> Tokens<'a> {
+    pub fn names(self) -> impl Iterator<Item = &'a str> {
+        self.0.iter().filter(|token| token.kind == token::Kind::Name).map(|token| token.text)
+    }
+}
+
 /// What the command line gives the preprocessor.
 #[derive(Clone, Copy, Default)]
 pub struct Environment<'e> {
@@ -41,15 +51,22 @@ impl<'a> Syntax<'a> {
         Self { arena, names: KnownNames::default() }
     }
 
-    pub fn parse_file(
-        &mut self,
+    pub fn preprocess(
+        &self,
         sources: &mut SourceMap,
         file: FileId,
         environment: Environment<'_>,
         diagnostics: &mut Vec<Diagnostic>,
+    ) -> Tokens<'a> {
+        Tokens(preprocess::run(self.arena, sources, file, environment, diagnostics))
+    }
+
+    pub fn parse_file(
+        &mut self,
+        tokens: Tokens<'a>,
+        diagnostics: &mut Vec<Diagnostic>,
     ) -> &'a [ast::Decl<'a>] {
-        let tokens = preprocess::run(self.arena, sources, file, environment, diagnostics);
-        Parser::new(self.arena, self.arena.alloc_slice_copy(&tokens), &mut self.names, diagnostics).file()
+        Parser::new(self.arena, tokens.0, &mut self.names, diagnostics).file()
     }
 
     /// `params` hide generics and types of the same names.

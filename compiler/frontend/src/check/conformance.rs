@@ -39,12 +39,18 @@ impl<'a> Checker<'a> {
 
     /// The instances of the interface `wanted` that `ty` conforms to.
     pub(super) fn conformances(&mut self, ty: Ty<'a>, wanted: DefId) -> &'a [Conformance<'a>] {
-        if let Some(known) = self.memo.conformances.get(&(ty, wanted)) {
+        // What holds of a generic type depends on the constraints in scope.
+        let key = (ty, wanted, ty.is_generic.then_some(self.scope.def));
+        let is_settled = !ty.is_generic
+            || !self.scope.in_header && self.scope.established.is_empty() && self.scope.requirement.is_none();
+        if let Some(known) = self.memo.conformances.get(&key).filter(|_| is_settled) {
             return known;
         }
         if self.open_goals.contains(&(ty, wanted)) {
+            self.cut_short += 1;
             return &[];
         }
+        let cut_short = self.cut_short;
         self.open_goals.push((ty, wanted));
         let mut found = Vec::new();
         for bound in self.assumed_bounds(ty) {
@@ -54,14 +60,8 @@ impl<'a> Checker<'a> {
         if let Some(item) = ty.as_named().filter(|_| !self.is_interface(ty)) {
             self.add_declared(item, wanted, &mut found);
         }
-        for index in 0..self.defs.conforming_extensions.len() {
-            let extension = self.defs.conforming_extensions[index];
-            // The library cannot name the user's interfaces, so it need not be read for them.
-            let is_possible = self.defs.is_library(wanted) || !self.defs.is_library(extension);
-            if is_possible
-                && self.bases(extension).iter().any(|&base| self.derives_from(base, wanted))
-                && let Some(item) = self.apply_extension(extension, ty)
-            {
+        for &extension in self.extensions_for(wanted) {
+            if let Some(item) = self.apply_extension(extension, ty) {
                 self.add_declared(item, wanted, &mut found);
             }
         }
@@ -74,12 +74,27 @@ impl<'a> Checker<'a> {
             }
         });
         let found = self.list(&found);
-        // What holds of a generic type depends on the scope. And while something is being worked
-        // out, finding nothing may only mean that it was not to be seen yet.
-        if !ty.is_generic && (!found.is_empty() || self.open_goals.is_empty() && !self.scope.in_header) {
-            self.memo.conformances.insert((ty, wanted), found);
+        if is_settled && cut_short == self.cut_short {
+            self.memo.conformances.insert(key, found);
         }
         found
+    }
+
+    /// The extensions that declare a conformance to `wanted`.
+    fn extensions_for(&mut self, wanted: DefId) -> &'a [DefId] {
+        if let Some(known) = self.memo.extensions.get(&wanted) {
+            return known;
+        }
+        let (mut extensions, cut_short) = (self.defs.conforming_extensions.clone(), self.cut_short);
+        // The library cannot name the user's interfaces, so it need not be read for them.
+        extensions.retain(|&extension| self.defs.is_library(wanted) || !self.defs.is_library(extension));
+        extensions
+            .retain(|&extension| self.bases(extension).iter().any(|&base| self.derives_from(base, wanted)));
+        let extensions = self.list(&extensions);
+        if cut_short == self.cut_short {
+            self.memo.extensions.insert(wanted, extensions);
+        }
+        extensions
     }
 
     /// The interfaces that `ty` has without declaring them.
@@ -167,6 +182,7 @@ impl<'a> Checker<'a> {
     /// The extension with the arguments that make it one of `ty`, if there are any.
     pub(super) fn apply_extension(&mut self, extension: DefId, ty: Ty<'a>) -> Option<Item<'a>> {
         if self.is_resolving(extension) {
+            self.cut_short += 1;
             return None;
         }
         let target = self.type_of(extension);

@@ -73,6 +73,9 @@ pub struct Checker<'a> {
     obligations: Vec<(DefId, Item<'a>, Span)>,
     /// Conformances that are being searched for, to stop circular ones.
     open_goals: Vec<(Ty<'a>, DefId)>,
+    /// How many questions got no answer because they were being worked out already. What is
+    /// computed while this grows may be incomplete, and is not remembered.
+    cut_short: usize,
     /// For `sizeof`.
     representations: Representations<'a>,
 }
@@ -92,7 +95,8 @@ struct Memo<'a> {
     constants: Table<DefId, Option<Ty<'a>>>,
     usings: Table<DefId, Option<DefId>>,
     witnesses: Table<(DefId, Ty<'a>, DefId), Option<&'a Body<'a>>>,
-    conformances: FxHashMap<(Ty<'a>, DefId), &'a [Conformance<'a>]>,
+    conformances: FxHashMap<(Ty<'a>, DefId, Option<DefId>), &'a [Conformance<'a>]>,
+    extensions: FxHashMap<DefId, &'a [DefId]>,
 }
 
 impl<'a> Checker<'a> {
@@ -114,6 +118,7 @@ impl<'a> Checker<'a> {
             memo: Memo::default(),
             obligations: Vec::new(),
             open_goals: Vec::new(),
+            cut_short: 0,
             representations: Representations::new(options),
         }
     }
@@ -143,6 +148,7 @@ impl<'a> Checker<'a> {
         compute: impl FnOnce(&mut Self) -> V,
     ) -> Option<V> {
         if let Some(&known) = table(&mut self.memo).get(&key) {
+            self.cut_short += usize::from(known.is_none());
             return known;
         }
         table(&mut self.memo).insert(key, None);

@@ -113,7 +113,8 @@ impl<'a> Checker<'a> {
                     [end] => [checker.terms.int(0), end],
                     [start, end] => [start, end],
                     _ => {
-                        return checker.invalid_statement(span, "`Range` takes an end, or a start and an end");
+                        return checker
+                            .invalid_statement(span, "`Range` takes an end, or a start and an end");
                     }
                 };
                 Stmt::Unrolled(

@@ -27,8 +27,8 @@ pub(crate) fn run<'a>(
     file: FileId,
     environment: Environment<'_>,
     diagnostics: &mut Vec<Diagnostic>,
-) -> Vec<Token<'a>> {
-    let mut tokens = Vec::with_capacity(sources.file(file).text.len() / 3);
+) -> &'a [Token<'a>] {
+    let mut tokens = bumpalo::collections::Vec::with_capacity_in(sources.file(file).text.len() / 2, arena);
     let mut preprocessor = Preprocessor {
         arena,
         sources,
@@ -54,7 +54,8 @@ pub(crate) fn run<'a>(
         let token = preprocessor.next_expanded();
         tokens.push(Token { version: preprocessor.version, ..token });
         if token.kind == Kind::End {
-            return if preprocessor.abandoned { vec![token] } else { tokens };
+            let tokens = tokens.into_bump_slice();
+            return if preprocessor.abandoned { &tokens[tokens.len() - 1..] } else { tokens };
         }
     }
 }

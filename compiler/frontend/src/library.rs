@@ -1,0 +1,52 @@
+//! The files of the standard library. Reading them is most of a small compilation, so those that
+//! few programs need are read only for a program that has a name which may be theirs.
+
+pub struct Part {
+    pub path: &'static str,
+    pub text: &'static str,
+    /// How the names start that it, or a part that builds on it, declares. Empty if it is always read.
+    prefixes: &'static [&'static str],
+}
+
+macro_rules! part {
+    ($file:literal $(, $prefix:literal)*) => {
+        Part { path: concat!("<library>/", $file), text: include_str!(concat!("../library/", $file)), prefixes: &[$($prefix),*] }
+    };
+}
+
+pub const PARTS: &[Part] = &[
+    part!("core.slang"),
+    part!("numbers.slang"),
+    part!("math.slang"),
+    part!("double.slang"),
+    part!("bits.slang"),
+    part!("linear.slang"),
+    part!("buffers.slang"),
+    part!("threads.slang"),
+    part!("host.slang"),
+    part!(
+        "atomics.slang",
+        "Atomic",
+        "Interlocked",
+        "MemoryOrder",
+        "Append",
+        "Consume",
+        "ByteAddress",
+        "RWByteAddress",
+        "RasterizerOrderedByte"
+    ),
+    part!("byte_buffers.slang", "ByteAddress", "RWByteAddress", "RasterizerOrderedByte"),
+    part!("waves.slang", "Wave", "Quad", "GroupMemoryBarrierWithWave", "AllMemoryBarrierWithWave"),
+    part!("wave_masks.slang", "Wave", "GroupMemoryBarrierWithWave", "AllMemoryBarrierWithWave"),
+    part!("cuda.slang", "Tensor", "cuda"),
+];
+
+impl Part {
+    pub fn is_core(&self) -> bool {
+        self.prefixes.is_empty()
+    }
+
+    pub fn may_declare(&self, name: &str) -> bool {
+        self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+    }
+}
