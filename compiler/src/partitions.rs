@@ -66,6 +66,7 @@ fn runs_nowhere(module: &Module, export: &Export, devices: &[Target]) -> Vec<Dia
         function: export.function,
         group_size: None,
         targets: TargetSet::ALL,
+        signature: Default::default(),
     });
     for (position, &device) in devices.iter().enumerate() {
         match Partition::new(&alone, &[kernel], device) {

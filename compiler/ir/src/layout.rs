@@ -1,6 +1,6 @@
 //! Where the bytes of plain data lie in memory.
 
-use crate::{Type, TypeId, Types};
+use crate::{Scalar, Type, TypeId, Types};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Rules {
@@ -10,6 +10,10 @@ pub enum Rules {
     Std430,
     /// Vulkan's and WebGPU's for constant buffers.
     Std140,
+    /// Direct3D's for constant buffers: nothing small straddles 16 bytes, and nothing is padded at its end.
+    Direct3d,
+    /// Metal's for constant buffers: three components take the room of four, and a `bool` one byte.
+    Metal,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -33,6 +37,10 @@ impl Defaults {
     /// What slangc gives SPIR-V and WGSL.
     pub const SHADER: Self =
         Self { storage: Rules::Std430, uniform: Rules::Std140, matrix_order: MatrixOrder::ColumnMajor };
+    /// What it gives HLSL.
+    pub const DIRECT3D: Self = Self { storage: Rules::C, uniform: Rules::Direct3d, ..Self::SHADER };
+    /// What it gives Metal.
+    pub const METAL: Self = Self { storage: Rules::C, uniform: Rules::Metal, ..Self::SHADER };
 }
 
 impl Default for Defaults {
@@ -74,10 +82,19 @@ impl Layout {
 
     pub fn extent(self, types: &Types) -> Extent {
         match &types[self.ty] {
-            Type::Scalar(scalar) => Extent { size: scalar.size(), align: scalar.size() },
-            Type::Vector(scalar, lanes) => {
-                let aligned_lanes = if self.rules == Rules::C { 1 } else { lanes.next_power_of_two() };
-                Extent { size: scalar.size() * lanes, align: scalar.size() * aligned_lanes }
+            &Type::Scalar(scalar) => {
+                Extent { size: self.scalar_size(scalar), align: self.scalar_size(scalar) }
+            }
+            &Type::Vector(scalar, lanes) => {
+                let (lanes, aligned_lanes) = match self.rules {
+                    Rules::C | Rules::Direct3d => (lanes, 1),
+                    Rules::Std430 | Rules::Std140 => (lanes, lanes.next_power_of_two()),
+                    Rules::Metal => (lanes.next_power_of_two(), lanes.next_power_of_two()),
+                };
+                Extent {
+                    size: self.scalar_size(scalar) * lanes,
+                    align: self.scalar_size(scalar) * aligned_lanes,
+                }
             }
             &Type::Matrix { scalar, rows, columns } => match self.matrix_order {
                 MatrixOrder::RowMajor => self.array_extent(types, TypeId::vector(scalar, columns), rows),
@@ -87,9 +104,12 @@ impl Layout {
             Type::Struct(_) => {
                 let mut whole = Extent { size: 0, align: self.least_aggregate_align() };
                 for (offset, _, extent) in self.field_extents(types) {
-                    whole = Extent { size: offset + extent.size, align: whole.align.max(extent.align) };
+                    whole = Extent {
+                        size: whole.size.max(offset + extent.size),
+                        align: whole.align.max(extent.align),
+                    };
                 }
-                Extent { size: whole.stride(), ..whole }
+                if self.rules == Rules::Direct3d { whole } else { Extent { size: whole.stride(), ..whole } }
             }
             Type::Void | Type::Buffer(_) | Type::Tensor(_) | Type::Device | Type::String => {
                 Extent { size: 0, align: 1 }
@@ -109,12 +129,14 @@ impl Layout {
     pub fn elements(self, types: &Types) -> (u32, Layout) {
         let element = self.of(types.member(self.ty, 0));
         match (&types[self.ty], self.matrix_order) {
-            (Type::Vector(scalar, _), _) => (self.component_stride.unwrap_or(scalar.size()), element),
+            (&Type::Vector(scalar, _), _) => {
+                (self.component_stride.unwrap_or(self.scalar_size(scalar)), element)
+            }
             (&Type::Matrix { scalar, rows, .. }, MatrixOrder::ColumnMajor) => {
                 let column = self.array_extent(types, TypeId::vector(scalar, rows), 1);
-                (scalar.size(), Layout { component_stride: Some(column.size), ..element })
+                (self.scalar_size(scalar), Layout { component_stride: Some(column.stride()), ..element })
             }
-            _ => (self.array_extent(types, element.ty, 1).size, element),
+            _ => (self.array_extent(types, element.ty, 1).stride(), element),
         }
     }
 
@@ -131,14 +153,20 @@ impl Layout {
         Layout::new(ty, self.rules, self.matrix_order)
     }
 
+    fn scalar_size(self, scalar: Scalar) -> u32 {
+        if (self.rules, scalar) == (Rules::Metal, Scalar::Bool) { 1 } else { scalar.size() }
+    }
+
     fn least_aggregate_align(self) -> u32 {
-        if self.rules == Rules::Std140 { 16 } else { 1 }
+        if matches!(self.rules, Rules::Std140 | Rules::Direct3d) { 16 } else { 1 }
     }
 
     fn array_extent(self, types: &Types, element: TypeId, length: u32) -> Extent {
         let element = self.of(element).extent(types);
         let align = element.align.max(self.least_aggregate_align());
-        Extent { size: element.size.next_multiple_of(align) * length, align }
+        let stride = element.size.next_multiple_of(align);
+        let unpadded = if self.rules == Rules::Direct3d && length > 0 { stride - element.size } else { 0 };
+        Extent { size: stride * length - unpadded, align }
     }
 
     fn field_extents(self, types: &Types) -> impl Iterator<Item = (u32, Layout, Extent)> {
@@ -150,8 +178,12 @@ impl Layout {
         fields.iter().map(move |field| {
             let layout = Layout::new(field.ty, self.rules, field.matrix_order.unwrap_or(self.matrix_order));
             let extent = layout.extent(types);
-            let offset = end.next_multiple_of(extent.align);
-            end = offset + extent.size;
+            let mut offset = end.next_multiple_of(extent.align);
+            if self.rules == Rules::Direct3d && offset % 16 + extent.size > 16 {
+                offset = offset.next_multiple_of(16);
+            }
+            let offset = field.offset.unwrap_or(offset);
+            end = end.max(offset + extent.size);
             (offset, layout, extent)
         })
     }

@@ -16,6 +16,7 @@ mod module;
 mod op;
 mod partition;
 mod prim;
+mod stage;
 pub mod text;
 mod types;
 mod verify;
@@ -36,6 +37,10 @@ pub use op::{
 };
 pub use partition::{HostPartition, KernelDeclaration, Partition, Target, TargetSet};
 pub use prim::{Domain, Prim};
+pub use stage::{
+    BuiltIn, Declared, EntryParameter, FragmentOp, Interpolation, Port, Sampling, Semantic, Signature,
+    Varying,
+};
 pub use types::{Access, BufferType, Field, Scalar, StructRole, StructType, Type, TypeId, Types};
 pub use verify::{VerifyError, verify};
 pub use visit::{walk, walk_blocks_mut, walk_mut};

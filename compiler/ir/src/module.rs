@@ -3,7 +3,7 @@
 use slang_diagnostics::Span;
 
 use crate::layout::{Defaults, Layout, Rules};
-use crate::{Arena, Constant, Function, Place, Root, Step, TargetSet, TypeId, Types, define_id};
+use crate::{Arena, Constant, Function, Place, Root, Signature, Step, TargetSet, TypeId, Types, define_id};
 
 define_id!(pub FuncId);
 define_id!(pub GlobalId);
@@ -60,6 +60,13 @@ pub enum Space {
     /// A shader parameter. Kernels only read it. Host code has one for each thread, which it may
     /// write, and which each launch copies.
     Parameter(Option<Binding>),
+    /// A scalar that the application may replace, by this id, when it makes a pipeline. In a
+    /// partition for a target without those, it is a `Constant`.
+    Specialization(u32),
+    /// The stage input at this position of a [`Signature`]. Only that kernel's function reads it.
+    Input(u32),
+    /// The same for an output, which it only writes.
+    Output(u32),
 }
 
 /// Where the user put a shader parameter, by `[vk::binding]` or `register`.
@@ -85,6 +92,7 @@ pub struct Kernel {
     pub group_size: Option<[u32; 3]>,
     /// Where it may run, by `[require]`.
     pub targets: TargetSet,
+    pub signature: Signature,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -95,6 +103,14 @@ pub enum KernelKind {
     Launch,
     /// A `[CUDAKernel]` function.
     Cuda,
+    Vertex,
+    Fragment,
+}
+
+impl KernelKind {
+    pub fn is_graphics(self) -> bool {
+        matches!(self, Self::Vertex | Self::Fragment)
+    }
 }
 
 #[derive(Clone, PartialEq, Debug)]

@@ -2,7 +2,9 @@
 
 use smallvec::SmallVec;
 
-use crate::{Block, FormatPiece, FuncId, GlobalId, KernelId, Label, LocalId, Prim, TargetSet, ValueId};
+use crate::{
+    Block, FormatPiece, FragmentOp, FuncId, GlobalId, KernelId, Label, LocalId, Prim, TargetSet, ValueId,
+};
 
 pub type Operands = SmallVec<[ValueId; 4]>;
 
@@ -150,6 +152,7 @@ pub enum Op {
     System(SystemValue),
     Barrier(Barrier),
     Wave(WaveOp, Operands),
+    Fragment(FragmentOp, Operands),
     /// Only for the CUDA target.
     Tensor(TensorOp, Operands),
 

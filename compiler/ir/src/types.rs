@@ -166,6 +166,14 @@ pub struct Field {
     pub ty: TypeId,
     /// Overrides the module's order for the matrices in this field.
     pub matrix_order: Option<MatrixOrder>,
+    /// Where the user put it, by `[vk::offset]` or `packoffset`. Only shaders for a graphics API have these.
+    pub offset: Option<u32>,
+}
+
+impl Field {
+    pub fn new(name: impl Into<String>, ty: TypeId) -> Self {
+        Self { name: name.into(), ty, matrix_order: None, offset: None }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -174,6 +182,8 @@ pub struct BufferType {
     pub element: TypeId,
     pub access: Access,
     pub rules: Rules,
+    /// It was declared as a `ByteAddressBuffer`, which matters to reflection alone.
+    pub is_raw: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

@@ -88,6 +88,7 @@ macro_rules! visitors {
                     Op::Prim(_, operands)
                     | Op::Construct(operands)
                     | Op::Wave(_, operands)
+| Op::Fragment(_, operands)
                     | Op::Tensor(_, operands)
                     | Op::Host(_, operands)
                     | Op::Print(_, operands) => operands.into_iter().for_each(visit),

@@ -101,7 +101,7 @@ impl Sweep<'_> {
             }
             Op::If { accept, reject, .. } => accept.is_empty() && reject.is_empty(),
             Op::Block { body, .. } => body.is_empty(),
-            Op::Wave(..) => is_unused,
+            Op::Wave(..) | Op::Fragment(..) => is_unused,
             op => is_unused && op.is_pure(),
         }
     }

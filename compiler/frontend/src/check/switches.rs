@@ -42,7 +42,9 @@ pub fn targets_named(name: &str) -> Option<&'static [Target]> {
         "wgsl" => &[Target::Wgsl, Target::Wgpu],
         "spirv" => &[Target::Spirv],
         "cuda" => &[Target::Cuda],
-        "hlsl" | "glsl" | "metal" => &[],
+        "hlsl" => &[Target::Hlsl],
+        "metal" => &[Target::Metal],
+        "glsl" => &[Target::Glsl],
         _ => return None,
     })
 }

@@ -45,6 +45,7 @@ impl<'a> Lowering<'a, '_> {
             function,
             group_size: None,
             targets: TargetSet::ALL,
+            signature: Default::default(),
         };
         let kernel = self.b.module.kernels.push(kernel);
         self.b.effect(Op::Launch { kernel, device, grid, args });

@@ -138,6 +138,7 @@ impl<'a> Roots<'a, '_> {
                 function,
                 group_size,
                 targets: entry.targets,
+                signature: Default::default(),
             });
             Ok(())
         });

@@ -177,7 +177,7 @@ impl<'a> Representations<'a> {
         let (mut fields, mut total) = (Vec::new(), 0);
         for (name, member) in members {
             let (ty, scalars) = self.measure(checker, types, member)?;
-            fields.push(Field { name, ty, matrix_order: None });
+            fields.push(Field::new(name, ty));
             total += scalars;
         }
         let name = if ty.head == Head::Pack { format!("Pack<{}>", shown(checker)) } else { shown(checker) };
@@ -214,17 +214,20 @@ impl<'a> Representations<'a> {
                     element,
                     access,
                     rules: stated_rules(checker, item.args.get(1)).unwrap_or(self.layout.storage),
+                    is_raw: false,
                 })
             }
             ("ByteAddressBuffer", _) => Type::Buffer(BufferType {
                 element: TypeId::U32,
                 access: slang_ir::Access::Read,
                 rules: Rules::C,
+                is_raw: true,
             }),
             ("RWByteAddressBuffer", _) => Type::Buffer(BufferType {
                 element: TypeId::U32,
                 access: slang_ir::Access::ReadWrite,
                 rules: Rules::C,
+                is_raw: true,
             }),
             ("TensorView", _) => Type::Tensor(element(checker, item.args[0])?),
             ("Device", _) => Type::Device,
@@ -253,7 +256,7 @@ impl<'a> Representations<'a> {
         types: &mut Types,
         union: Ty<'a>,
     ) -> Lowered<(Type, u64)> {
-        let field = |name: String, ty| Field { name, ty, matrix_order: None };
+        let field = |name: String, ty| Field::new(name, ty);
         let stated = union.as_named().and_then(|item| {
             let size = checker.defs[item.def].syntax.attribute("anyValueSize")?.args.first()?;
             checker.attribute_value(item.def, size).as_int()
@@ -341,6 +344,7 @@ impl<'a> Representations<'a> {
                 name: def.map_or("base", |def| def.name().trim_start_matches("__")).into(),
                 ty: id,
                 matrix_order,
+                offset: None,
             });
             total += scalars;
         }

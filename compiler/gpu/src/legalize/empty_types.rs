@@ -45,7 +45,7 @@ fn fill(types: &mut Types, ty: Type, filled: &[TypeId]) -> TypeId {
             let mut record = StructType::clone(&record);
             record.fields.iter_mut().for_each(|field| field.ty = filled[field.ty.index()]);
             if record.fields.is_empty() {
-                record.fields.push(Field { name: "unused".into(), ty: TypeId::U32, matrix_order: None });
+                record.fields.push(Field::new("unused", TypeId::U32));
             }
             Type::Struct(Arc::new(record))
         }

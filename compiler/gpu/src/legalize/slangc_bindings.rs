@@ -218,8 +218,7 @@ impl Binder<'_> {
 
     /// The struct of the plain data of `parameters`, and the span of the first.
     fn shared_block(&mut self, name: &str, parameters: &[Parameter]) -> Option<(TypeId, Span)> {
-        let fields =
-            parameters.iter().map(|own| Field { name: own.name.clone(), ty: own.ty, matrix_order: None });
+        let fields = parameters.iter().map(|own| Field::new(&own.name, own.ty));
         Some((data_struct(self.types(), name, fields.collect())?, parameters[0].span))
     }
 

@@ -6,7 +6,7 @@ use slang_diagnostics::{Code, Diagnostic};
 use super::Target;
 use super::reach::{Reach, Use, walk_on};
 use super::target::Refusal;
-use crate::{FuncId, GlobalId, Module, Op, Root, Space, Type, TypeId};
+use crate::{FuncId, GlobalId, KernelKind, Module, Op, Root, Space, Type, TypeId};
 
 /// Each user function gives at most one error: the rest would follow from the first.
 pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
@@ -42,6 +42,26 @@ pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
         faults.check_recursion();
     }
     faults.found
+}
+
+/// Refuses what one kernel reaches and its stage lacks.
+pub(super) fn stage(module: &Module, reach: &Reach, kind: KernelKind) -> Vec<Diagnostic> {
+    let mut faults = Faults { module, reach, blamed: Vec::new(), found: Vec::new() };
+    reach.for_each_inst(module, |here, inst| {
+        if let Some(refusal) = kind.refusal(module, &inst.op) {
+            faults.refuse(here, None, refusal);
+        }
+    });
+    faults.found
+}
+
+/// Shows how a kernel reaches the code that a back end's `error` points at.
+pub(super) fn trace(module: &Module, reach: &Reach, error: Diagnostic) -> Diagnostic {
+    let (span, mut found) = (error.span(), None);
+    reach.for_each_inst(module, |here, _| found = found.or((here.span == span).then_some(here)));
+    let Some(here) = found.filter(|_| !span.is_none()) else { return error };
+    let label = error.primary.as_ref().map(|label| label.message.clone()).filter(|label| !label.is_empty());
+    with_chain(module, reach, here, label.as_deref().unwrap_or("needed here"), error)
 }
 
 /// Finds each `static` that host code writes and a kernel uses: the kernel has its own copy.
@@ -105,6 +125,16 @@ impl Faults<'_> {
                 "host code reaches device-only code".into(),
                 format!("{subject} exists only in a kernel"),
                 "run it inside `__GPU_FOREACH`",
+            ),
+            Refusal::NeedsFragment => (
+                "code outside the fragment stage reaches fragment-only code".into(),
+                format!("{subject} exists only in a fragment shader"),
+                "only fragments have neighbouring pixels, and can be discarded",
+            ),
+            Refusal::NeedsGroup => (
+                "a vertex or fragment shader reaches compute-only code".into(),
+                format!("{subject} needs a group of threads"),
+                "move it to a compute kernel",
             ),
             Refusal::Cuda => (
                 format!("the `{}` target reaches CUDA-only code", self.reach.target.name()),

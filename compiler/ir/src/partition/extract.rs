@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::Target;
 use super::reach::Reach;
-use crate::{Block, FuncId, Global, GlobalId, Id, Inst, Module, Op, Root};
+use crate::{Block, FuncId, Global, GlobalId, Id, Inst, Module, Op, Root, Space};
 
 pub(super) struct Extracted {
     pub module: Module,
@@ -20,6 +20,11 @@ pub(super) fn extract(source: &Module, reach: &Reach, globals: &[GlobalId]) -> E
     let mut module = Module { types: source.types.clone(), layout: source.layout, ..Module::default() };
     module.globals =
         globals.iter().map(|&id| Global { initializer: None, ..source.globals[id].clone() }).collect();
+    for global in module.globals.values_mut() {
+        if matches!(global.space, Space::Specialization(_)) && !reach.target.is_graphics() {
+            global.space = Space::Constant;
+        }
+    }
     for &id in reach.functions.keys() {
         let mut function = source.functions[id].clone();
         choose_for_target(&mut function.body, reach.target);

@@ -51,6 +51,10 @@ impl Partition {
         let mut interfaces = Vec::new();
         for &id in kernels {
             let own = reach_of(&[id]);
+            let errors = check::stage(source, &own, source.kernels[id].kind);
+            if !errors.is_empty() {
+                return Err(errors);
+            }
             let function = extracted.functions[&source.kernels[id].function];
             let calls = extracted.initializer_calls(source, &own);
             extracted.module.functions[function].body.splice(..0, calls);
@@ -58,6 +62,12 @@ impl Partition {
             interfaces.push(interface_of(source, id, &extracted));
         }
         Ok(Self { target, module: extracted.module, interfaces })
+    }
+
+    /// Moves a back end's `error` about these kernels into the user's code, and adds the calls that lead there.
+    pub fn trace(source: &Module, kernels: &[KernelId], target: Target, error: Diagnostic) -> Diagnostic {
+        let roots = kernels.iter().map(|&id| source.kernels[id].function);
+        check::trace(source, &Reach::new(source, roots, target), error)
     }
 
     pub fn target(&self) -> Target {
@@ -82,7 +92,12 @@ impl Partition {
 impl Kernel {
     /// Whether an output for `target` has this kernel when none is asked for by name.
     pub fn belongs_to(&self, target: Target) -> bool {
-        self.targets.contains(target) && (self.kind != KernelKind::Cuda || target == Target::Cuda)
+        self.targets.contains(target)
+            && match self.kind {
+                KernelKind::Compute | KernelKind::Launch => true,
+                KernelKind::Cuda => target == Target::Cuda,
+                KernelKind::Vertex | KernelKind::Fragment => target.is_graphics(),
+            }
     }
 }
 

@@ -1,6 +1,6 @@
 //! The targets, and what each can run.
 
-use crate::{Module, Op, Root, Space, Type, TypeId};
+use crate::{Barrier, KernelKind, Module, Op, Root, Space, SystemValue, Type, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Target {
@@ -11,14 +11,32 @@ pub enum Target {
     Wgpu,
     Spirv,
     Wgsl,
+    Hlsl,
+    Metal,
+    Glsl,
     Cuda,
 }
 
 impl Target {
-    pub const ALL: [Target; 6] = [Self::Host, Self::Cpu, Self::Wgpu, Self::Spirv, Self::Wgsl, Self::Cuda];
+    pub const ALL: [Target; 9] = [
+        Self::Host,
+        Self::Cpu,
+        Self::Wgpu,
+        Self::Spirv,
+        Self::Wgsl,
+        Self::Hlsl,
+        Self::Metal,
+        Self::Glsl,
+        Self::Cuda,
+    ];
 
     pub fn name(self) -> &'static str {
-        ["host", "cpu", "wgpu", "spirv", "wgsl", "cuda"][self as usize]
+        ["host", "cpu", "wgpu", "spirv", "wgsl", "hlsl", "metal", "glsl", "cuda"][self as usize]
+    }
+
+    /// Whether its output is for a graphics API, which has vertex and fragment stages.
+    pub fn is_graphics(self) -> bool {
+        matches!(self, Self::Spirv | Self::Wgsl | Self::Hlsl | Self::Metal | Self::Glsl)
     }
 
     /// Why this target cannot run `op`, if it cannot.
@@ -29,14 +47,9 @@ impl Target {
                 Some(Refusal::NeedsHost)
             }
             Op::System(_) | Op::Barrier(_) | Op::Wave(..) if host => Some(Refusal::NeedsDevice),
+            Op::Fragment(..) if !self.is_graphics() => Some(Refusal::NeedsFragment),
             Op::Tensor(..) if self != Target::Cuda => Some(Refusal::Cuda),
-            _ => {
-                let mut shared = false;
-                op.for_each_place(|place| {
-                    shared |= matches!(place.root, Root::Global(id) if module.globals[id].space == Space::Workgroup);
-                });
-                (host && shared).then_some(Refusal::NeedsDevice)
-            }
+            _ => (host && names_groupshared(module, op)).then_some(Refusal::NeedsDevice),
         }
     }
 
@@ -52,15 +65,40 @@ impl Target {
     }
 }
 
+impl KernelKind {
+    /// Why a kernel of this kind cannot run `op` on any target, if it cannot.
+    pub(super) fn refusal(self, module: &Module, op: &Op) -> Option<Refusal> {
+        match op {
+            Op::Fragment(..) if self != KernelKind::Fragment => Some(Refusal::NeedsFragment),
+            _ if !self.is_graphics() => None,
+            Op::System(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => None,
+            Op::System(_) | Op::Barrier(Barrier { sync: true, .. } | Barrier { buffers: false, .. }) => {
+                Some(Refusal::NeedsGroup)
+            }
+            _ => names_groupshared(module, op).then_some(Refusal::NeedsGroup),
+        }
+    }
+}
+
+fn names_groupshared(module: &Module, op: &Op) -> bool {
+    let mut shared = false;
+    op.for_each_place(|place| {
+        shared |= matches!(place.root, Root::Global(id) if module.globals[id].space == Space::Workgroup);
+    });
+    shared
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(super) enum Refusal {
     NeedsHost,
     NeedsDevice,
+    NeedsFragment,
+    NeedsGroup,
     Cuda,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
-pub struct TargetSet(u8);
+pub struct TargetSet(u16);
 
 impl TargetSet {
     pub const ALL: TargetSet = TargetSet((1 << Target::ALL.len()) - 1);

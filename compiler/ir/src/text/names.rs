@@ -1,7 +1,9 @@
 //! The keyword of each enumerated thing, shared by the printer and the parser.
 
 use crate::layout::{MatrixOrder, Rules};
-use crate::{AtomicOp, ExportKind, HostOp, KernelKind, Scalar, Space, SystemValue, TensorOp, WaveOp};
+use crate::{
+    AtomicOp, ExportKind, FragmentOp, HostOp, KernelKind, Scalar, Space, SystemValue, TensorOp, WaveOp,
+};
 
 pub(super) trait Keyword: Copy + PartialEq + 'static {
     const TABLE: &[(Self, &str)];
@@ -24,10 +26,16 @@ macro_rules! keywords {
 }
 
 keywords! {
-    Rules { C "c" Std430 "std430" Std140 "std140" }
+    Rules { C "c" Std430 "std430" Std140 "std140" Direct3d "direct3d" Metal "metal" }
     MatrixOrder { RowMajor "row_major" ColumnMajor "column_major" }
-    Space { Constant "constant" Private "private" Workgroup "workgroup" Parameter(None) "parameter" }
-    KernelKind { Compute "compute" Launch "launch" Cuda "cuda" }
+    Space {
+        Constant "constant" Private "private" Workgroup "workgroup" Parameter(None) "parameter"
+        Specialization(0) "specialization" Input(0) "input" Output(0) "output"
+    }
+    KernelKind { Compute "compute" Launch "launch" Cuda "cuda" Vertex "vertex" Fragment "fragment" }
+    FragmentOp {
+        Discard "discard" Dx "dx" Dy "dy" DxCoarse "dx_coarse" DyCoarse "dy_coarse" DxFine "dx_fine" DyFine "dy_fine"
+    }
     ExportKind { Main "main" Host "host" Anywhere "anywhere" Dispatch "dispatch" }
     AtomicOp { Add "add" Min "min" Max "max" And "and" Or "or" Xor "xor" Exchange "exchange" }
     WaveOp { Ballot "ballot" ReadFirst "read_first" ReadLane "read_lane" IsFirst "is_first" }

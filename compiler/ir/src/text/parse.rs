@@ -143,7 +143,8 @@ impl Parser {
         };
         let fields = self.list(['{', '}'], |parser| {
             let name = parser.cursor.name()?.text;
-            Ok(Field { name, ty: parser.annotation()?, matrix_order: parser.cursor.eat_keyword() })
+            let field = Field::new(name, parser.annotation()?);
+            Ok(Field { matrix_order: parser.cursor.eat_keyword(), ..field })
         })?;
         let record = StructType { name: name.text.clone(), role, fields };
         self.structs.insert(name, self.module.types.intern(Type::Struct(Arc::new(record))));
@@ -156,6 +157,11 @@ impl Parser {
         if self.cursor.eat_word("binding") {
             let [set, index] = self.exactly(|parser| parser.cursor.number())?;
             space = Space::Parameter(Some(Binding { set, index }));
+        }
+        if let Space::Specialization(number) | Space::Input(number) | Space::Output(number) = &mut space
+            && self.cursor.eat_word("number")
+        {
+            [*number] = self.exactly(|parser| parser.cursor.number())?;
         }
         let initial = if self.cursor.eat('=') { self.constant()? } else { Constant::Zero };
         let initializer = if self.cursor.eat_word("initializer") { Some(self.function()?) } else { None };
@@ -179,6 +185,7 @@ impl Parser {
             function,
             group_size,
             targets,
+            signature: Default::default(),
         });
         Ok(())
     }
@@ -270,8 +277,15 @@ impl Parser {
                     };
                     self.cursor.mark('>')?;
                     match kind {
-                        "buffer" => Type::Buffer(BufferType { element, access: Access::Read, rules }),
-                        "rw_buffer" => Type::Buffer(BufferType { element, access: Access::ReadWrite, rules }),
+                        "buffer" => {
+                            Type::Buffer(BufferType { element, access: Access::Read, rules, is_raw: false })
+                        }
+                        "rw_buffer" => Type::Buffer(BufferType {
+                            element,
+                            access: Access::ReadWrite,
+                            rules,
+                            is_raw: false,
+                        }),
                         _ => Type::Tensor(element),
                     }
                 }

@@ -136,6 +136,7 @@ impl BodyParser<'_> {
                 Op::Barrier(Barrier { groupshared, buffers, sync })
             }
             "wave" => Op::Wave(self.wave_op()?, self.operands()?),
+            "fragment" => Op::Fragment(self.cursor().keyword()?, self.operands()?),
             "tensor" => Op::Tensor(self.cursor().keyword()?, self.operands()?),
             "host" => Op::Host(self.cursor().keyword()?, self.operands()?),
             "text" => Op::Text(self.cursor().name()?.text),

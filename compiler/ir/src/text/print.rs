@@ -109,13 +109,18 @@ impl Printer<'_> {
                 format!("layout({}, {}, {})\n", storage.keyword(), uniform.keyword(), matrix_order.keyword());
         }
         for (id, global) in module.globals.iter() {
-            let (space, binding) = match global.space {
-                Space::Parameter(binding) => (Space::Parameter(None), binding),
-                space => (space, None),
-            };
+            let (mut space, mut binding, mut number) = (global.space, None, None);
+            match &mut space {
+                Space::Parameter(own) => binding = own.take(),
+                Space::Specialization(own) | Space::Input(own) | Space::Output(own) => {
+                    number = Some(std::mem::take(own))
+                }
+                _ => {}
+            }
             let ty = self.ty(global.ty);
             let mut line = format!("{} @{}: {ty}", space.keyword(), self.globals[id.index()]);
             line.extend(binding.map(|binding| format!(" binding({}, {})", binding.set, binding.index)));
+            line.extend(number.map(|number| format!(" number({number})")));
             line.extend((global.initial != Constant::Zero).then(|| format!(" = {}", global.initial)));
             line.extend(global.initializer.map(|id| format!(" initializer @{}", self.functions[id.index()])));
             self.line(0, line);
@@ -386,6 +391,7 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
                 format!("wave prefix {}({})", prim.name(), self.values(operands))
             }
             Op::Wave(op, operands) => format!("wave {}({})", op.keyword(), self.values(operands)),
+            Op::Fragment(op, operands) => format!("fragment {}({})", op.keyword(), self.values(operands)),
             Op::Tensor(op, operands) => format!("tensor {}({})", op.keyword(), self.values(operands)),
             Op::Host(op, operands) => format!("host {}({})", op.keyword(), self.values(operands)),
             Op::Text(text) => format!("text {}", quoted(text)),

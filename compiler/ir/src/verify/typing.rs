@@ -151,6 +151,11 @@ impl Typing<'_> {
             }
             Op::System(_) => Ok(GRID),
             Op::Wave(op, operands) => self.wave(*op, operands),
+            Op::Fragment(crate::FragmentOp::Discard, operands) => self.all_have(operands, []).map(nothing),
+            Op::Fragment(_, operands) => {
+                let ty = TypeId::vector(Scalar::F32, self.lanes(self.first(operands)?)?.1);
+                self.all_have(operands, [ty]).map(|()| ty)
+            }
             Op::Tensor(op, operands) => self.tensor(*op, operands),
             Op::Host(op, operands) => self.host(*op, operands),
             Op::Text(_) => Ok(self.known(&Type::String)),
@@ -206,8 +211,7 @@ impl Typing<'_> {
         let types = &self.module.types;
         let mut ty = self.root(place.root)?;
         require(!matches!(place.root, Root::Buffer(_)) || !place.path.is_empty(), "a buffer needs an index")?;
-        let mut is_read_only =
-            matches!(place.root, Root::Global(id) if self.module.globals[id].space == Space::Constant);
+        let mut is_read_only = matches!(place.root, Root::Global(id) if matches!(self.module.globals[id].space, Space::Constant | Space::Specialization(_) | Space::Input(_)));
         for (depth, step) in place.path.iter().enumerate() {
             if let Type::Buffer(buffer) = types[ty] {
                 let is_root = depth == 0 && matches!(place.root, Root::Buffer(_) | Root::Global(_));

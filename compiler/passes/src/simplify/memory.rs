@@ -124,7 +124,7 @@ impl Simplifier<'_> {
         let Root::Global(id) = place.root else { return false };
         let global = &self.module.globals[id];
         match (global.space, self.side) {
-            (Space::Constant, Side::Device) => true,
+            (Space::Constant | Space::Specialization(_) | Space::Input(_), Side::Device) => true,
             (Space::Constant, Side::Host) => {
                 place.path.iter().all(|&step| self.known_index(step).is_some())
                     && !self.is_out_of_range(place)

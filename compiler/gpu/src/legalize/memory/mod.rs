@@ -126,6 +126,7 @@ fn retype(
     let is_narrow = |ty: &Type| matches!(*ty, Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Matrix { scalar, .. } if holder(scalar) != scalar);
     let needs_words = resource.as_ref().is_some_and(|resource| {
         (resource.class == Class::Uniform && rules != Rules::Std140)
+            || matches!(rules, Rules::Direct3d | Rules::Metal)
             || (dialect == Dialect::Naga && module.types.find_part(layout.ty, &is_narrow).is_some())
     });
     // naga has one set of rules, and takes explicit padding for the other.
@@ -165,6 +166,7 @@ fn retype(
             element: ty,
             access: Access::ReadWrite,
             rules: physical_rules,
+            is_raw: false,
         }));
     }
     module.globals[id].ty = ty;

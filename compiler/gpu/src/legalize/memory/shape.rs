@@ -106,8 +106,11 @@ impl Shaper<'_> {
             }
             Type::Struct(logical) => {
                 let (mut record, mut fields) = (Record::default(), Vec::new());
-                let placed: Vec<_> = layout.fields(self.types).collect();
-                for ((field, (offset, layout)), index) in logical.fields.iter().zip(placed).zip(0..) {
+                let mut placed: Vec<_> =
+                    logical.fields.iter().zip(layout.fields(self.types)).zip(0..).collect();
+                // Stated offsets may come in any order.
+                placed.sort_by_key(|&((_, (offset, _)), _)| offset);
+                for ((field, (offset, layout)), index) in placed {
                     let shape = self.shape(
                         layout,
                         common_align(common_align(align, size), offset),
@@ -116,8 +119,10 @@ impl Shaper<'_> {
                     if !matches!(shape.kind, Kind::Nothing) {
                         record.push(self, &field.name, shape.ty, offset);
                     }
-                    fields.push(((record.fields.len() as u32).saturating_sub(1), shape));
+                    fields.push((index, ((record.fields.len() as u32).saturating_sub(1), shape)));
                 }
+                fields.sort_by_key(|&(index, _)| index);
+                let fields = fields.into_iter().map(|(_, field)| field).collect();
                 Shape { ty: record.finish(self, &logical.name, size), kind: Kind::Fields(fields) }
             }
             _ => {
@@ -157,13 +162,13 @@ impl Record {
     fn push(&mut self, shaper: &Shaper, name: &str, ty: TypeId, offset: u32) {
         let extent = shaper.physical(ty);
         self.pad(extent.align, offset);
-        self.fields.push(Field { name: name.into(), ty, matrix_order: None });
+        self.fields.push(Field::new(name, ty));
         (self.end, self.align) = (offset + extent.size, self.align.max(extent.align));
     }
 
     fn pad(&mut self, align: u32, offset: u32) {
         while self.end.next_multiple_of(align) < offset {
-            self.fields.push(Field { name: "padding".into(), ty: TypeId::U32, matrix_order: None });
+            self.fields.push(Field::new("padding", TypeId::U32));
             self.end = self.end.next_multiple_of(4) + 4;
         }
     }

@@ -15,7 +15,7 @@ use crate::legalize::with;
 /// A struct of at least `size` bytes, as the `u32x4`s that a uniform buffer needs an array to have.
 pub(crate) fn quads_type(types: &mut Types, name: &str, size: u32) -> TypeId {
     let ty = types.intern(Type::Array(TypeId::vector(Scalar::U32, 4), size.div_ceil(16)));
-    let fields = vec![Field { name: "words".into(), ty, matrix_order: None }];
+    let fields = vec![Field::new("words", ty)];
     types.intern(Type::Struct(Arc::new(StructType { name: name.into(), role: StructRole::Plain, fields })))
 }
 
@@ -117,9 +117,12 @@ impl Location for Words {
         let Type::Scalar(scalar) = builder.module.types[ty] else { return None };
         let (place, byte) = self.word(builder);
         let mut bits = builder.load(place);
-        if scalar.size() < 4 {
+        if self.stride(builder) < 4 {
             let shift = with(builder, Prim::Mul, byte, 8);
             bits = builder.prim(Prim::Shr, &[bits, shift]);
+        }
+        if scalar == Scalar::Bool && self.stride(builder) == 1 {
+            bits = with(builder, Prim::And, bits, 0xff);
         }
         bits = builder.convert(bits, scalar.unsigned());
         if scalar.size() == 8 {
