@@ -6,29 +6,23 @@
 mod deep_stack;
 mod partitions;
 mod program;
+mod shader;
 
 use std::path::Path;
 
 pub use deep_stack::with_deep_stack;
 pub use program::{CompiledKernel, CompiledProgram, Targets};
+pub use shader::ShaderTarget;
 pub use slang_diagnostics::{self as diagnostics, Diagnostic, SourceMap};
 use slang_diagnostics::{Code, FileId};
-pub use slang_frontend::{HostRoots, Options};
+pub use slang_frontend::{Conformance, HostRoots, Options};
 pub use slang_gpu::Options as ShaderOptions;
 pub use slang_ir::{self as ir, Module, Target};
-use slang_ir::{KernelId, KernelKind};
 pub use {slang_cpu as cpu, slang_host as host};
 
 /// A step found an error, which is among [`Compiler::diagnostics`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Failed;
-
-/// A target whose output is one file for a graphics API.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum ShaderTarget {
-    Spirv,
-    Wgsl,
-}
 
 /// One compilation.
 #[derive(Default, Debug)]
@@ -57,47 +51,6 @@ impl Compiler {
         let output = with_deep_stack(|| slang_frontend::compile(&mut self.sources, files, options));
         self.report(output.diagnostics);
         output.module.ok_or(Failed)
-    }
-
-    /// Makes one shader of the module's kernels, or of those that `only` names.
-    pub fn shader(
-        &mut self,
-        module: &Module,
-        only: Option<&str>,
-        target: ShaderTarget,
-        options: &ShaderOptions,
-    ) -> Result<Vec<u8>, Failed> {
-        with_deep_stack(|| {
-            let device = match target {
-                ShaderTarget::Spirv => Target::Spirv,
-                ShaderTarget::Wgsl => Target::Wgsl,
-            };
-            if options.heterogeneous {
-                self.host_partition(module, &[device])?;
-            }
-            let is_wanted = |&id: &KernelId| {
-                let kernel = &module.kernels[id];
-                kernel.belongs_to(device)
-                    && (options.heterogeneous || kernel.kind != KernelKind::Launch)
-                    && only.is_none_or(|name| name == kernel.name)
-            };
-            let kernels: Vec<_> = module.kernels.ids().filter(is_wanted).collect();
-            if kernels.is_empty() {
-                let error = Diagnostic::error(
-                    Code::InvalidEntryPoint,
-                    format!("there is no entry point for `{}`", device.name()),
-                )
-                .help("mark a function with `[shader(\"compute\")]`, or name it with `-entry`");
-                return Err(self.fail([error]));
-            }
-            let partition =
-                slang_ir::Partition::new(module, &kernels, device).map_err(|errors| self.fail(errors))?;
-            let output = match target {
-                ShaderTarget::Spirv => slang_gpu::spirv(partition, options),
-                ShaderTarget::Wgsl => slang_gpu::wgsl(partition, options).map(String::into_bytes),
-            };
-            output.map_err(|error| self.fail([error]))
-        })
     }
 
     /// Gives the diagnostics so far as text, each followed by an empty line, and forgets them.

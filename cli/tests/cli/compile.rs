@@ -79,7 +79,7 @@ fn what_we_lack_is_refused() {
         "-target spirv",
         "-target dxil -o out.dxil",
         "-o out.txt",
-        "-o out.spv -stage vertex",
+        "-o out.spv -stage tiles",
         "-o out.spv -fvk-invert-y",
         "-o out.spv -obfuscate",
         "-o out.spv -target wgsl -target spirv",

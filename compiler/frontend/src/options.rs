@@ -1,5 +1,6 @@
 //! What a caller can ask of the front end.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use slang_ir::layout;
@@ -15,9 +16,11 @@ pub struct Options {
     pub layout: layout::Defaults,
     /// Packs bit-fields from the highest bit down, and only with others of their size.
     pub msvc_bit_fields: bool,
-    /// Functions that are compute entry points even without `[shader]`. If there are any, other
+    /// Functions that are entry points even without `[shader]`. If there are any, other
     /// entry points are left out.
     pub entry_points: Vec<String>,
+    /// The stage of some of those, by name. It overrides their `[shader]`.
+    pub stages: BTreeMap<String, String>,
     pub host_roots: HostRoots,
     /// Types whose values may come from outside, in buffers and parameters of an interface type.
     pub conformances: Vec<Conformance>,

@@ -25,6 +25,8 @@ pub struct Options {
     /// In SPIR-V, a lone entry point is called `main` unless this is set, as with slangc's
     /// `-fvk-use-entrypoint-name`.
     pub keep_entry_name: bool,
+    /// In SPIR-V, a discarded fragment goes on as a helper, in place of ending.
+    pub demote: bool,
 }
 
 impl Options {

@@ -39,6 +39,12 @@ pub(super) fn add<'a>(
         match named.min_by_key(|&def| {
             (roots.checker.defs[def].module != root, kernel_kind(&roots.checker.defs[def]).is_none())
         }) {
+            Some(_) if options.stages.get(name).is_some_and(|stage| stage != "compute") => {
+                roots.program.errors.push(Diagnostic::error(
+                    Code::Unsupported,
+                    format!("cargo-slang does not support the `{}` stage", options.stages[name]),
+                ))
+            }
             Some(def) => {
                 roots.add_kernel(def, kernel_kind(&roots.checker.defs[def]).unwrap_or(KernelKind::Compute))
             }

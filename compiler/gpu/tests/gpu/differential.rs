@@ -125,7 +125,7 @@ fn compare(text: &str, case: Case) {
         for heterogeneous in
             [true, false].into_iter().filter(|&heterogeneous| heterogeneous || !case.needs_runtime_rules)
         {
-            let options = Options { heterogeneous, keep_entry_name: true };
+            let options = Options { heterogeneous, keep_entry_name: true, ..Options::default() };
             let mut shaders = vec![("SPIR-V", Shader::Spirv(spirv(&module, &options)))];
             shaders.extend(case.fits_wgsl.then(|| ("WGSL", Shader::Wgsl(wgsl(&module, &options).into()))));
             for ((form, shader), gpu) in shaders.into_iter().zip(std::iter::from_fn(gpu)) {

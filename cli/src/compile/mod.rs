@@ -1,0 +1,106 @@
+//! `cargo slang compile`, which takes slangc's command line.
+
+mod depfile;
+mod entry_points;
+mod flags;
+mod outputs;
+mod profile;
+
+use std::path::{Path, PathBuf};
+
+use slang_compiler::diagnostics::Code;
+use slang_compiler::ir::layout::Defaults;
+use slang_compiler::{Compiler, Diagnostic, Failed, HostRoots, Module, Options, ShaderTarget};
+
+use crate::failure::{Failure, output, show};
+pub use flags::{Flags, respell};
+use outputs::Output;
+
+#[derive(clap::Args)]
+#[command(
+    after_help = "Every flag may also be written with one dash, as for slangc: -target spirv -entry main"
+)]
+pub struct Arguments {
+    /// The files of one module
+    #[arg(value_name = "FILE", required = true)]
+    pub files: Vec<PathBuf>,
+
+    #[command(flatten)]
+    pub flags: Flags,
+}
+
+pub fn run(Arguments { files, flags }: &Arguments) -> Result<(), Failure> {
+    let outputs = flags.outputs()?;
+    let mut compiler = Compiler::default();
+    let made = flags.make(&mut compiler, files, &outputs);
+    let mut written: Vec<_> =
+        outputs.iter().map(|wanted| wanted.path).zip(show(made, &mut compiler)?).collect();
+    if let Some(path) = &flags.depfile {
+        let made: Vec<_> = written.iter().filter_map(|(path, _)| file(*path)).collect();
+        written.push((Some(path), depfile::rules(&made, &compiler.sources).into_bytes()));
+    }
+
+    let is_input = |real| {
+        compiler.sources.dependencies().any(|input| input.canonicalize().is_ok_and(|input| input == real))
+    };
+    let mut paths = written.iter().filter_map(|(path, _)| file(*path));
+    if let Some(path) = paths.find(|path| path.canonicalize().is_ok_and(is_input)) {
+        return Err(Failure::Usage(format!("the output `{}` is one of the inputs", path.display())));
+    }
+    written.into_iter().try_for_each(|(path, bytes)| match file(path) {
+        Some(path) => Ok(std::fs::write(path, bytes).map_err(slang_build::Error::io("write", path))?),
+        None => output(bytes),
+    })
+}
+
+/// `None` for standard output.
+fn file(path: Option<&Path>) -> Option<&Path> {
+    path.filter(|path| path.as_os_str() != "-")
+}
+
+impl Flags {
+    /// The bytes of each output. With no outputs, it only checks.
+    pub fn make(
+        &self,
+        compiler: &mut Compiler,
+        files: &[PathBuf],
+        outputs: &[Output<'_>],
+    ) -> Result<Vec<Vec<u8>>, Failed> {
+        if outputs.is_empty() {
+            let module = compiler.load(files, &self.options_for(None))?;
+            compiler.check(&module)?;
+        }
+        // Layout is the front end's business, so targets that differ in it cannot share a module.
+        let (mut modules, mut made) = (Vec::<(Options, Module)>::new(), Vec::new());
+        for output in outputs {
+            let options = self.options_for(Some(output.target));
+            let position = modules.iter().position(|(known, _)| *known == options).unwrap_or(modules.len());
+            if position == modules.len() {
+                let module = compiler.load(files, &options)?;
+                modules.push((options, module));
+            }
+            made.push(compiler.shader(
+                &modules[position].1,
+                output.entry,
+                output.target,
+                &self.shader_options(),
+            )?);
+        }
+        // The process is about to end, which frees them faster.
+        std::mem::forget(modules);
+        if self.warnings_as_errors.is_some() && !compiler.diagnostics.is_empty() {
+            let message = "there are warnings, and `-warnings-as-errors` is given";
+            compiler.diagnostics.push(Diagnostic::error(Code::UserMessage, message));
+            return Err(Failed);
+        }
+        Ok(made)
+    }
+
+    fn options_for(&self, target: Option<ShaderTarget>) -> Options {
+        match target {
+            _ if self.heterogeneous => self.options(Defaults::RUNTIME, HostRoots::All),
+            Some(target) => self.options(target.layout(), HostRoots::None),
+            None => self.options(Defaults::SHADER, HostRoots::Evident),
+        }
+    }
+}

@@ -1,0 +1,81 @@
+//! Outputs that are one file, for an application's own use of a graphics or compute API.
+
+use slang_diagnostics::{Code, Diagnostic};
+use slang_ir::layout::Defaults;
+use slang_ir::{KernelId, KernelKind, Module, Partition, Target};
+
+use crate::{Compiler, Failed, ShaderOptions, with_deep_stack};
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum ShaderTarget {
+    Spirv,
+    Wgsl,
+}
+
+impl ShaderTarget {
+    pub fn is_text(self) -> bool {
+        self != Self::Spirv
+    }
+
+    /// slangc's layout for this target.
+    pub fn layout(self) -> Defaults {
+        match self {
+            Self::Spirv | Self::Wgsl => Defaults::SHADER,
+        }
+    }
+
+    fn device(self) -> Target {
+        match self {
+            Self::Spirv => Target::Spirv,
+            Self::Wgsl => Target::Wgsl,
+        }
+    }
+}
+
+impl Compiler {
+    /// Makes one shader of the module's kernels, or of those that `only` names.
+    pub fn shader(
+        &mut self,
+        module: &Module,
+        only: Option<&str>,
+        target: ShaderTarget,
+        options: &ShaderOptions,
+    ) -> Result<Vec<u8>, Failed> {
+        with_deep_stack(|| {
+            let device = target.device();
+            if options.heterogeneous {
+                self.host_partition(module, &[device])?;
+            }
+            let kernels = wanted_kernels(module, only, device, options);
+            if kernels.is_empty() {
+                let error = Diagnostic::error(
+                    Code::InvalidEntryPoint,
+                    format!("there is no entry point for `{}`", device.name()),
+                )
+                .help("mark a function with `[shader(\"compute\")]`, or name it with `-entry`");
+                return Err(self.fail([error]));
+            }
+            let partition = Partition::new(module, &kernels, device).map_err(|errors| self.fail(errors))?;
+            let output = match target {
+                ShaderTarget::Spirv => slang_gpu::spirv(partition, options),
+                ShaderTarget::Wgsl => slang_gpu::wgsl(partition, options).map(String::into_bytes),
+            };
+            output.map_err(|error| self.fail([Partition::trace(module, &kernels, device, error)]))
+        })
+    }
+}
+
+fn wanted_kernels(
+    module: &Module,
+    only: Option<&str>,
+    device: Target,
+    options: &ShaderOptions,
+) -> Vec<KernelId> {
+    let is_wanted = |&id: &KernelId| {
+        let kernel = &module.kernels[id];
+        kernel.belongs_to(device)
+            && (options.heterogeneous || kernel.kind != KernelKind::Launch)
+            && only.is_none_or(|name| name == kernel.name)
+    };
+    module.kernels.ids().filter(is_wanted).collect()
+}
