@@ -191,3 +191,34 @@ fn v_stream_WORD(window: *mut u8, step: u32) -> V {
     }
     zipped
 }
+
+fn address_u64(p: *mut u8) -> u64 { p.expose_provenance() as u64 }
+fn pointer_u64(address: u64) -> *mut u8 { core::ptr::with_exposed_provenance_mut(address as usize) }
+fn v_peek_ANY(addresses: Vu64, m: Vbool) -> V {
+    let (mut lanes, mut bits, addresses) = ([0 as T; W], v_bits_bool(m), to_array_u64(addresses));
+    while bits != 0 {
+        let i = bits.trailing_zeros() as usize % W;
+        lanes[i] = load_T(pointer_u64(addresses[i]));
+        bits &= bits - 1;
+    }
+    from_array_T(lanes)
+}
+fn v_poke_ANY(addresses: Vu64, a: V, m: Vbool) -> V {
+    let (lanes, mut bits, addresses) = (to_array_T(a), v_bits_bool(m), to_array_u64(addresses));
+    while bits != 0 {
+        let i = bits.trailing_zeros() as usize % W;
+        store_T(pointer_u64(addresses[i]), lanes[i]);
+        bits &= bits - 1;
+    }
+    a
+}
+fn v_indirect_OP_ANY(addresses: Vu64, a: V, expected: V, m: Vbool) -> V {
+    let (addresses, a, expected) = (to_array_u64(addresses), to_array_T(a), to_array_T(expected));
+    let (mut olds, mut bits) = ([0 as T; W], v_bits_bool(m));
+    while bits != 0 {
+        let i = bits.trailing_zeros() as usize % W;
+        olds[i] = atomic_OP_ANY(pointer_u64(addresses[i]), a[i], expected[i]);
+        bits &= bits - 1;
+    }
+    from_array_T(olds)
+}

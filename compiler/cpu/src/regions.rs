@@ -21,7 +21,8 @@ pub(crate) enum Region {
     Data,
     Constants,
     Shared,
-    /// Each thread has its own. In memory, each scalar is followed by that of the next lane.
+    /// Each thread has its own. In memory, each scalar of a local is followed by that of the next lane.
+    /// What a pointer names is a global, and lies in one piece, followed by that of the next lane.
     Private,
 }
 
@@ -69,6 +70,7 @@ impl Regions {
             let layout = module.layout_of(ty, Rules::C);
             let (region, offset) = match root {
                 _ if regions.locations.contains_key(&root) => continue,
+                Root::Address(..) => continue,
                 Root::Global(id) if module.globals[id].space == Space::Workgroup => {
                     let size = layout.extent(&module.types).size;
                     (
@@ -76,7 +78,7 @@ impl Regions {
                         grow(&mut regions.shared_size, size, SCRATCH_ALIGN as u64, 1, "groupshared memory")?,
                     )
                 }
-                Root::Global(id) => {
+                Root::Global(id) if module.globals[id].space != Space::Private => {
                     let mut end = regions.constants.len() as u32;
                     let offset = grow(&mut end, layout.extent(&module.types).size, 8, 1, "constants")?;
                     regions.constants.resize(end as usize, 0);
@@ -88,7 +90,7 @@ impl Regions {
                     );
                     (Region::Constants, offset)
                 }
-                _ if matches!(module.types[ty], Type::Scalar(_)) => continue,
+                Root::Local(_) if matches!(module.types[ty], Type::Scalar(_)) => continue,
                 _ => {
                     let size = layout.extent(&module.types).size;
                     (

@@ -24,6 +24,17 @@ pub const PARTS: &[Part] = &[
     part!("buffers.slang"),
     part!("threads.slang"),
     part!("host.slang"),
+    part!("pointers.slang"),
+    part!("list.slang", "List"),
+    part!(
+        "pointer_access.slang",
+        "ConstBufferPointer",
+        "MemoryScope",
+        "loadCoherent",
+        "storeCoherent",
+        "loadAligned",
+        "storeAligned"
+    ),
     part!(
         "atomics.slang",
         "Atomic",

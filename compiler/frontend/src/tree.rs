@@ -87,6 +87,11 @@ pub enum ExprKind<'a> {
     Swizzle(&'a Expr<'a>, &'a [u8]),
     /// An element of an array, vector or buffer, or a row of a matrix.
     Index(&'a Expr<'a>, &'a Expr<'a>),
+    /// What a pointer names.
+    Pointee(&'a Expr<'a>),
+    AddressOf(&'a Expr<'a>),
+    /// An item of a `List`.
+    Item(&'a Expr<'a>, &'a Expr<'a>),
     /// A property or subscript. The receiver, if any, is the first argument.
     Accessor(Item<'a>, &'a [Expr<'a>]),
 
@@ -103,7 +108,7 @@ pub enum ExprKind<'a> {
     Convert(&'a Expr<'a>),
     /// A vector or matrix of all the components of the operands.
     Compose(&'a [Expr<'a>]),
-    /// A struct, array, matrix or pack with these members. The others are `Default`.
+    /// A struct, array, matrix, pack or new object with these members. The others are `Default`.
     Aggregate(&'a [(u32, Expr<'a>)]),
     /// To or from an interface type, or between two types that a `where` makes equal.
     Retype(&'a Expr<'a>),

@@ -33,6 +33,8 @@ pub enum Head {
     Param(DefId),
     /// An associated type or constant that is not known yet, over its interface's arguments and `This`.
     Associated(DefId),
+    /// `[class]`: the fields of an object, as a struct. Only lowering makes it.
+    Fields,
     /// `[interface, interface]`
     Both,
     /// What a variadic parameter stands for.

@@ -79,8 +79,15 @@ impl Printer<'_> {
             }
             _ => emit!(out, "/// Runs `{slang_name}`, and waits for its launches."),
         }
-        let result = format!("::std::result::Result<{result}, slang_runtime::Error>");
-        out.module(&format!("pub fn {name}({}) -> {result}", parameters.join(", ")), &body);
+        let is_unsafe = self.effects.functions[export.function].is_unsafe;
+        if is_unsafe {
+            out.lines("///\n/// # Safety\n/// It uses pointers, and nothing checks that they are valid.");
+        }
+        let (safety, result) = (
+            if is_unsafe { "unsafe " } else { "" },
+            format!("::std::result::Result<{result}, slang_runtime::Error>"),
+        );
+        out.module(&format!("pub {safety}fn {name}({}) -> {result}", parameters.join(", ")), &body);
     }
 
     /// The type that Rust passes for a value, and how the variable `name` of that type becomes one.

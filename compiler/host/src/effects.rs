@@ -3,13 +3,16 @@
 use rustc_hash::FxHashSet;
 use slang_ir::layout::Rules;
 use slang_ir::{
-    Arena, Arg, FuncId, Function, GlobalId, HostOp, Module, Op, Place, Root, Space, Step, Type, ValueId, walk,
+    Arena, Arg, FuncId, Function, GlobalId, HostOp, HostPartition, KernelId, Module, Op, Place, Root, Space,
+    Step, Type, ValueId, walk,
 };
 
 #[derive(Clone, PartialEq, Default)]
 pub(crate) struct FunctionEffects {
     /// It returns a `Result`.
     pub faults: bool,
+    /// It reaches a pointer, here or in a kernel, so Rust callers must vouch for it.
+    pub is_unsafe: bool,
     /// It takes the thread's `Globals`.
     pub uses_globals: bool,
     /// It takes the stack's limit, since it reaches recursion.
@@ -26,10 +29,14 @@ pub(crate) struct Effects {
     pub functions: Arena<FuncId, FunctionEffects>,
     /// The globals of which each thread has its own. The others are constants.
     pub per_thread: FxHashSet<GlobalId>,
+    /// Whether host code takes any address.
+    pub takes_addresses: bool,
+    unsafe_kernels: Arena<KernelId, bool>,
 }
 
 impl Effects {
-    pub fn new(module: &Module) -> Self {
+    pub fn new(partition: &HostPartition) -> Self {
+        let module = partition.module();
         let blank = |function: &Function| FunctionEffects {
             writes: vec![false; function.params.len()],
             ..Default::default()
@@ -41,6 +48,8 @@ impl Effects {
         let mut effects = Self {
             functions: module.functions.values().map(blank).collect(),
             per_thread: module.globals.ids().filter(varies).collect(),
+            takes_addresses: false,
+            unsafe_kernels: partition.kernels().values().map(|kernel| kernel.uses_pointers).collect(),
         };
         let (mut order, mut seen, mut open) = Default::default();
         for id in module.functions.ids() {
@@ -61,7 +70,7 @@ impl Effects {
     /// Calls `visit` on each root that `op` itself may write.
     pub fn for_each_written(&self, op: &Op, mut visit: impl FnMut(Root)) {
         match op {
-            Op::Store(place, _) | Op::Atomic { place, .. } => visit(place.root),
+            Op::Store(place, _) | Op::Atomic { place, .. } | Op::AddressOf(place) => visit(place.root),
             Op::Call { callee, args } => {
                 for (arg, &written) in args.iter().zip(&self.functions[*callee].writes) {
                     if let (Arg::Reference(place), true) = (arg, written) {
@@ -104,16 +113,20 @@ impl Effects {
             self.for_each_written(&inst.op, |root| match root {
                 Root::Param(position) => found.writes[position as usize] = true,
                 Root::Global(global) => written_globals.push(global),
-                Root::Local(_) | Root::Buffer(_) => {}
+                Root::Local(_) | Root::Buffer(_) | Root::Address(..) | Root::Item { .. } => {}
             });
             inst.op.for_each_place(|place| {
                 found.faults |= can_fault(module, function, place);
                 found.uses_globals |=
                     matches!(place.root, Root::Global(global) if self.per_thread.contains(&global));
             });
+            found.is_unsafe |= inst.op.uses_pointer()
+                || matches!(inst.op, Op::Launch { kernel, .. } if self.unsafe_kernels[kernel]);
             match inst.op {
+                Op::AddressOf(_) => self.takes_addresses = true,
                 Op::Call { callee, .. } => {
                     let callee = &self.functions[callee];
+                    found.is_unsafe |= callee.is_unsafe;
                     found.faults |= callee.faults || callee.guarded;
                     found.uses_globals |= callee.uses_globals;
                     found.checks_stack |= callee.checks_stack || callee.guarded;
@@ -135,7 +148,7 @@ impl Effects {
 
 pub(crate) fn host_op_faults(operation: HostOp) -> bool {
     use HostOp::*;
-    !matches!(operation, StringEqual | StringLength | ArgsCount | ClockSeconds)
+    !matches!(operation, StringEqual | StringLength | ListSame | ArgsCount | ClockSeconds)
 }
 
 /// The value of an index that is a constant and less than `length`, and so needs no check.
@@ -144,6 +157,9 @@ pub(crate) fn known_index(function: &Function, index: ValueId, length: u32) -> O
 }
 
 fn can_fault(module: &Module, function: &Function, place: &Place) -> bool {
+    if matches!(place.root, Root::Address(..) | Root::Item { .. }) {
+        return true;
+    }
     let mut ty = module.root_type(function, place.root);
     place.path.iter().any(|&step| match step {
         Step::Field(index) => {

@@ -65,8 +65,8 @@ struct Printer<'a> {
 /// Prints a host partition. `sources` gives the source line of each fault.
 pub fn print(partition: &HostPartition, sources: &SourceMap) -> HostCode {
     let module = partition.module();
-    let effects = Effects::new(module);
-    let mut items = Names::new(&["program", "globals", "stack", "fault", "value"]);
+    let effects = Effects::new(partition);
+    let mut items = Names::new(&["program", "globals", "stack", "fault", "value", "item"]);
     let functions = module.functions.values().map(|function| items.snake(&function.name)).collect();
     let launches =
         partition.kernels().values().map(|kernel| items.snake(&format!("launch {}", kernel.name))).collect();

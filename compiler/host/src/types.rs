@@ -59,6 +59,7 @@ impl<'a> RustTypes<'a> {
             Type::Buffer(_) => format!("rt::Handle<{}>", self.element_name(ty)),
             Type::Device => "rt::Device".into(),
             Type::String => "rt::Text".into(),
+            Type::List => "rt::List".into(),
             Type::Tensor(_) => unreachable!("a host partition has no tensors"),
         }
     }
@@ -141,6 +142,7 @@ impl<'a> RustTypes<'a> {
             Type::Buffer(_) => format!("rt::Handle::<{}>::UNSET", self.element_name(ty)),
             Type::Device => "rt::Device::UNSET".into(),
             Type::String => "rt::Text::EMPTY".into(),
+            Type::List => "rt::List::UNSET".into(),
             Type::Void | Type::Tensor(_) => unreachable!("no host value has this type"),
         }
     }

@@ -111,7 +111,7 @@ impl Layout {
                 }
                 if self.rules == Rules::Direct3d { whole } else { Extent { size: whole.stride(), ..whole } }
             }
-            Type::Void | Type::Buffer(_) | Type::Tensor(_) | Type::Device | Type::String => {
+            Type::Void | Type::Buffer(_) | Type::Tensor(_) | Type::Device | Type::String | Type::List => {
                 Extent { size: 0, align: 1 }
             }
         }

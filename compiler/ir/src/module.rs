@@ -146,6 +146,7 @@ impl Module {
             Root::Param(position) => function.params[position as usize].ty,
             Root::Global(global) => self.globals[global].ty,
             Root::Buffer(buffer) => function.type_of(buffer),
+            Root::Address(_, ty) | Root::Item { ty, .. } => ty,
         }
     }
 

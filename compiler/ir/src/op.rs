@@ -3,7 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Block, FormatPiece, FragmentOp, FuncId, GlobalId, KernelId, Label, LocalId, Prim, TargetSet, ValueId,
+    Block, FormatPiece, FragmentOp, FuncId, GlobalId, KernelId, Label, LocalId, Prim, TargetSet, TypeId,
+    ValueId,
 };
 
 pub type Operands = SmallVec<[ValueId; 4]>;
@@ -28,6 +29,15 @@ pub enum Root {
     Global(GlobalId),
     /// The elements of the buffer that this value names. The path starts with a `Step::Index`.
     Buffer(ValueId),
+    /// The plain data that a pointer names, under C's rules. A pointer is a `u64` that counts bytes.
+    /// Nothing checks that it is valid.
+    Address(ValueId, TypeId),
+    /// An item of a `List`, at a `u32` index. All items of one list have one type.
+    Item {
+        list: ValueId,
+        index: ValueId,
+        ty: TypeId,
+    },
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -99,6 +109,8 @@ pub enum Op {
     /// The number of elements, as a `u32`, of the buffer at a place: a `Root::Buffer`, or the
     /// `Root::Global` of a bound buffer, with an empty path.
     BufferLength(Place),
+    /// A pointer to plain data. That of a variable is valid while the variable exists, and for its thread.
+    AddressOf(Place),
     /// The same buffer, as a handle that cannot write.
     ReadOnly(ValueId),
 
@@ -176,6 +188,13 @@ impl Op {
     /// Whether control never goes on to the next instruction.
     pub fn is_exit(&self) -> bool {
         matches!(self, Op::Break(_) | Op::Continue(_) | Op::Return(_))
+    }
+
+    /// Whether it takes or follows a pointer.
+    pub fn uses_pointer(&self) -> bool {
+        let mut found = matches!(self, Op::AddressOf(_));
+        self.for_each_place(|place| found |= matches!(place.root, Root::Address(..)));
+        found
     }
 
     /// Whether the result depends on the operands alone, and nothing else happens.
@@ -305,6 +324,14 @@ pub enum HostOp {
     StringToInt,
     /// `(String) -> f32`
     StringToFloat,
+    /// `(count: u32, item) -> List` with that many copies of the item
+    ListCreate,
+    /// `(List, count: u32, item)`: drops items, or adds copies of this one
+    ListResize,
+    /// `(List) -> u32`
+    ListLength,
+    /// `(List, List) -> bool`: whether both name one list, or both none
+    ListSame,
     /// `() -> u32`: the program's arguments, without its own name
     ArgsCount,
     /// `(u32) -> String`

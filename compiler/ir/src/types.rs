@@ -139,6 +139,10 @@ pub enum Type {
     Tensor(TypeId),
     /// A host-only handle.
     Device,
+    /// A host-only handle to a growable row of items, which lives as long as any copy of the handle.
+    /// The zero value names none. An object of a class is a list of one item. The places that name
+    /// an item give its type, so an item can hold a handle to its own kind.
+    List,
     /// Host-only immutable text. The zero value is empty.
     String,
 }
@@ -278,8 +282,9 @@ impl Types {
 
     /// Whether the type holds no handle, so that its bytes are all there is to it.
     pub fn is_plain_data(&self, id: TypeId) -> bool {
-        let is_handle =
-            |ty: &Type| matches!(ty, Type::Buffer(_) | Type::Tensor(_) | Type::Device | Type::String);
+        let is_handle = |ty: &Type| {
+            matches!(ty, Type::Buffer(_) | Type::Tensor(_) | Type::Device | Type::String | Type::List)
+        };
         self.find_part(id, &is_handle).is_none()
     }
 
@@ -299,6 +304,7 @@ impl Types {
             Type::Tensor(element) => format!("TensorView<{}>", self.display(*element)),
             Type::Device => "Device".into(),
             Type::String => "String".into(),
+            Type::List => "class or List".into(),
         }
     }
 }

@@ -30,10 +30,12 @@ pub fn walk_blocks_mut(block: &mut Block, visit: &mut impl FnMut(&mut Block)) {
 macro_rules! visitors {
     ($blocks:ident, $places:ident, $operands:ident $(, $mutable:tt)?) => {
         impl Place {
-            /// The buffer handle, if any, and the indices.
+            /// The values in the root, and the indices.
             pub fn $operands<'a>(&'a $($mutable)? self, mut visit: impl FnMut(&'a $($mutable)? ValueId)) {
-                if let Root::Buffer(buffer) = & $($mutable)? self.root {
-                    visit(buffer);
+                match & $($mutable)? self.root {
+                    Root::Buffer(handle) | Root::Address(handle, _) => visit(handle),
+                    Root::Item { list, index, .. } => [list, index].into_iter().for_each(&mut visit),
+                    Root::Local(_) | Root::Param(_) | Root::Global(_) => {}
                 }
                 for step in & $($mutable)? self.path {
                     if let Step::Index(index) = step {
@@ -68,9 +70,11 @@ macro_rules! visitors {
             /// The places that this operation itself names.
             pub fn $places<'a>(&'a $($mutable)? self, mut visit: impl FnMut(&'a $($mutable)? Place)) {
                 match self {
-                    Op::Load(place) | Op::Store(place, _) | Op::Atomic { place, .. } | Op::BufferLength(place) => {
-                        visit(place)
-                    }
+                    Op::Load(place)
+                    | Op::Store(place, _)
+                    | Op::Atomic { place, .. }
+                    | Op::BufferLength(place)
+                    | Op::AddressOf(place) => visit(place),
                     Op::Call { args, .. } => {
                         for arg in args {
                             if let Arg::Reference(place) = arg {
@@ -100,7 +104,7 @@ macro_rules! visitors {
                     | Op::If { condition: value, .. }
                     | Op::Switch { selector: value, .. }
                     | Op::Return(Some(value)) => visit(value),
-                    Op::Load(place) | Op::BufferLength(place) => place.$operands(visit),
+                    Op::Load(place) | Op::BufferLength(place) | Op::AddressOf(place) => place.$operands(visit),
                     Op::Store(place, value) => {
                         place.$operands(&mut visit);
                         visit(value);

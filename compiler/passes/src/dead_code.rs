@@ -94,7 +94,7 @@ impl Sweep<'_> {
     fn is_dead(&self, inst: &Inst) -> bool {
         let is_unused = inst.result.is_some_and(|result| self.uses[result.index()] == 0);
         match &inst.op {
-            Op::Load(place) => is_unused && !self.may_fault(place),
+            Op::Load(place) | Op::AddressOf(place) => is_unused && !self.may_fault(place),
             Op::Store(place @ Place { root: Root::Local(local), .. }, _) => {
                 let local = self.locals[local.index()];
                 (local.reads == 0 || local.overwritten_in == self.stretch) && !self.may_fault(place)
@@ -109,6 +109,9 @@ impl Sweep<'_> {
     fn may_fault(&self, place: &Place) -> bool {
         if self.side == Side::Device {
             return false;
+        }
+        if matches!(place.root, Root::Address(..) | Root::Item { .. }) {
+            return true;
         }
         let types = &self.module.types;
         let mut ty = self.module.root_type(self.function, place.root);

@@ -185,7 +185,7 @@ fn copy_body(source: &Function, target: &mut Function, args: &[Arg], call: Span)
                     place.path.insert_from_slice(0, &outer.path);
                 }
             }
-            Root::Global(_) | Root::Buffer(_) => {}
+            Root::Global(_) | Root::Buffer(_) | Root::Address(..) | Root::Item { .. } => {}
         });
         if source.builtin {
             inst.span = call;

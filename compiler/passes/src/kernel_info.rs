@@ -28,7 +28,7 @@ pub(crate) fn kernel_info(
             let (place, read, written) = match &inst.op {
                 Op::Load(place) => (place, true, false),
                 Op::Store(place, _) => (place, false, true),
-                Op::Atomic { place, .. } => (place, true, true),
+                Op::Atomic { place, .. } | Op::AddressOf(place) => (place, true, true),
                 Op::Barrier(Barrier { sync, .. }) => return needs_whole_groups |= sync,
                 _ => return,
             };

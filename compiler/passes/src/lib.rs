@@ -8,6 +8,7 @@ mod guard_bounds;
 mod inline;
 mod kernel_info;
 mod narrow_loads;
+mod pointers;
 mod ranges;
 mod resolve_buffers;
 pub mod rewrite;
@@ -45,6 +46,7 @@ pub struct Options {
 /// `static` holds a buffer: one appears only as the `Root::Global` of a place. A reference argument
 /// is a whole local or a whole reference parameter. Every function and every global is used, except
 /// that all shader parameters stay, since bindings depend on them; code names only those that are slots.
+/// Only a target that has pointers sees any, and none names a local.
 #[derive(Clone, Debug)]
 pub struct Lowered {
     pub module: Module,
@@ -61,6 +63,7 @@ pub struct LoweredKernel {
 }
 
 pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, Diagnostic> {
+    let target = partition.target();
     let (mut module, mut interfaces) = partition.into_parts();
     for kernel in module.kernels.values_mut() {
         kernel.group_size.get_or_insert(options.default_group_size);
@@ -69,13 +72,22 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
     let mut slots = bind_parameters(&mut module, &interfaces)?;
     check(&module, "bind_parameters");
 
-    let mut inliner = Inliner::new(&module, options.inline);
+    let uses_pointers = pointers::uses_pointers(&module);
+    let mut inliner = Inliner::new(&module, if uses_pointers { Inline::Everything } else { options.inline });
     for function in call_order::callees_first(&module) {
         inliner.inline_calls(&mut module, function)?;
+        if uses_pointers {
+            pointers::promote_addressed_locals(&mut module, function);
+        }
         optimize(&mut module, function, Side::Device);
     }
     dead_items::remove_dead_functions(&mut module);
     check(&module, "inline_calls and optimize");
+
+    for function in module.functions.ids().filter(|_| uses_pointers) {
+        pointers::resolve_pointers(&mut module, function, target)?;
+        check(&module, "resolve_pointers");
+    }
 
     for function in resolve_buffers(&mut module) {
         optimize(&mut module, function, Side::Device);

@@ -52,6 +52,8 @@ modifiers! {
     LET = 19: "__let",
     // A `get` or `set` that was written as a `ref`.
     REFERENCE = 20: "__reference",
+    // A struct that was written as a `class`.
+    CLASS = 30: "__class",
     // They change nothing in compute code.
     IGNORED = 18: "inline" | "volatile" | "globallycoherent" | "coherent" | "nointerpolation" | "noperspective"
         | "linear" | "centroid" | "sample" | "snorm" | "unorm" | "shared" | "no_diff" | "dyn" | "restrict"
@@ -243,7 +245,9 @@ pub enum ExprKind<'a> {
     Call(&'a Expr<'a>, &'a [Expr<'a>]),
     /// A subscript or an array type.
     Index(&'a Expr<'a>, &'a [Expr<'a>]),
-    /// The operator as written, or `try`, `no_diff`, `each` or `expand`.
+    /// `type*`
+    Pointer(&'a Expr<'a>),
+    /// The operator as written, or `new`, `try`, `no_diff`, `each` or `expand`.
     Prefix(&'a str, &'a Expr<'a>),
     Postfix(&'a str, &'a Expr<'a>),
     /// Assignments, `,`, `is` and `as` too.

@@ -1,13 +1,15 @@
 //! What generated host code calls `rt`. It is not for people to call.
 //!
 //! Included in a crate, that code uses this module. Compiled alone, for `cargo slang run`, it gets
-//! [`standalone_source`]: the same `ffi` and `support` under another parent.
+//! [`standalone_source`]: the same modules under another parent.
 
 pub mod ffi;
+mod heap;
 mod support;
 
 use bytemuck::{Pod, Zeroable};
 pub use half::f16;
+pub use heap::*;
 pub use slang_abi::manifest::FORMAT_VERSION;
 pub use support::*;
 
@@ -19,6 +21,8 @@ pub fn standalone_source() -> &'static str {
         include_str!("standalone.rs"),
         "pub mod ffi {\n",
         include_str!("ffi.rs"),
+        "}\nmod heap {\n",
+        include_str!("heap.rs"),
         "}\nmod support {\n",
         include_str!("support.rs"),
         "}\n"

@@ -3,6 +3,7 @@
 
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+pub use heap::*;
 pub use support::*;
 
 static API: AtomicPtr<ffi::Api> = AtomicPtr::new(std::ptr::null_mut());

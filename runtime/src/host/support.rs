@@ -30,7 +30,7 @@ macro_rules! call {
 pub struct Fault(NonNull<std::ffi::c_void>);
 
 impl Fault {
-    fn new(kind: u32, message: &str) -> Self {
+    pub(super) fn new(kind: u32, message: &str) -> Self {
         call!(error_new(kind, Str::new(message))).expect_err("a new error is not null")
     }
 
@@ -364,6 +364,12 @@ impl<T: Pod> Handle<T> {
             request(self.raw(), index, write)?;
         }
         Ok(self.data.wrapping_add(index as usize).wrapping_byte_add(offset).cast())
+    }
+
+    /// A pointer to a byte of an element. It can read and write the whole buffer until the next launch.
+    pub fn address(&self, index: u32, offset: usize) -> Result<u64> {
+        [0, self.count().saturating_sub(1)].into_iter().try_for_each(|end| request(self.raw(), end, true))?;
+        Ok(super::address(self.data.wrapping_add(index as usize).wrapping_byte_add(offset)))
     }
 
     pub fn fill(&self, element: T) -> Result<()> {

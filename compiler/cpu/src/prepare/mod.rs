@@ -1,9 +1,10 @@
 //! Brings a lowered kernel to the small language that the vectorizer takes.
 //!
 //! That is one function over scalars, whose only control flow is `If`, `Block`, `Break`, and `Loop`
-//! without a step. Its only globals are slots, constants and groupshared memory. A local that is not
-//! a scalar lives in memory. There are no transcendental functions, and `f16` is only moved and converted.
+//! without a step. Its only globals are slots, constants, groupshared memory and what pointers name.
+//! A local that is not a scalar lives in memory. There are no transcendental functions, and `f16` is only moved and converted.
 
+mod addresses;
 mod contract;
 mod control;
 mod formula;
@@ -23,6 +24,7 @@ const UNROLL_ROUNDS: usize = 4;
 pub(crate) fn prepare(module: &mut Module, kernel: FuncId) -> Result<(), Diagnostic> {
     statics::statics_to_locals(module, kernel);
     scalarize::scalarize(module, kernel);
+    addresses::flatten_addresses(module, kernel);
     check(module, "scalarize");
     optimize(module, kernel, Side::Device);
     for _ in 0..UNROLL_ROUNDS {

@@ -71,7 +71,7 @@ impl Scalarizer {
             Op::Atomic { op, place: place @ Place { root: Root::Local(_), .. }, value } => {
                 Parts::Scalars(Operands::from_slice(&[update(builder, op, place, value)]))
             }
-            Op::System(_) | Op::Wave(WaveOp::Ballot, _) => {
+            Op::System(_) | Op::Wave(WaveOp::Ballot, _) | Op::AddressOf(_) => {
                 builder.append(inst);
                 Parts::Scalars(builder.components(result))
             }

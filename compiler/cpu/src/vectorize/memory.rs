@@ -29,7 +29,7 @@ pub(super) struct Access {
     pub readable: Operand,
 }
 
-fn in_memory(scalar: Scalar) -> Scalar {
+pub(super) fn in_memory(scalar: Scalar) -> Scalar {
     if scalar == Scalar::Bool { Scalar::U32 } else { storage(scalar) }
 }
 
@@ -64,11 +64,13 @@ impl Vectorizer<'_> {
         }
     }
 
-    fn access(&mut self, place: &Place, scalar: Scalar) -> Access {
+    pub(super) fn access(&mut self, place: &Place, scalar: Scalar) -> Access {
         let (kernel, size) = (self.kernel, scalar.size());
         let (types, location) = (&kernel.module.types, kernel.regions.locations[&place.root]);
-        let spread = if location.region == Region::Private { self.chunk.width } else { 1 };
-        let (mut layout, mut bytes) = (location.layout, location.offset);
+        let is_interleaved = location.region == Region::Private && matches!(place.root, Root::Local(_));
+        let copies = if location.region == Region::Private { self.chunk.width } else { 1 };
+        let spread = if is_interleaved { copies } else { 1 };
+        let (mut layout, mut bytes) = (location.layout, 0);
         let (mut offset, mut valid) = (Val::u32(0), Val::bool(true));
         for (depth, step) in place.path.iter().enumerate() {
             let (index, stride, length);
@@ -95,7 +97,7 @@ impl Vectorizer<'_> {
             let scaled = self.word(Prim::Mul, &index, &Val::u32(stride / size * spread));
             offset = self.word(Prim::Add, &offset, &scaled);
         }
-        offset = self.word(Prim::Add, &offset, &Val::u32(bytes / size * spread));
+        offset = self.word(Prim::Add, &offset, &Val::u32((location.offset * copies + bytes * spread) / size));
 
         let fixed = |bytes: u32| Operand::u32(bytes / size);
         let (pointer, readable) = match location.region {
@@ -115,10 +117,15 @@ impl Vectorizer<'_> {
             }
             Region::Shared => (self.emit.input(Input::Scratch), fixed(kernel.regions.shared_size)),
             Region::Private => {
-                let per_register = kernel.regions.private_size / size * spread;
+                let per_register = kernel.regions.private_size / size * copies;
+                let per_lane = if is_interleaved {
+                    1
+                } else {
+                    location.layout.extent(types).size.next_multiple_of(8) / size
+                };
                 let lanes = Val::linear(
                     self.each_register(|_, register| Operand::u32(register as u32 * per_register)),
-                    1,
+                    per_lane as i32,
                 );
                 offset = self.word(Prim::Add, &offset, &lanes);
                 (self.private_memory(), fixed(0))
@@ -279,6 +286,23 @@ impl Vectorizer<'_> {
             .all(|pair| pair[0].0 == pair[1].0 && (self.chunk.width..1 << 26).contains(&step(pair)))
     }
 
+    /// Its name in the prelude, how it combines two operands, and its second operand.
+    pub(super) fn describe_atomic(&self, op: AtomicOp, value: &Val) -> (&'static str, Option<Prim>, Val) {
+        let prim = match op {
+            AtomicOp::Exchange => return ("exchange", None, value.clone()),
+            AtomicOp::CompareExchange { expected } => {
+                return ("compare_exchange", None, self.value(expected));
+            }
+            AtomicOp::Add => Prim::Add,
+            AtomicOp::Min => Prim::Min,
+            AtomicOp::Max => Prim::Max,
+            AtomicOp::And => Prim::And,
+            AtomicOp::Or => Prim::Or,
+            AtomicOp::Xor => Prim::Xor,
+        };
+        (prim.name(), Some(prim), value.clone())
+    }
+
     pub(super) fn atomic(
         &mut self,
         op: AtomicOp,
@@ -290,16 +314,7 @@ impl Vectorizer<'_> {
         let (access, mask) = self.write_access(place, scalar);
         // A group runs on one processor, so its own memory needs no lock.
         let stem = if access.region == Region::Shared { "update" } else { "atomic" };
-        let (detail, combines, expected) = match op {
-            AtomicOp::Exchange => ("exchange", None, value.clone()),
-            AtomicOp::CompareExchange { expected } => ("compare_exchange", None, self.value(expected)),
-            AtomicOp::Add => ("add", Some(Prim::Add), value.clone()),
-            AtomicOp::Min => ("min", Some(Prim::Min), value.clone()),
-            AtomicOp::Max => ("max", Some(Prim::Max), value.clone()),
-            AtomicOp::And => ("and", Some(Prim::And), value.clone()),
-            AtomicOp::Or => ("or", Some(Prim::Or), value.clone()),
-            AtomicOp::Xor => ("xor", Some(Prim::Xor), value.clone()),
-        };
+        let (detail, combines, expected) = self.describe_atomic(op, value);
         let callee = Callee::lanes(stem, scalar).with(detail);
         let (mut value, mut mask, mut registers) = (value.clone(), mask, self.chunk.registers as usize);
         if let (Some(prim), Val::Uniform(_), false, true) =

@@ -10,6 +10,7 @@
 mod control;
 mod facts;
 mod memory;
+mod pointers;
 mod shape;
 mod speculate;
 mod streams;
@@ -98,6 +99,7 @@ impl Vectorizer<'_> {
         let Some(result) = inst.result else { return self.effect(inst) };
         let scalar = self.scalar_of(result);
         let value = match &inst.op {
+            op if op.uses_pointer() => self.pointer_inst(inst),
             Op::Prim(prim, operands) => {
                 let (scalar, operands) =
                     (self.scalar_of(operands[0]), operands.iter().map(|&id| self.value(id)));
@@ -145,6 +147,7 @@ impl Vectorizer<'_> {
 
     fn effect(&mut self, inst: &Inst) {
         match &inst.op {
+            op if op.uses_pointer() => drop(self.pointer_inst(inst)),
             Op::Store(place, id) => match self.register_local(place.root) {
                 Some(local) => self.store_local(local, self.value(*id), self.scalar_of(*id)),
                 None => self.store(place, &self.value(*id), self.scalar_of(*id)),

@@ -21,6 +21,10 @@ impl<'a> Checker<'a> {
         let check: fn(&mut Self, &'a [ast::Expr<'a>], Span) -> Expr<'a> = match name {
             "__GPU_FOREACH" => Self::launch,
             "printf" => Self::printf,
+            "__getAddress" if args.len() == 1 => |checker, args, span| {
+                let place = checker.value(&args[0]);
+                checker.address_of(place, span)
+            },
             "static_assert" => Self::static_assert,
             "sizeof" => |checker, args, span| checker.measure(Head::SizeOf, args, span),
             "alignof" => |checker, args, span| checker.measure(Head::AlignOf, args, span),

@@ -171,6 +171,13 @@ impl<'a> Checker<'a> {
         if let Some(element) = self.builtin_index(base, args, span) {
             return element;
         }
+        if let (Some(_), &[index]) = (self.pointee(base.ty), args) {
+            return self.pointer_element(base, index, span);
+        }
+        if let (Some(&[ty]), &[index]) = (self.as_library_type(base.ty, "List"), args) {
+            let index = self.convert(index, Ty::UINT);
+            return Expr { kind: ExprKind::Item(self.alloc(base), self.alloc(index)), ty, span };
+        }
         if let Some(contents) = self.block_contents(base.ty) {
             return self.index(self.wrap(base, contents, |block| ExprKind::Field(block, 0)), args, span);
         }

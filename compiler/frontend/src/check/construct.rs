@@ -74,7 +74,9 @@ impl<'a> Checker<'a> {
             (Some(Ok(value)), _) => return Ok(value),
             (_, [arg]) if self.try_convert(*arg, ty).is_some() => return Ok(self.convert(*arg, ty)),
             (_, [Expr { kind: ExprKind::Literal(zero), .. }])
-                if zero.bits() == 0 && self.members_of(ty).is_some_and(|slots| slots.len() != 1) =>
+                if zero.bits() == 0
+                    && !self.is_class(ty)
+                    && self.members_of(ty).is_some_and(|slots| slots.len() != 1) =>
             {
                 return Ok(Expr { kind: ExprKind::Default(true), ty, span });
             }
@@ -82,6 +84,7 @@ impl<'a> Checker<'a> {
                 return Ok(Expr { kind: ExprKind::Default(true), ty, span });
             }
             (Some(Err(error)), _) if declares_inits || self.is_abstract(ty) => return Err(error),
+            (_, []) if self.is_class(ty) => return Ok(Expr { kind: ExprKind::Aggregate(&[]), ty, span }),
             (_, []) if !self.is_abstract(ty) && !self.has_mixed_visibility(ty) => {
                 return Ok(Expr { kind: ExprKind::Default(true), ty, span });
             }
@@ -113,7 +116,8 @@ impl<'a> Checker<'a> {
             }
             [arg] if arg.ty == ty => return Some(arg),
             [arg] => {
-                if let Some((value, _)) = self.convert_numeric(arg, ty, true) {
+                let numeric = self.convert_numeric(arg, ty, true).map(|(value, _)| value);
+                if let Some(value) = numeric.or_else(|| self.convert_reference(arg, ty, true)) {
                     return Some(value);
                 }
             }
@@ -184,6 +188,12 @@ impl<'a> Checker<'a> {
                 return Ok(Expr { kind: ExprKind::Default(!is_own), ty, span });
             }
             [only] if only.ty == ty => return Ok(only),
+            _ if let Some(&[item]) = self.as_library_type(ty, "List") => {
+                let array = self.make(Head::Array, &[item, Ty::UNSIZED]);
+                return self
+                    .memberwise(array, elements, span)
+                    .and_then(|items| self.try_construct(ty, &[items], span));
+            }
             _ => {}
         }
         if let Some(value) = self
@@ -307,7 +317,8 @@ impl<'a> Checker<'a> {
         span: Span,
     ) -> Result<Expr<'a>, Diagnostic> {
         let next = elements[0];
-        let has_members = self.members_of(ty).is_some() && !self.has_init_with_parameters(ty);
+        let has_members =
+            self.members_of(ty).is_some() && !self.is_class(ty) && !self.has_init_with_parameters(ty);
         // A scalar starts the components of a vector, unless it is the only value left for a field.
         let is_component = has_members
             && self.numeric(next.ty).is_some_and(|numeric| numeric.is_scalar())

@@ -64,6 +64,9 @@ impl<'a> Checker<'a> {
         if let Some(converted) = self.convert_numeric(value, to, false).or_else(|| self.upcast(value, to)) {
             return Some(converted);
         }
+        if let Some(converted) = self.convert_reference(value, to, false) {
+            return Some((converted, BY_INIT));
+        }
         if self.defs.has_equalities && self.reduce(value.ty) == to {
             return Some((self.wrap(value, to, ExprKind::Retype), 0));
         }

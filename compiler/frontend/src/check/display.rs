@@ -27,6 +27,11 @@ impl<'a> Checker<'a> {
             Head::Matrix => format!("matrix<{}>", self.show_all(ty.args)),
             Head::Array => format!("{}[{}]", arg(0), arg(1)),
             Head::Each => format!("{0} or its vector", arg(0)),
+            Head::Named(_)
+                if self.pointee(ty).is_some() && ty.args[1..3].iter().all(|arg| arg.as_int() == Some(0)) =>
+            {
+                format!("{}*", arg(0))
+            }
             Head::Named(def) | Head::Function(def) => self.show_item(Item { def, args: ty.args }),
             Head::Param(def) => self.defs[def].name().into(),
             Head::Associated(def) => {
@@ -49,7 +54,7 @@ impl<'a> Checker<'a> {
                 )
             }
             Head::Prim(prim, _) => format!("{}({})", prim.name(), self.show_all(ty.args)),
-            Head::Convert { .. } => arg(0),
+            Head::Convert { .. } | Head::Fields => arg(0),
             Head::Select => format!("({} ? {} : {})", arg(0), arg(1), arg(2)),
             Head::SizeOf => format!("sizeof({})", arg(0)),
             Head::AlignOf => format!("alignof({})", arg(0)),

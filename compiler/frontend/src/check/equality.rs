@@ -18,7 +18,12 @@ impl<'a> Checker<'a> {
     ) -> Option<Expr<'a>> {
         let has_members = left.ty.head == Head::Array
             || self.as_struct(left.ty).is_some_and(|item| !self.defs[item.def].has_attribute("__opaque"));
+        let class = [left.ty, right.ty].into_iter().find(|&ty| self.is_class(ty));
         let equal = match negate {
+            false if let Some(class) = class => {
+                let operands = [self.try_convert(left, class)?.0, self.try_convert(right, class)?.0];
+                self.call_library("__isSameObject", &operands, span)
+            }
             // A type's own `==` settles its `!=` too.
             true => self.all_equal(left, right, span)?,
             false

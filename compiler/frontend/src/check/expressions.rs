@@ -87,6 +87,8 @@ impl<'a> Checker<'a> {
             ast::ExprKind::Index(base, args) => return self.index_or_array(base, args, span),
             ast::ExprKind::Prefix("each", operand) => return self.each(operand, span),
             ast::ExprKind::Prefix("expand", pattern) => return self.expand(pattern, span),
+            ast::ExprKind::Pointer(pointee) => return Meaning::Type(self.pointer_type(pointee)),
+            ast::ExprKind::Prefix("new", operand) => self.new_object(operand, span),
             ast::ExprKind::FunctionType(params, result) => {
                 let params: Vec<_> = params.iter().map(|param| self.type_expression(param)).collect();
                 let args = [self.type_expression(result), self.make(Head::Pack, &params)];
@@ -187,6 +189,8 @@ impl<'a> Checker<'a> {
         let operand = self.value(operand);
         match operator {
             "no_diff" => operand,
+            "*" => self.dereference(operand, span),
+            "&" => self.address_of(operand, span),
             "++" | "--" => self.update(operator, operand, None, false, span),
             _ => self.operator(operator, &[operand], span),
         }

@@ -321,9 +321,7 @@ pub(super) fn suggest<'n>(
 fn unsupported_feature(name: &str) -> Option<&'static str> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     Some(match name {
-        "Ptr" | "nullptr" | "__getAddress" => "pointers",
         "Buffer" | "RWBuffer" => "typed buffers",
-        "List" => "`List`",
         "fwd_diff" | "bwd_diff" | "__fwd_diff" | "__bwd_diff" | "diffPair" | "DifferentialPair"
         | "DiffTensorView" => "automatic differentiation",
         _ if starts(&["Texture", "RWTexture", "WTexture", "DepthTexture", "Sampler"]) => {

@@ -94,6 +94,10 @@ impl<'a> Checker<'a> {
             return self.member(inner.map_or(Meaning::Type(contents), Meaning::Value), name);
         }
         let mut found = self.members(ty, name.text);
+        if let Some(pointer) = receiver.filter(|_| found.is_empty() && self.pointee(ty).is_some()) {
+            let pointee = self.dereference(pointer, pointer.span);
+            return self.member(Meaning::Value(pointee), name);
+        }
         if found.is_empty() {
             return Meaning::Value(self.no_such_member(
                 self.show(ty),

@@ -25,6 +25,7 @@ mod operators;
 mod overloads;
 mod packs;
 mod places;
+mod pointers;
 mod rules;
 mod scope;
 mod semantics;

@@ -30,6 +30,8 @@ impl<'a> Checker<'a> {
             _ if place.ty.has_error => Ok(()),
             ExprKind::Local(local) => self.write_local(local, place),
             ExprKind::Global(item) => self.write_global(item, place),
+            ExprKind::Pointee(pointer) => self.check_pointee_writable(pointer, place.span),
+            ExprKind::Item(..) => Ok(()),
             ExprKind::Index(base, _) => match self.buffer_access(base.ty) {
                 Some(Access::ReadWrite) => Ok(()),
                 Some(Access::Read) => {
@@ -46,6 +48,7 @@ impl<'a> Checker<'a> {
                     Some(field) => {
                         Err(refuse(place, format!("the field `{}` is constant", self.defs[field].name())))
                     }
+                    None if self.is_class(base.ty) => Ok(()),
                     None => self.check_writable(base),
                 }
             }

@@ -81,7 +81,9 @@ impl<'a> Checker<'a> {
     fn this_mode(&self, def: DefId, mutates_by_default: bool) -> Mode {
         let has = |name| self.defs[def].has_attribute(name);
         let mutates = has("mutating") || has("__ref") || mutates_by_default && !has("nonmutating");
-        if mutates { Mode::InOut } else { Mode::In }
+        // The fields of an object are written through any copy of its handle.
+        let is_class = self.defs.owner(def).is_some_and(|owner| self.defs[owner].has(Modifiers::CLASS));
+        if mutates && !is_class { Mode::InOut } else { Mode::In }
     }
 
     fn accessor_signature(&mut self, def: DefId, accessor: &ast::Function<'a>) -> Signature<'a> {
@@ -198,7 +200,12 @@ impl<'a> Checker<'a> {
         );
         let mut code = self.statement(syntax);
         if let Some(this) = constructed {
-            let start = Expr { kind: ExprKind::Default(false), ty: signature.result, span };
+            let kind = if self.is_class(signature.result) {
+                ExprKind::Aggregate(&[])
+            } else {
+                ExprKind::Default(false)
+            };
+            let start = Expr { kind, ty: signature.result, span };
             let end = self.use_local(this, span);
             code = Stmt::Block(self.list(&[
                 Stmt::Let(this, self.alloc(start)),

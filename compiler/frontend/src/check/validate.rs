@@ -141,7 +141,12 @@ impl<'a> Checker<'a> {
         let written = self.defs[def].container().map_or(&[][..], |container| container.bases);
         for (index, &base) in self.bases(def).iter().enumerate() {
             let is_allowed = match self.defs[def].kind() {
-                DeclKind::Struct(_) => index == 0 && self.as_struct(base).is_some(),
+                DeclKind::Struct(_) => {
+                    index == 0
+                        && self.as_struct(base).is_some()
+                        && !self.is_class(base)
+                        && !self.defs[def].has(Modifiers::CLASS)
+                }
                 DeclKind::Enum(_) => {
                     index == 0
                         && (base.is_generic || base.as_scalar().is_some_and(|scalar| !scalar.is_float()))
@@ -165,7 +170,9 @@ impl<'a> Checker<'a> {
         for _ in 0..MAX_CONTAINMENT {
             let mut inner = Vec::new();
             for outer in level {
-                let parts = if outer.head == Head::Array {
+                let parts = if self.is_class(outer) {
+                    None
+                } else if outer.head == Head::Array {
                     Some(vec![outer.args[0]])
                 } else {
                     self.field_types(outer)

@@ -21,6 +21,9 @@ impl<'a> Lowering<'a, '_> {
         if ty.head == Head::Array {
             return self.defaults_to_zero(ty.args[0]);
         }
+        if self.checker.is_class(ty) {
+            return true;
+        }
         let is_plain = self.checker.as_struct(ty).is_none_or(|item| {
             !self.checker.fields(item.def).iter().any(|field| self.has_initializer(field))
                 && self.checker.default_init(ty, self.b.span).is_none()
@@ -74,11 +77,12 @@ impl<'a> Lowering<'a, '_> {
         if let Type::Scalar(_) = self.b.module.types[ir_type] {
             return Ok(given.first().map_or_else(|| self.b.zero(ir_type), |&(_, only)| only));
         }
-        if given.len() == count && !self.program.representations.has_bit_fields(ty) {
+        let is_class = self.checker.is_class(ty);
+        if given.len() == count && !is_class && !self.program.representations.has_bit_fields(ty) {
             return Ok(self.b.construct(ir_type, given.into_iter().map(|(_, value)| value)));
         }
-        let zero = self.b.zero(ir_type);
-        let whole = self.b.spill(zero);
+        let start = if is_class { self.allocate_object(ty)? } else { self.b.zero(ir_type) };
+        let whole = self.b.spill(start);
         match field_types {
             Some(field_types) => self.fill_fields(&whole, ty, &field_types, &given)?,
             None => self.fill_elements(&whole, ty, count as u32, &given)?,

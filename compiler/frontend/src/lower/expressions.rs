@@ -6,22 +6,25 @@ use slang_ir::{Literal, Op, Prim, Scalar, TypeId, ValueId};
 use super::function::{Lowering, internal};
 use super::places::Lvalue;
 use super::{Instance, Lowered};
+use crate::check::Checker;
 use crate::tree::{Expr, ExprKind, Mode, Update};
 use crate::ty::{Head, Ty};
 
 /// Whether evaluating `expr` needlessly is harmless, and cheaper than a branch around it.
-fn is_cheap(expr: &Expr<'_>, depth: u32) -> bool {
+fn is_cheap<'a>(checker: &Checker<'a>, expr: &Expr<'a>, depth: u32) -> bool {
     match expr.kind {
         ExprKind::Literal(_) | ExprKind::Const(_) | ExprKind::Local(_) => true,
         _ if depth == 0 => false,
+        // There may be no object.
+        ExprKind::Field(whole, _) if checker.is_class(whole.ty) => false,
         ExprKind::Field(operand, _) | ExprKind::Swizzle(operand, _) | ExprKind::Convert(operand) => {
-            is_cheap(operand, depth - 1)
+            is_cheap(checker, operand, depth - 1)
         }
         ExprKind::Prim(Prim::Div | Prim::Rem, _) => false,
         ExprKind::Prim(_, operands) | ExprKind::Compose(operands) => {
-            operands.iter().all(|operand| is_cheap(operand, depth - 1))
+            operands.iter().all(|operand| is_cheap(checker, operand, depth - 1))
         }
-        ExprKind::Conditional(parts) => parts.iter().all(|part| is_cheap(part, depth - 1)),
+        ExprKind::Conditional(parts) => parts.iter().all(|part| is_cheap(checker, part, depth - 1)),
         _ => false,
     }
 }
@@ -101,10 +104,13 @@ impl<'a> Lowering<'a, '_> {
             | ExprKind::Swizzle(..)
             | ExprKind::Index(..)
             | ExprKind::Accessor(..)
+            | ExprKind::Pointee(_)
+            | ExprKind::Item(..)
             | ExprKind::Each(_) => {
                 let lvalue = self.lvalue(expr)?;
                 self.read(&lvalue)?
             }
+            ExprKind::AddressOf(place) => self.address_of(place)?,
             ExprKind::Call(callee, args) => return self.call(callee, args, None),
             ExprKind::CallLambda(args) => return self.call_lambda(args, expr.ty),
             ExprKind::Try(call, handler) => return self.try_call(call, handler),
@@ -218,8 +224,9 @@ impl<'a> Lowering<'a, '_> {
             return self.evaluate(if known.is_true() { accept } else { reject });
         }
         let result = self.result_type(ty)?;
-        let is_eager =
-            self.b.module.types.lanes(result).is_some() && is_cheap(accept, 3) && is_cheap(reject, 3);
+        let is_eager = self.b.module.types.lanes(result).is_some()
+            && is_cheap(self.checker, accept, 3)
+            && is_cheap(self.checker, reject, 3);
         if is_eager || condition.ty != Ty::BOOL {
             let (accept, reject) = (self.value(accept)?, self.value(reject)?);
             let known = |value| {

@@ -27,6 +27,10 @@ fn host_op(name: &str) -> Option<HostOp> {
         "string_length" => HostOp::StringLength,
         "string_to_int" => HostOp::StringToInt,
         "string_to_float" => HostOp::StringToFloat,
+        "list_create" => HostOp::ListCreate,
+        "list_resize" => HostOp::ListResize,
+        "list_length" => HostOp::ListLength,
+        "list_same" => HostOp::ListSame,
         "args_count" => HostOp::ArgsCount,
         "args_get" => HostOp::ArgsGet,
         "clock_seconds" => HostOp::ClockSeconds,
@@ -98,6 +102,16 @@ impl<'a> Lowering<'a, '_> {
             "select" => return self.select(operands[0], operands[1], operands[2]).map(Some),
             "reinterpret" => return self.reinterpret(operands[0], ty).map(Some),
             "dynamic_object" => return self.dynamic_object(result, operands[0], operands[1]).map(Some),
+            "stride" => {
+                let ty = self.pointee_type(callee.args[0])?;
+                let stride = self
+                    .b
+                    .module
+                    .layout_of(ty, slang_ir::layout::Rules::C)
+                    .extent(&self.b.module.types)
+                    .stride();
+                return Ok(Some(self.b.u32(stride)));
+            }
             "read_only" => Op::ReadOnly(operands[0]),
             "buffer_length" => Op::BufferLength(Place::new(Root::Buffer(operands[0]))),
             "buffer_stride" => {

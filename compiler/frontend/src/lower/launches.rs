@@ -14,14 +14,17 @@ impl<'a> Lowering<'a, '_> {
         let (mut args, mut constants) = (Operands::new(), Vec::new());
         for &(local, used) in closure.captures {
             let value = self.local(local).and_then(|local| self.read(&local))?;
+            let ty = self.concrete(closure.body.locals[local.index()].ty);
+            let reference = self.checker.host_reference_in(ty).map(|part| self.checker.show(part));
             let types = &self.b.module.types;
-            if let Some(part) =
-                types.find_part(self.b.type_of(value), &|ty| matches!(ty, Type::String | Type::Device))
-            {
+            let handle = types.find_part(self.b.type_of(value), &|ty| {
+                matches!(ty, Type::String | Type::Device | Type::List)
+            });
+            if let Some(part) = reference.or(handle.map(|part| types.display(part))) {
                 let name = closure.body.locals[local.index()].name;
                 let error =
                     Diagnostic::error(Code::InvalidCapture, format!("a kernel cannot capture `{name}`"))
-                        .primary(used, format!("`{}` exists only on the host", types.display(part)));
+                        .primary(used, format!("this `{part}` exists only on the host"));
                 return Err(error.help("compute what the kernel needs before the launch"));
             }
             match self.b.function.literal(value) {

@@ -13,6 +13,7 @@ mod numeric;
 pub mod outside;
 mod places;
 mod print;
+mod references;
 mod roots;
 mod statements;
 mod types;

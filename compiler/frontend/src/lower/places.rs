@@ -50,6 +50,8 @@ impl<'a> Lowering<'a, '_> {
                 let (whole, ty) = (self.lvalue(base)?, self.concrete(base.ty));
                 self.field(whole, ty, index, expr.ty)?
             }
+            ExprKind::Pointee(pointer) => self.pointee(pointer, expr.ty)?,
+            ExprKind::Item(list, index) => self.list_item(list, index, expr.ty)?,
             ExprKind::Each(pack) => {
                 let index =
                     self.substitution.element.ok_or_else(|| internal("`each` stands outside `expand`"))?;
@@ -120,6 +122,10 @@ impl<'a> Lowering<'a, '_> {
         index: u32,
         field_type: Ty<'a>,
     ) -> Lowered<Lvalue<'a>> {
+        if self.checker.is_class(ty) {
+            let (fields, ty) = (self.object_fields(&whole, ty)?, self.checker.make(Head::Fields, &[ty]));
+            return self.field(Lvalue::Place(fields), ty, index, field_type);
+        }
         self.ir_type(ty)?;
         let position = self.program.representations.position(ty, index);
         let member = self.member(whole, Step::Field(position.index));

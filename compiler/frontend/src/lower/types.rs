@@ -162,6 +162,9 @@ impl<'a> Representations<'a> {
                 return Ok((Type::Array(element, length as u32), scalars.max(1).saturating_mul(length)));
             }
             _ if checker.is_abstract(ty) && !ty.is_generic => return self.build_union(checker, types, ty),
+            (Head::Fields, &[class]) if let Some(item) = class.as_named() => {
+                return self.build_struct(checker, types, ty, item, StructRole::Plain);
+            }
             (Head::Named(def), args) => return self.build_named(checker, types, ty, Item { def, args }),
             (Head::Pack, elements) => {
                 elements.iter().enumerate().map(|(index, &element)| (format!("_{index}"), element)).collect()
@@ -230,6 +233,8 @@ impl<'a> Representations<'a> {
                 is_raw: true,
             }),
             ("TensorView", _) => Type::Tensor(element(checker, item.args[0])?),
+            ("Ptr", _) => Type::Scalar(Scalar::U64),
+            _ if name == "__Items" || checker.is_class(ty) => Type::List,
             ("Device", _) => Type::Device,
             ("String", _) => Type::String,
             _ => {
@@ -356,7 +361,7 @@ impl<'a> Representations<'a> {
 }
 
 /// The rules that an `IBufferDataLayout` stands for.
-fn stated_rules(checker: &Checker<'_>, layout: Option<&Ty<'_>>) -> Option<Rules> {
+pub(super) fn stated_rules(checker: &Checker<'_>, layout: Option<&Ty<'_>>) -> Option<Rules> {
     match checker.defs[layout?.as_named()?.def].name() {
         "Std140DataLayout" => Some(Rules::Std140),
         "Std430DataLayout" => Some(Rules::Std430),

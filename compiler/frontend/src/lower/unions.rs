@@ -92,6 +92,9 @@ impl<'a> Unions<'a> {
     /// Values of `ty` come from outside. So each interface in it holds the types that are registered
     /// for it, or if there are none, every struct that conforms to it.
     pub fn admit(&mut self, checker: &mut Checker<'a>, ty: Ty<'a>) {
+        if checker.is_class(ty) {
+            return;
+        }
         if !checker.is_interface(ty) {
             let parts = if ty.head == Head::Array { Some(vec![ty.args[0]]) } else { checker.field_types(ty) };
             return parts.into_iter().flatten().for_each(|part| self.admit(checker, part));
@@ -107,6 +110,7 @@ impl<'a> Unions<'a> {
             let defs = &checker.defs;
             let is_plain_struct = |&def: &_| {
                 matches!(defs[def].kind(), DeclKind::Struct(_))
+                    && !defs[def].has(slang_syntax::ast::Modifiers::CLASS)
                     && defs[def].generics.is_empty()
                     && !defs.is_library(def)
             };

@@ -123,7 +123,9 @@ impl Body<'_, '_> {
                 let global = self.out.global(id);
                 self.declare(Expression::GlobalVariable(global))
             }
-            Root::Buffer(_) => unreachable!("buffers have been resolved"),
+            Root::Buffer(_) | Root::Address(..) | Root::Item { .. } => {
+                unreachable!("buffers have been resolved")
+            }
         };
         for &step in &place.path {
             let (access, member) = match step {

@@ -140,7 +140,9 @@ impl Body<'_, '_> {
                 self.locals[id.index()] = own;
                 own
             }
-            Root::Buffer(_) => unreachable!("buffers have been resolved"),
+            Root::Buffer(_) | Root::Address(..) | Root::Item { .. } => {
+                unreachable!("buffers have been resolved")
+            }
         };
         Variable::plain(id, StorageClass::Function)
     }

@@ -14,7 +14,7 @@ use crate::writer::emit;
 impl Body<'_, '_> {
     pub(super) fn call(&mut self, inst: &Inst, callee: FuncId, args: &[Arg]) {
         let effects = self.printer.effects.functions[callee].clone();
-        if effects.uses_globals || effects.writes.contains(&true) {
+        if effects.uses_globals || effects.is_unsafe || effects.writes.contains(&true) {
             self.flush();
         }
         let mut arguments: Vec<_> = effects.hidden_arguments().collect();
@@ -91,11 +91,25 @@ impl Body<'_, '_> {
             HostOp::StringLength => format!("{this}.as_str().len() as u32"),
             HostOp::StringToInt => format!("rt::parse_int({})", borrow(0)),
             HostOp::StringToFloat => format!("rt::parse_float({})", borrow(0)),
+            HostOp::ListCreate => {
+                format!("rt::List::new({}, {})", values[0].text(), self.item(operands[1], &values[1]))
+            }
+            HostOp::ListResize => {
+                format!("{this}.resize({}, {})", values[1].text(), self.item(operands[2], &values[2]))
+            }
+            HostOp::ListLength => format!("{this}.length()"),
+            HostOp::ListSame => format!("{this}.is({})", borrow(1)),
             HostOp::ArgsCount => "rt::argument_count()".into(),
             HostOp::ArgsGet => format!("rt::argument({})", values[0].text()),
             HostOp::ClockSeconds => "rt::clock_seconds()".into(),
         };
         self.conclude(inst, call, host_op_faults(operation));
+    }
+
+    /// A value as an item of a list.
+    fn item(&self, id: ValueId, value: &Expr) -> String {
+        let ty = self.function.type_of(id);
+        to_member(ty, value.owned(self.printer.types.is_copy(ty)))
     }
 
     /// A value as a whole element of `buffer`.

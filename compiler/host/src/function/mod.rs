@@ -119,6 +119,9 @@ impl Printer<'_> {
             stepped: Vec::new(),
             handlers: Vec::new(),
         };
+        if body.printer.effects.takes_addresses {
+            body.expose_references(effects.uses_globals);
+        }
         body.declare_locals();
         body.whole();
         out.close_item();
@@ -126,6 +129,15 @@ impl Printer<'_> {
 }
 
 impl Body<'_, '_> {
+    /// rustc assumes that nothing else reaches what a reference names, but a pointer may.
+    fn expose_references(&mut self, has_globals: bool) {
+        let references = self.function.params.iter().zip(&self.params);
+        let references = references.filter(|(param, _)| param.passing == Passing::Reference);
+        for name in references.map(|(_, name)| name.as_str()).chain(has_globals.then_some("globals")) {
+            emit!(self.out, "rt::address(&raw const *{name});");
+        }
+    }
+
     /// Leaves out the locals that nothing names: they may be of a type that only kernels have.
     fn declare_locals(&mut self) {
         let mut named = vec![false; self.function.locals.len()];
@@ -177,6 +189,7 @@ impl Body<'_, '_> {
         match &inst.op {
             op if op.is_pure() => self.pure(inst),
             Op::Load(place) => self.load(inst, place),
+            Op::AddressOf(place) => self.address_of(inst, place),
             Op::Store(place, value) => self.store(place, *value, inst.span),
             Op::Atomic { op, place, value } => self.atomic(inst, *op, place, *value),
             Op::Call { callee, args } => self.call(inst, *callee, args),

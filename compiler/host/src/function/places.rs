@@ -1,7 +1,7 @@
 //! Reading and writing variables and the elements of buffers.
 
 use slang_diagnostics::Span;
-use slang_ir::layout::Layout;
+use slang_ir::layout::{Layout, Rules};
 use slang_ir::{AtomicOp, Inst, Place, Prim, Root, Step, TypeId, ValueId};
 
 use super::Body;
@@ -17,7 +17,15 @@ pub(super) enum Located {
         ty: TypeId,
         is_member: bool,
     },
-    /// A part of an element, by its offset in bytes.
+    /// A part of an item of a list. `part` names it, where `item` is the whole.
+    Item {
+        list: String,
+        index: String,
+        item_type: String,
+        part: Expr,
+        ty: TypeId,
+    },
+    /// A part of an element, by its offset in bytes. What a pointer names is the one element of an `rt::Pointer`.
     Element {
         buffer: String,
         index: String,
@@ -82,7 +90,20 @@ impl Body<'_, '_> {
                 Expr::place(format!("globals.{}", self.printer.globals[global]))
             }
             Root::Global(global) => Expr::place(self.printer.globals[global].clone()),
-            Root::Buffer(buffer) => return self.locate_element(buffer, &place.path, span),
+            Root::Item { .. } => Expr::pointer("item".into()),
+            Root::Address(pointer, ty) => {
+                let layout = self.printer.module.layout_of(ty, Rules::C);
+                let pointer = format!("rt::Pointer({})", self.share(pointer).text());
+                return self.locate_bytes(pointer, "0".into(), layout, &place.path, span);
+            }
+            Root::Buffer(buffer) => {
+                let [Step::Index(index), path @ ..] = &place.path[..] else {
+                    unreachable!("a place in a buffer starts with an index")
+                };
+                let layout = self.printer.types.element_layout(self.function.type_of(buffer));
+                let (buffer, index) = (self.share(buffer).receiver(), self.share(*index).text());
+                return self.locate_bytes(buffer, index, layout, path, span);
+            }
         };
         let module = self.printer.module;
         let mut ty = module.root_type(self.function, place.root);
@@ -93,15 +114,33 @@ impl Body<'_, '_> {
             };
             (expr, ty) = (expr.member(&suffix), module.types.member(ty, member));
         }
-        Located::Variable { expr, ty, is_member: !place.path.is_empty() }
+        let Root::Item { list, index, ty: whole } = place.root else {
+            return Located::Variable { expr, ty, is_member: !place.path.is_empty() };
+        };
+        let (list, index) = (self.share(list).receiver(), self.share(index).text());
+        Located::Item { list, index, item_type: self.printer.types.member_name(whole), part: expr, ty }
     }
 
-    fn locate_element(&mut self, buffer: ValueId, path: &[Step], span: Span) -> Located {
-        let [Step::Index(index), path @ ..] = path else {
-            unreachable!("a place in a buffer starts with an index")
+    pub(super) fn address_of(&mut self, inst: &Inst, place: &Place) {
+        let address = match self.locate(place, inst.span) {
+            Located::Variable { expr, .. } => Expr::atom(format!("rt::address(&raw mut {})", expr.text())),
+            Located::Element { buffer, index, offset, .. } => {
+                self.unwrap(&format!("{buffer}.address({index}, {offset})"), inst.span)
+            }
+            Located::Item { .. } => unreachable!("the partition refuses the address of an item"),
         };
+        self.evaluate(inst, &address);
+    }
+
+    fn locate_bytes(
+        &mut self,
+        buffer: String,
+        index: String,
+        mut layout: Layout,
+        path: &[Step],
+        span: Span,
+    ) -> Located {
         let types = &self.printer.module.types;
-        let mut layout = self.printer.types.element_layout(self.function.type_of(buffer));
         let (mut fixed, mut varying) = (0, String::new());
         for &step in path {
             layout = match step {
@@ -117,7 +156,6 @@ impl Body<'_, '_> {
                 }
             };
         }
-        let (buffer, index) = (self.share(buffer).receiver(), self.share(*index).text());
         Located::Element { buffer, index, offset: format!("{fixed}{varying}"), layout }
     }
 
@@ -136,6 +174,13 @@ impl Body<'_, '_> {
         match located {
             Located::Variable { expr, ty, is_member: true } => from_member(*ty, expr.clone()),
             Located::Variable { expr, .. } => expr.clone(),
+            Located::Item { list, index, item_type, part, ty } => {
+                let part = part.owned(self.printer.types.is_copy(*ty));
+                from_member(
+                    *ty,
+                    self.unwrap(&format!("{list}.with({index}, |item: &mut {item_type}| {part})"), span),
+                )
+            }
             &Located::Element { ref buffer, ref index, ref offset, layout } => {
                 if self.printer.types.is_native(layout) {
                     let name = self.printer.types.member_name(layout.ty);
@@ -161,6 +206,10 @@ impl Body<'_, '_> {
                     expr.text(),
                     if *is_member { to_member(*ty, value) } else { value }
                 );
+            }
+            Located::Item { list, index, item_type, part, ty } => {
+                let change = format!("|item: &mut {item_type}| {} = {}", part.text(), to_member(*ty, value));
+                emit!(self.out, "{};", self.unwrap(&format!("{list}.with({index}, {change})"), span).text());
             }
             &Located::Element { ref buffer, ref index, ref offset, layout } => {
                 let mut value = to_member(layout.ty, value);

@@ -51,7 +51,9 @@ impl Uses {
         let stable = scan.loads.iter().filter(|&&(value, root)| {
             let is_written = |root| scan.is_written(root, scan.defined[value], scan.last_used[value]);
             match root {
-                Root::Buffer(_) => false,
+                Root::Buffer(_) | Root::Address(..) | Root::Item { .. } => false,
+                // A pointer may write it.
+                _ if effects.takes_addresses => false,
                 Root::Global(global) if effects.per_thread.contains(&global) && is_written(None) => false,
                 _ => !is_written(Some(root)),
             }

@@ -60,6 +60,10 @@ impl World for Folding<'_> {
         Ok(self.globals.entry(id).or_insert_with(|| Datum::from_constant(types, global.ty, &global.initial)))
     }
 
+    fn pointed_buffers(&mut self) -> Outcome<&mut Vec<Datum>> {
+        unknown()
+    }
+
     fn size(&mut self, _: &Datum) -> Outcome<usize> {
         unknown()
     }

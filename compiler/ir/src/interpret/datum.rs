@@ -109,6 +109,14 @@ impl Datum {
         handle.ok_or_else(|| format!("the {kind} is not set"))
     }
 
+    /// Whether both are one handle, or both name nothing.
+    pub fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Handle(own), Self::Handle(other)) => Rc::ptr_eq(own, other),
+            pair => matches!(pair, (Self::Nothing, Self::Nothing)),
+        }
+    }
+
     pub fn at(&self, path: &[u32]) -> &Datum {
         path.iter().fold(self, |datum, &index| &datum.members()[index as usize])
     }
@@ -154,6 +162,18 @@ impl Datum {
             let (start, member) = layout.member(types, index);
             datum.encode(types, member, offset + start as usize, write)
         })
+    }
+
+    pub fn decode_from(types: &Types, layout: Layout, bytes: &[u8]) -> Outcome<Self> {
+        Self::decode(types, layout, 0, &mut |offset, into| {
+            into.copy_from_slice(&bytes[offset..][..into.len()]);
+            Ok(())
+        })
+    }
+
+    pub fn bytes(&self, types: &Types, layout: Layout) -> Outcome<Vec<u8>> {
+        let mut bytes = vec![0; layout.extent(types).size as usize];
+        self.encode_into(types, layout, &mut bytes).map(|()| bytes)
     }
 
     pub fn encode_into(&self, types: &Types, layout: Layout, into: &mut [u8]) -> Outcome {

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::datum::Datum;
+use super::list::List;
 use super::memory::{World, elements};
 use super::thread::{Pause, Thread};
 use super::{Fault, Outcome};
@@ -74,7 +75,7 @@ pub fn host(
     let module = partition.module();
     let globals =
         module.globals.values().map(|global| Datum::from_constant(&module.types, global.ty, &global.initial));
-    let mut world = HostWorld { partition, globals: globals.collect(), host };
+    let mut world = HostWorld { partition, globals: globals.collect(), pointed_buffers: Vec::new(), host };
     let mut thread = Thread::new(module, function, Vec::new(), &mut world)?;
     loop {
         match thread.run(&mut world)? {
@@ -91,6 +92,7 @@ pub fn host(
 struct HostWorld<'a, H> {
     partition: &'a HostPartition,
     globals: Vec<Datum>,
+    pointed_buffers: Vec<Datum>,
     host: &'a mut H,
 }
 
@@ -100,6 +102,10 @@ impl<H: Host> World for HostWorld<'_, H> {
 
     fn global(&mut self, id: GlobalId) -> Outcome<&mut Datum> {
         Ok(&mut self.globals[id.index()])
+    }
+
+    fn pointed_buffers(&mut self) -> Outcome<&mut Vec<Datum>> {
+        Ok(&mut self.pointed_buffers)
     }
 
     fn size(&mut self, buffer: &Datum) -> Outcome<usize> {
@@ -165,6 +171,14 @@ impl<H: Host> HostWorld<'_, H> {
             HostOp::StringLength => Datum::u32(text(0).len() as u32),
             HostOp::StringToInt => Datum::Scalar(Literal::i32(host.parse_int(text(0))?)),
             HostOp::StringToFloat => Datum::Scalar(Literal::f32(host.parse_float(text(0))?)),
+            HostOp::ListCreate => {
+                let list = List::default();
+                list.resize(operands[0].as_u32(), operands[1])?;
+                Datum::Handle(Rc::new(list))
+            }
+            HostOp::ListResize => nothing(List::of(operands[0])?.resize(operands[1].as_u32(), operands[2])?),
+            HostOp::ListLength => Datum::u32(List::of(operands[0])?.0.borrow().len() as u32),
+            HostOp::ListSame => Datum::Scalar(Literal::bool(operands[0].is(operands[1]))),
             HostOp::ArgsCount => Datum::u32(host.argument_count()),
             HostOp::ArgsGet => Datum::Text(host.argument(operands[0].as_u32())?.into()),
             HostOp::ClockSeconds => Datum::Scalar(Literal::from_float(Scalar::F64, host.clock_seconds())),

@@ -46,8 +46,14 @@ pub fn kernel(
         bind(partition, kernel, launch).map_err(|message| Fault { message, span: declared.span })?;
     let size = declared.group_size.unwrap_or(DEFAULT_GROUP_SIZE);
     let count = [0, 1, 2].map(|axis| launch.grid[axis].div_ceil(size[axis]));
-    let mut world =
-        GroupMemory { module, buffers: memory, shared: Vec::new(), private: Vec::new(), thread: 0 };
+    let mut world = GroupMemory {
+        module,
+        buffers: memory,
+        pointed_buffers: Vec::new(),
+        shared: Vec::new(),
+        private: Vec::new(),
+        thread: 0,
+    };
     for group in positions(count) {
         let mut members = Vec::new();
         for (local, index) in positions(size).zip(0..) {
@@ -103,6 +109,7 @@ fn bind(partition: &Partition, kernel: KernelId, launch: &Launch) -> Outcome<(Ve
 struct GroupMemory<'a> {
     module: &'a Module,
     buffers: &'a mut [Vec<u8>],
+    pointed_buffers: Vec<Datum>,
     shared: Vec<Datum>,
     private: Vec<Vec<Datum>>,
     /// The member that is running.
@@ -122,6 +129,10 @@ impl World for GroupMemory<'_> {
     fn global(&mut self, id: GlobalId) -> Outcome<&mut Datum> {
         let is_private = self.module.globals[id].space == Space::Private;
         Ok(if is_private { &mut self.private[self.thread][id.index()] } else { &mut self.shared[id.index()] })
+    }
+
+    fn pointed_buffers(&mut self) -> Outcome<&mut Vec<Datum>> {
+        Ok(&mut self.pointed_buffers)
     }
 
     fn size(&mut self, buffer: &Datum) -> Outcome<usize> {

@@ -4,6 +4,7 @@ use smallvec::SmallVec;
 
 use super::Outcome;
 use super::datum::Datum;
+use super::list::List;
 use crate::layout::Layout;
 use crate::{GlobalId, Module, Type, TypeId};
 
@@ -24,6 +25,8 @@ pub(super) trait World {
     }
 
     fn global(&mut self, id: GlobalId) -> Outcome<&mut Datum>;
+    /// The buffers that pointers have been made to.
+    fn pointed_buffers(&mut self) -> Outcome<&mut Vec<Datum>>;
     /// In bytes.
     fn size(&mut self, buffer: &Datum) -> Outcome<usize>;
     fn read(&mut self, buffer: &Datum, offset: usize, into: &mut [u8]) -> Outcome;
@@ -49,6 +52,19 @@ pub(super) enum Address {
         offset: usize,
         layout: Layout,
     },
+    /// Some bytes of a part of a variable, which a pointer reads as another type.
+    Punned {
+        variable: Variable,
+        path: SmallVec<[u32; 4]>,
+        holder: Layout,
+        offset: usize,
+        layout: Layout,
+    },
+    Item {
+        list: Datum,
+        index: u32,
+        path: SmallVec<[u32; 4]>,
+    },
     /// Out of range.
     Nowhere,
 }
@@ -67,6 +83,10 @@ pub(super) fn length(module: &Module, world: &mut impl World, buffer: &Datum, ty
     Ok(world.size(buffer)?.checked_div(elements(module, ty).1 as usize).unwrap_or(0) as u32)
 }
 
+fn range_fault(index: u32, length: u32) -> String {
+    format!("index {index} is out of range for a length of {length}")
+}
+
 /// All that one thread can load and store.
 pub(super) struct Memory<'a, W> {
     pub module: &'a Module,
@@ -83,11 +103,13 @@ impl<W: World> Memory<'_, W> {
     }
 
     fn out_of_range(index: u32, length: u32) -> Outcome<Address> {
-        if W::CHECKS_RANGE {
-            Err(format!("index {index} is out of range for length {length}"))
-        } else {
-            Ok(Address::Nowhere)
-        }
+        if W::CHECKS_RANGE { Err(range_fault(index, length)) } else { Ok(Address::Nowhere) }
+    }
+
+    fn with_item<T>(list: &Datum, index: u32, visit: impl FnOnce(&mut Datum) -> T) -> Outcome<T> {
+        let mut items = List::of(list)?.0.borrow_mut();
+        let length = items.len() as u32;
+        items.get_mut(index as usize).map(visit).ok_or_else(|| range_fault(index, length))
     }
 
     /// An element of `buffer`, whose type is `ty`.
@@ -110,8 +132,8 @@ impl<W: World> Memory<'_, W> {
             return Self::out_of_range(index, count);
         }
         match &mut address {
-            Address::Variable { path, .. } => path.push(index),
-            Address::Bytes { offset, layout, .. } => {
+            Address::Variable { path, .. } | Address::Item { path, .. } => path.push(index),
+            Address::Bytes { offset, layout, .. } | Address::Punned { offset, layout, .. } => {
                 let start;
                 (start, *layout) = layout.member(&self.module.types, index);
                 *offset += start as usize;
@@ -130,6 +152,13 @@ impl<W: World> Memory<'_, W> {
                     self.world.read(buffer, offset, into)
                 })
             }
+            &Address::Punned { variable, ref path, holder, offset, layout } => {
+                let bytes = self.variable(variable)?.at(path).bytes(types, holder)?;
+                Datum::decode_from(types, layout, &bytes[offset..])
+            }
+            Address::Item { list, index, path } => {
+                Self::with_item(list, *index, |item| item.at(path).clone())
+            }
             Address::Nowhere => Ok(Datum::zero(types, ty)),
         }
     }
@@ -140,6 +169,16 @@ impl<W: World> Memory<'_, W> {
             Address::Bytes { buffer, offset, layout } => {
                 let mut write = |offset, bytes: &[u8]| self.world.write(buffer, offset, bytes);
                 datum.encode(&self.module.types, *layout, *offset, &mut write)?;
+            }
+            &Address::Punned { variable, ref path, holder, offset, layout } => {
+                let types = &self.module.types;
+                let whole = self.variable(variable)?.at_mut(path);
+                let mut bytes = whole.bytes(types, holder)?;
+                datum.encode_into(types, layout, &mut bytes[offset..])?;
+                *whole = Datum::decode_from(types, holder, &bytes)?;
+            }
+            Address::Item { list, index, path } => {
+                Self::with_item(list, *index, |item| *item.at_mut(path) = datum)?
             }
             Address::Nowhere => {}
         }

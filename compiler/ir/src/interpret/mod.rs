@@ -6,7 +6,9 @@ mod constant;
 mod datum;
 mod host;
 mod kernel;
+mod list;
 mod memory;
+mod pointer;
 #[cfg(test)]
 mod tests;
 mod thread;

@@ -49,6 +49,12 @@ struct Frame<'m> {
     current: Option<&'m Inst>,
 }
 
+/// The type of the local at a position among those of all frames.
+fn local_type(frames: &[Frame<'_>], position: usize) -> Option<crate::TypeId> {
+    let frame = frames.iter().rfind(|frame| frame.first_local <= position)?;
+    Some(frame.function.locals.get(crate::LocalId::from_index(position - frame.first_local))?.ty)
+}
+
 pub(super) struct Thread<'m> {
     module: &'m Module,
     frames: Vec<Frame<'m>>,
@@ -240,6 +246,15 @@ impl<'m> Thread<'m> {
             Root::Local(local) => whole(Variable::Local(frame.first_local + local.index())),
             Root::Global(global) => whole(Variable::Global(global)),
             Root::Param(position) => frame.references[position as usize].clone(),
+            Root::Address(pointer, ty) => {
+                let pointer = frame.values[pointer.index()].scalar().bits();
+                memory.follow(pointer, ty, |position| local_type(&self.frames, position))?
+            }
+            Root::Item { list, index, .. } => {
+                let (list, index) =
+                    (frame.values[list.index()].clone(), frame.values[index.index()].as_u32());
+                Address::Item { list, index, path: SmallVec::new() }
+            }
             Root::Buffer(buffer) => {
                 let element =
                     memory.element(frame.values[buffer.index()].clone(), ty, indices.next().unwrap_or(0))?;
@@ -333,6 +348,12 @@ impl<'m> Thread<'m> {
             Op::Load(place) => {
                 let address = self.address(place, world)?;
                 self.memory(world).load(&address, ty)?
+            }
+            Op::AddressOf(place) => {
+                let address = self.address(place, world)?;
+                let mut memory = Memory { module, locals: &mut self.locals, world };
+                let pointer = memory.pointer_to(address, |position| local_type(&self.frames, position))?;
+                Datum::Scalar(Literal::from_bits(scalar, pointer))
             }
             Op::Atomic { op, place, value } => {
                 let address = self.address(place, world)?;

@@ -6,6 +6,7 @@ use slang_diagnostics::{Code, Diagnostic};
 use super::Target;
 use super::reach::{Reach, Use, walk_on};
 use super::target::Refusal;
+use crate::layout::MatrixOrder::ColumnMajor;
 use crate::{FuncId, GlobalId, KernelKind, Module, Op, Root, Space, Type, TypeId};
 
 /// Each user function gives at most one error: the rest would follow from the first.
@@ -40,6 +41,8 @@ pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
     if reach.target != Target::Host {
         faults.check_parameter_writes();
         faults.check_recursion();
+    } else {
+        faults.check_host_addresses();
     }
     faults.found
 }
@@ -175,6 +178,31 @@ impl Faults<'_> {
         if let Some((here, (ty, refusal))) = first {
             self.refuse(here, Some(ty), refusal);
         }
+    }
+
+    /// The host keeps its variables as its own language does, which for these is not as a pointer expects.
+    fn check_host_addresses(&mut self) {
+        let (module, reach) = (self.module, self.reach);
+        let is_reordered = |ty: &Type| match ty {
+            Type::Struct(record) => record.fields.iter().any(|field| field.matrix_order == Some(ColumnMajor)),
+            ty => matches!(ty, Type::Matrix { .. }) && module.layout.matrix_order == ColumnMajor,
+        };
+        reach.for_each_inst(module, |here, inst| {
+            let Op::AddressOf(place) = &inst.op else { return };
+            let ty = module.root_type(&module.functions[here.function], place.root);
+            let label = match place.root {
+                Root::Address(..) | Root::Buffer(_) => return,
+                Root::Item { .. } => "it is in a class or a `List`, which may move it",
+                _ if ty == TypeId::BOOL => "a lone `bool` has one byte on the host; put it in a struct",
+                _ if module.types.find_part(ty, &is_reordered).is_some() => "it holds a column-major matrix",
+                _ => return,
+            };
+            self.report(
+                here,
+                label,
+                Diagnostic::error(Code::Unsupported, "host code cannot take this address"),
+            );
+        });
     }
 
     fn check_parameter_writes(&mut self) {

@@ -16,6 +16,8 @@ pub struct KernelDeclaration {
     /// The kernel in the module that was partitioned.
     pub source: KernelId,
     pub interface: Interface,
+    /// Whether it takes or follows a pointer, so that a launch may corrupt memory.
+    pub uses_pointers: bool,
 }
 
 /// The exports that the host can run, a dispatch stub for each compute entry point, and what
@@ -62,6 +64,8 @@ impl HostPartition {
             name: source.kernels[id].name.clone(),
             source: id,
             interface: interface_of(source, id, &extracted),
+            uses_pointers: Reach::new(source, [source.kernels[id].function], Target::Cpu)
+                .uses_pointers(source),
         };
         let declarations = kernels.iter().map(declare).collect();
         let initializers = extracted.initializer_calls(source, &reach);

@@ -60,6 +60,12 @@ impl Reach {
         }
     }
 
+    pub fn uses_pointers(&self, module: &Module) -> bool {
+        let mut found = false;
+        self.for_each_inst(module, |_, inst| found |= inst.op.uses_pointer());
+        found
+    }
+
     /// The globals that are reached, in the module's order.
     pub fn sorted_globals(&self) -> Vec<GlobalId> {
         let mut globals: Vec<_> = self.globals.keys().copied().collect();

@@ -39,6 +39,11 @@ impl Target {
         matches!(self, Self::Spirv | Self::Wgsl | Self::Hlsl | Self::Metal | Self::Glsl)
     }
 
+    /// Whether a pointer may be any address. Elsewhere the compiler must be able to tell what it names.
+    pub fn has_pointers(self) -> bool {
+        matches!(self, Self::Host | Self::Cpu | Self::Cuda)
+    }
+
     /// Why this target cannot run `op`, if it cannot.
     pub(super) fn refusal(self, module: &Module, op: &Op) -> Option<Refusal> {
         let host = self == Target::Host;
@@ -56,7 +61,7 @@ impl Target {
     /// The part of `ty` that this target cannot hold, and why.
     pub(super) fn type_refusal(self, module: &Module, ty: TypeId) -> Option<(TypeId, Refusal)> {
         let refusal = |ty: &Type| match ty {
-            Type::Device | Type::String if self != Target::Host => Some(Refusal::NeedsHost),
+            Type::Device | Type::String | Type::List if self != Target::Host => Some(Refusal::NeedsHost),
             Type::Tensor(_) if self != Target::Cuda => Some(Refusal::Cuda),
             _ => None,
         };

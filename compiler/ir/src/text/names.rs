@@ -51,6 +51,7 @@ keywords! {
         BufferFill "buffer_fill" BufferCopy "buffer_copy"
         StringConcat "string_concat" StringEqual "string_equal" StringLength "string_length"
         StringToInt "string_to_int" StringToFloat "string_to_float"
+        ListCreate "list_create" ListResize "list_resize" ListLength "list_length" ListSame "list_same"
         ArgsCount "args_count" ArgsGet "args_get" ClockSeconds "clock_seconds"
     }
 }

@@ -267,6 +267,7 @@ impl Parser {
                 ("void", _) => Type::Void,
                 ("device", _) => Type::Device,
                 ("string", _) => Type::String,
+                ("list", _) => Type::List,
                 (kind @ ("buffer" | "rw_buffer" | "tensor"), _) => {
                     self.cursor.mark('<')?;
                     let element = self.ty()?;

@@ -74,6 +74,7 @@ impl BodyParser<'_> {
             None => {
                 self.parser.module.types.intern(Type::Device);
                 self.parser.module.types.intern(Type::String);
+                self.parser.module.types.intern(Type::List);
                 result_type(&self.parser.module, &self.function, &op, None)
                     .map_err(|why| self.cursor().error(why))?
             }
@@ -104,6 +105,7 @@ impl BodyParser<'_> {
             "store" => Op::Store(self.place()?, self.next_value()?),
             "atomic" => Op::Atomic { op: self.atomic_op()?, place: self.place()?, value: self.next_value()? },
             "length" => Op::BufferLength(self.place()?),
+            "address" => Op::AddressOf(self.place()?),
             "read_only" => Op::ReadOnly(self.value()?),
             "call" => Op::Call { callee: self.parser.function()?, args: self.list(Self::arg)? },
             "if" => {
@@ -281,6 +283,15 @@ impl BodyParser<'_> {
             Token::Sigil('&', name) => self.scope.references.get(name).copied().map(Root::Param),
             Token::Sigil('@', name) => self.parser.globals.get(name).copied().map(Root::Global),
             Token::Sigil('%', name) => self.scope.values.get(name).copied().map(Root::Buffer),
+            Token::Mark('<') => {
+                let ty = self.parser.ty()?;
+                self.cursor().mark('>')?;
+                match self.list(Self::value)?[..] {
+                    [pointer] => Some(Root::Address(pointer, ty)),
+                    [list, index] => Some(Root::Item { list, index, ty }),
+                    _ => None,
+                }
+            }
             _ => None,
         };
         let mut place = Place::new(root.ok_or_else(|| self.cursor().expected("a defined place", &token))?);

@@ -151,6 +151,7 @@ impl Printer<'_> {
             Type::Void => "void".into(),
             Type::Device => "device".into(),
             Type::String => "string".into(),
+            Type::List => "list".into(),
             Type::Scalar(scalar) => scalar.name().into(),
             Type::Vector(scalar, lanes) => format!("{}x{lanes}", scalar.name()),
             Type::Matrix { scalar, rows, columns } => format!("{}x{rows}x{columns}", scalar.name()),
@@ -271,6 +272,10 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
             Root::Param(position) => format!("&{}", self.params[position as usize]),
             Root::Global(global) => format!("@{}", self.printer.globals[global.index()]),
             Root::Buffer(buffer) => self.value(buffer),
+            Root::Address(pointer, ty) => format!("<{}>({})", self.printer.ty(ty), self.value(pointer)),
+            Root::Item { list, index, ty } => {
+                format!("<{}>({}, {})", self.printer.ty(ty), self.value(list), self.value(index))
+            }
         };
         let mut ty = module.root_type(self.function, place.root);
         for step in &place.path {
@@ -327,6 +332,7 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
                 format!("atomic {op} {}, {}", self.place(place), self.value(*value))
             }
             Op::BufferLength(place) => format!("length {}", self.place(place)),
+            Op::AddressOf(place) => format!("address {}", self.place(place)),
             Op::ReadOnly(value) => format!("read_only {}", self.value(*value)),
             Op::Call { callee, args } => {
                 let args = joined(args.iter().map(|arg| match arg {

@@ -120,6 +120,10 @@ impl Typing<'_> {
                 require(is_root, "the place is not the root of a buffer")?;
                 self.buffer(self.root(place.root)?).map(|_| TypeId::U32)
             }
+            Op::AddressOf(place) => {
+                require(types.is_plain_data(self.place(place, false)?), "a pointer names plain data")?;
+                Ok(TypeId::scalar(Scalar::U64))
+            }
             Op::ReadOnly(value) => {
                 let buffer = BufferType { access: Access::Read, ..self.buffer(type_of(value))? };
                 types
@@ -202,8 +206,16 @@ impl Typing<'_> {
                 .get(position as usize)
                 .is_some_and(|param| param.passing == Passing::Reference),
             Root::Buffer(buffer) => self.buffer(self.function.type_of(buffer)).is_ok(),
+            Root::Address(pointer, ty) => {
+                self.function.type_of(pointer) == TypeId::scalar(Scalar::U64)
+                    && self.module.types.is_plain_data(ty)
+            }
+            Root::Item { list, index, .. } => {
+                self.function.type_of(list) == self.known(&Type::List)
+                    && self.function.type_of(index) == TypeId::U32
+            }
         };
-        require(exists, "the root is no variable, reference or buffer")?;
+        require(exists, "the root is no variable, reference, buffer, pointer or item")?;
         Ok(self.module.root_type(self.function, root))
     }
 
@@ -285,6 +297,8 @@ impl Typing<'_> {
         let (device, string) = (self.known(&Type::Device), self.known(&Type::String));
         let made = || self.declared().and_then(|ty| self.buffer(ty).map(|_| ty));
         let first = || self.first(operands);
+        let (list, last) =
+            (self.known(&Type::List), || self.first(&operands[operands.len().saturating_sub(1)..]));
         let (params, result): (&[TypeId], _) = match op {
             HostOp::DeviceOpen => (&[string], device),
             HostOp::DeviceName => (&[device], string),
@@ -304,6 +318,10 @@ impl Typing<'_> {
             HostOp::StringLength => (&[string], TypeId::U32),
             HostOp::StringToInt => (&[string], TypeId::I32),
             HostOp::StringToFloat => (&[string], TypeId::F32),
+            HostOp::ListCreate => (&[TypeId::U32, last()?], list),
+            HostOp::ListResize => (&[list, TypeId::U32, last()?], TypeId::VOID),
+            HostOp::ListLength => (&[list], TypeId::U32),
+            HostOp::ListSame => (&[list, list], TypeId::BOOL),
             HostOp::ArgsCount => (&[], TypeId::U32),
             HostOp::ArgsGet => (&[TypeId::U32], string),
             HostOp::ClockSeconds => (&[], TypeId::scalar(Scalar::F64)),

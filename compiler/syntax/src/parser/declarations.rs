@@ -149,10 +149,10 @@ impl<'a> Parser<'a, '_> {
             }
             "interface" => (self.name(), DeclKind::Interface(self.container(generics))),
             "class" => {
-                self.report(Code::Unsupported, token.span, "classes are not supported");
+                head.modifiers = head.modifiers | Modifiers::CLASS;
                 let name = self.name();
-                self.container(generics);
-                (name, DeclKind::Error)
+                self.generic_parameters(generics);
+                (name, DeclKind::Struct(self.container(generics)))
             }
             "extension" | "__extension" => {
                 self.generic_parameters(generics);
@@ -317,7 +317,15 @@ impl<'a> Parser<'a, '_> {
 
     /// One function, or variables between commas. `ty` is `None` after `let` and `var`.
     fn declarators(&mut self, mut head: Head<'a>, ty: Option<&'a Expr<'a>>, decls: &mut Vec<Decl<'a>>) {
+        // As in C, the stars of `int *a, *b` belong to each name.
+        let (mut ty, mut pointee) = (ty, ty);
+        while let Some(&Expr { kind: ExprKind::Pointer(inner), .. }) = pointee {
+            pointee = Some(inner);
+        }
         loop {
+            while let Some(inner) = ty.filter(|_| self.eat("*")) {
+                ty = Some(self.arena.alloc(self.node(inner.span, ExprKind::Pointer(inner))));
+            }
             let name = self.declared_name();
             if ty.is_some() && matches!(self.text_at(0), "(" | "<") {
                 let kind = self.function(ty, &mut head.generics);
@@ -339,6 +347,7 @@ impl<'a> Parser<'a, '_> {
             if !self.eat(",") {
                 return self.expect(";");
             }
+            ty = pointee;
         }
     }
 

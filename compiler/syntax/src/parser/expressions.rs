@@ -104,9 +104,10 @@ impl<'a> Parser<'a, '_> {
                 matches!(parser.peek_at(1).kind, Kind::Name | Kind::Number)
                     || parser.text_at(1) == "(" && !parser.variables.contains(&token.text)
             };
-            let unsupported = match token.text {
-                "-" | "+" | "!" | "~" | "++" | "--" => None,
-                "try" | "no_diff" | "each" if is_keyword() => None,
+            match token.text {
+                "-" | "+" | "!" | "~" | "++" | "--" | "*" | "&" => {}
+                "try" | "no_diff" | "each" if is_keyword() => {}
+                "new" if parser.names_follow() => {}
                 "expand" if is_keyword() => {
                     parser.advance();
                     let pattern = parser.arena.alloc(if parser.in_angles {
@@ -116,16 +117,11 @@ impl<'a> Parser<'a, '_> {
                     });
                     return parser.node(token.span, ExprKind::Prefix(token.text, pattern));
                 }
-                "*" | "&" => Some("pointers"),
-                "new" if parser.names_follow() => Some("classes"),
                 _ => return parser.try_cast().unwrap_or_else(|| parser.postfix()),
             };
             parser.advance();
             let operand = parser.arena.alloc(parser.unary());
-            parser.node(
-                token.span,
-                unsupported.map_or(ExprKind::Prefix(token.text, operand), ExprKind::Unsupported),
-            )
+            parser.node(token.span, ExprKind::Prefix(token.text, operand))
         })
     }
 
@@ -174,8 +170,8 @@ impl<'a> Parser<'a, '_> {
                 }
                 "->" => {
                     self.advance();
-                    self.name();
-                    ExprKind::Unsupported("pointers")
+                    let pointee = self.node(expr.span, ExprKind::Prefix("*", self.arena.alloc(expr)));
+                    ExprKind::Member(self.arena.alloc(pointee), self.declared_name())
                 }
                 "(" => {
                     self.advance();

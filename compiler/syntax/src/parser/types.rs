@@ -72,7 +72,7 @@ impl<'a> Parser<'a, '_> {
                 }
                 "*" => {
                     self.advance();
-                    ExprKind::Unsupported("pointers")
+                    ExprKind::Pointer(self.arena.alloc(ty))
                 }
                 _ => break,
             };
