@@ -3,8 +3,7 @@
 use slang_ir::{Export, ExportKind};
 
 use crate::Printer;
-use crate::effects::stack_bytes;
-use crate::function::LARGE_FRAME_BYTES;
+use crate::function::hidden_arguments;
 use crate::names::Names;
 use crate::writer::{Writer, emit};
 
@@ -16,15 +15,11 @@ impl Printer<'_> {
         let result = self.types.name(function.result);
         out.open(&format!("pub fn {name}({}) -> rt::Result<{result}>", parameters.join(", ")));
 
-        // The thread's globals pass over the stack when they are first made.
-        let globals = self.effects.per_thread.iter().filter(|_| effects.uses_globals);
-        let needed = effects.stack_bytes
-            + globals.map(|&id| 2 * stack_bytes(self.module, self.module.globals[id].ty)).sum::<u64>();
-        if effects.checks_stack || needed > LARGE_FRAME_BYTES {
+        if let Some(needed) = self.effects.entry_reserve(self.module, export.function) {
             out.lines("let stack = rt::Stack::current();");
-            emit!(out, "stack.reserve({}){}?;", needed.min(u32::MAX.into()), self.location(function.span));
+            emit!(out, "stack.reserve({needed}){}?;", self.location(function.span));
         }
-        arguments.splice(..0, effects.hidden_arguments());
+        arguments.splice(..0, hidden_arguments(&effects));
         let mut call = format!("{}({})", self.functions[export.function], arguments.join(", "));
         if effects.uses_globals {
             call = format!("GLOBALS.with_borrow_mut(|globals| {call})");

@@ -4,7 +4,6 @@
 //! `program()`. [`HostCode::embedded`] and [`HostCode::standalone`] supply those in their two ways.
 
 mod bindings;
-mod effects;
 mod exports;
 mod expr;
 mod function;
@@ -13,11 +12,12 @@ mod launches;
 mod names;
 mod packing;
 mod types;
-mod writer;
 
 use slang_abi::manifest::FORMAT_VERSION;
 use slang_diagnostics::SourceMap;
 use slang_ir::{Arena, ExportKind, FuncId, GlobalId, HostPartition, KernelId, Module, TypeId};
+
+use slang_printing::{effects, writer};
 
 use effects::Effects;
 use names::Names;
@@ -65,7 +65,7 @@ struct Printer<'a> {
 /// Prints a host partition. `sources` gives the source line of each fault.
 pub fn print(partition: &HostPartition, sources: &SourceMap) -> HostCode {
     let module = partition.module();
-    let effects = Effects::new(partition);
+    let effects = Effects::of_host(partition);
     let mut items = Names::new(&["program", "globals", "stack", "fault", "value", "item"]);
     let functions = module.functions.values().map(|function| items.snake(&function.name)).collect();
     let launches =

@@ -1,7 +1,7 @@
 //! Rust identifiers for Slang names.
 
 use heck::{ToShoutySnakeCase, ToSnakeCase, ToUpperCamelCase};
-use rustc_hash::FxHashMap;
+use slang_printing::names::UniqueNames;
 
 /// Strict and reserved, in every edition.
 const KEYWORDS: &[&str] = &[
@@ -15,13 +15,12 @@ const KEYWORDS: &[&str] = &[
 /// Hands out identifiers that differ from each other and from every keyword.
 #[derive(Default)]
 pub(crate) struct Names {
-    /// Each taken name, with the last suffix that was tried for it.
-    taken: FxHashMap<String, u32>,
+    taken: UniqueNames,
 }
 
 impl Names {
     pub fn new(reserved: &[&str]) -> Self {
-        Self { taken: reserved.iter().map(|&name| (name.to_owned(), 1)).collect() }
+        Self { taken: UniqueNames::new(reserved) }
     }
 
     pub fn snake(&mut self, name: &str) -> String {
@@ -32,7 +31,7 @@ impl Names {
     pub fn snake_apart_from(&mut self, name: &str, outer: &Names) -> String {
         loop {
             let candidate = self.snake(name);
-            if !outer.taken.contains_key(&candidate) {
+            if !outer.taken.contains(&candidate) {
                 return candidate;
             }
         }
@@ -53,14 +52,7 @@ impl Names {
         if KEYWORDS.contains(&base.as_str()) {
             base.push('_');
         }
-        let mut name = base.clone();
-        while self.taken.contains_key(&name) {
-            let suffix = self.taken.get_mut(&base).expect("the base was the first name to be tried");
-            *suffix += 1;
-            name = format!("{}{separator}{suffix}", base.trim_end_matches('_'));
-        }
-        self.taken.insert(name.clone(), 1);
-        name
+        self.taken.take(&base, separator)
     }
 }
 

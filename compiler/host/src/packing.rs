@@ -4,41 +4,16 @@
 //! column-major field or a std140 block, get a pair of functions that go member by member.
 
 use slang_ir::Type;
-use slang_ir::layout::{Layout, Rules};
+use slang_ir::layout::Layout;
+use slang_printing::native::is_native;
 
 use crate::types::RustTypes;
 use crate::writer::emit;
 
 impl RustTypes<'_> {
-    /// Whether plain data lies in `layout` as it does in its Rust type.
-    pub fn is_native(&self, layout: Layout) -> bool {
-        let types = &self.module.types;
-        match types[layout.ty] {
-            Type::Scalar(_) => true,
-            Type::Struct(_) => {
-                let own = self.module.layout_of(layout.ty, Rules::C).fields(types);
-                let mut fields = layout.fields(types).zip(own);
-                fields.all(|((offset, field), (own_offset, _))| offset == own_offset && self.is_native(field))
-                    && layout.extent(types).size == self.size(layout.ty)
-            }
-            _ => {
-                let (stride, element) = layout.elements(types);
-                stride == self.size(element.ty) && self.is_native(element)
-            }
-        }
-    }
-
-    /// The bytes from the first of a value to its last. A row of a column-major matrix has gaps.
-    pub fn span(&self, layout: Layout) -> u32 {
-        match (&self.module.types[layout.ty], layout.component_stride) {
-            (Type::Vector(scalar, lanes), Some(stride)) => stride * (lanes - 1) + scalar.size(),
-            _ => layout.extent(&self.module.types).size,
-        }
-    }
-
     /// A statement that writes `value`, as it lies in memory, into the `&mut [u8]` called `bytes`.
     pub fn pack(&mut self, layout: Layout, bytes: &str, offset: &str, value: &str) -> String {
-        if self.is_native(layout) {
+        if is_native(self.module, layout) {
             format!("rt::put({bytes}, {offset}, {value});")
         } else {
             format!("_pack{}({bytes}, {offset}, {value});", self.packer(layout))
@@ -47,7 +22,7 @@ impl RustTypes<'_> {
 
     /// An expression that reads a value from the `&[u8]` called `bytes`.
     pub fn unpack(&mut self, layout: Layout, bytes: &str, offset: &str) -> String {
-        if self.is_native(layout) {
+        if is_native(self.module, layout) {
             format!("rt::take::<{}>({bytes}, {offset})", self.member_name(layout.ty))
         } else {
             format!("_unpack{}({bytes}, {offset})", self.packer(layout))

@@ -7,6 +7,8 @@ use rustc_hash::FxHashMap;
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{Constant, Module, Scalar, Type, TypeId};
 
+use slang_printing::native::is_native;
+
 use crate::expr::Expr;
 use crate::names::Names;
 use crate::writer::{Writer, emit};
@@ -79,7 +81,7 @@ impl<'a> RustTypes<'a> {
     pub fn element_name(&mut self, buffer: TypeId) -> String {
         let layout = self.element_layout(buffer);
         let stride = layout.extent(&self.module.types).stride();
-        if self.is_native(layout) && stride == self.size(layout.ty) {
+        if is_native(self.module, layout) && stride == self.size(layout.ty) {
             self.member_name(layout.ty)
         } else {
             format!("[u8; {stride}]")

@@ -1,11 +1,9 @@
 //! Calls: of Slang functions, of the host library, and of kernels.
 
-use slang_ir::{
-    Arg, FormatPiece, FormatSpec, FuncId, HostOp, Inst, KernelId, Place, Root, Scalar, Type, TypeId, ValueId,
-};
+use slang_ir::{Arg, FormatPiece, FormatSpec, FuncId, HostOp, Inst, KernelId, Scalar, Type, TypeId, ValueId};
 
-use super::Body;
 use super::places::Located;
+use super::{Body, hidden_arguments};
 use crate::effects::host_op_faults;
 use crate::expr::{self, Expr};
 use crate::types::to_member;
@@ -17,7 +15,7 @@ impl Body<'_, '_> {
         if effects.uses_globals || effects.is_unsafe || effects.writes.contains(&true) {
             self.flush();
         }
-        let mut arguments: Vec<_> = effects.hidden_arguments().collect();
+        let mut arguments: Vec<_> = hidden_arguments(&effects).collect();
         let mut copied_out = Vec::new();
         for (arg, &written) in args.iter().zip(&effects.writes) {
             let place = match arg {
@@ -31,7 +29,7 @@ impl Body<'_, '_> {
             match &located {
                 Located::Variable { expr, ty, is_member }
                     if !(*is_member && *ty == TypeId::BOOL
-                        || self.is_shared(place, args, effects.uses_globals)) =>
+                        || self.printer.effects.is_shared(place, callee, args)) =>
                 {
                     arguments.push(expr.borrowed(written));
                 }
@@ -61,13 +59,6 @@ impl Body<'_, '_> {
             }
         }
         self.conclude(inst, call, effects.faults);
-    }
-
-    /// Whether a place is a global that the call also reaches in another way, which Rust forbids.
-    fn is_shared(&self, place: &Place, args: &[Arg], passes_globals: bool) -> bool {
-        let same_root = |arg: &&Arg| matches!(arg, Arg::Reference(other) if other.root == place.root);
-        matches!(place.root, Root::Global(global) if self.printer.effects.per_thread.contains(&global))
-            && (passes_globals || args.iter().filter(same_root).count() > 1)
     }
 
     pub(super) fn host_op(&mut self, inst: &Inst, operation: HostOp, operands: &[ValueId]) {

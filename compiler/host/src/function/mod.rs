@@ -6,7 +6,6 @@
 mod calls;
 mod places;
 mod pure;
-mod uses;
 
 use slang_diagnostics::Span;
 use slang_ir::{
@@ -15,14 +14,11 @@ use slang_ir::{
 };
 
 use crate::Printer;
-use crate::effects::FunctionEffects;
+use crate::effects::{FunctionEffects, LARGE_FRAME_BYTES};
 use crate::expr::Expr;
 use crate::names::Names;
 use crate::writer::{Writer, emit};
-use uses::Uses;
-
-/// An export checks that there is room for more than this.
-pub(crate) const LARGE_FRAME_BYTES: u64 = 64 << 10;
+use slang_printing::uses::Uses;
 
 /// A longer expression gets a line of its own.
 const LONGEST_HELD_EXPRESSION: usize = 72;
@@ -44,12 +40,10 @@ struct Body<'a, 'p> {
     handlers: Vec<String>,
 }
 
-impl FunctionEffects {
-    /// What a call passes before the function's own arguments.
-    pub fn hidden_arguments(&self) -> impl Iterator<Item = String> {
-        let hidden = [(self.uses_globals, "globals"), (self.checks_stack, "stack")];
-        hidden.into_iter().filter(|(needed, _)| *needed).map(|(_, name)| name.to_owned())
-    }
+/// What a call passes before the function's own arguments.
+pub(crate) fn hidden_arguments(effects: &FunctionEffects) -> impl Iterator<Item = String> {
+    let hidden = [(effects.uses_globals, "globals"), (effects.checks_stack, "stack")];
+    hidden.into_iter().filter(|(needed, _)| *needed).map(|(_, name)| name.to_owned())
 }
 
 impl Printer<'_> {

@@ -3,6 +3,7 @@
 use slang_diagnostics::Span;
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{AtomicOp, Inst, Place, Prim, Root, Step, TypeId, ValueId};
+use slang_printing::native::{is_native, reach};
 
 use super::Body;
 use crate::effects::known_index;
@@ -182,7 +183,7 @@ impl Body<'_, '_> {
                 )
             }
             &Located::Element { ref buffer, ref index, ref offset, layout } => {
-                if self.printer.types.is_native(layout) {
+                if is_native(self.printer.module, layout) {
                     let name = self.printer.types.member_name(layout.ty);
                     from_member(
                         layout.ty,
@@ -213,7 +214,7 @@ impl Body<'_, '_> {
             }
             &Located::Element { ref buffer, ref index, ref offset, layout } => {
                 let mut value = to_member(layout.ty, value);
-                if !self.printer.types.is_native(layout) {
+                if !is_native(self.printer.module, layout) {
                     // What lies in the gaps of the layout must be kept.
                     let bytes = self.fresh("bytes");
                     emit!(
@@ -235,7 +236,7 @@ impl Body<'_, '_> {
 
     fn element_bytes(&self, buffer: &str, index: &str, offset: &str, layout: Layout, span: Span) -> Expr {
         self.unwrap(
-            &format!("{buffer}.load::<[u8; {}]>({index}, {offset})", self.printer.types.span(layout)),
+            &format!("{buffer}.load::<[u8; {}]>({index}, {offset})", reach(self.printer.module, layout)),
             span,
         )
     }

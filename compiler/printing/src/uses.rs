@@ -1,11 +1,11 @@
-//! How the values of one function are used, which decides where Rust needs a variable.
+//! How the values of one function are used, which decides where printed code needs a variable.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_ir::{Arena, Block, Function, Op, Root, ValueId};
 
 use crate::effects::Effects;
 
-pub(super) struct Uses {
+pub struct Uses {
     pub counts: Arena<ValueId, u32>,
     /// The loads of variables that stay unchanged while the value is in use. Their uses name the
     /// variable, which saves copying an array or counting a reference.

@@ -1,4 +1,4 @@
-//! What each function can do, which decides its Rust signature.
+//! What each function can do, which decides its printed signature.
 
 use rustc_hash::FxHashSet;
 use slang_ir::layout::Rules;
@@ -7,15 +7,18 @@ use slang_ir::{
     Step, Type, ValueId, walk,
 };
 
+/// An export checks that there is room for more than this.
+pub const LARGE_FRAME_BYTES: u64 = 64 << 10;
+
 #[derive(Clone, PartialEq, Default)]
-pub(crate) struct FunctionEffects {
-    /// It returns a `Result`.
+pub struct FunctionEffects {
+    /// It may end in a fault.
     pub faults: bool,
     /// It reaches a pointer, here or in a kernel, so Rust callers must vouch for it.
     pub is_unsafe: bool,
-    /// It takes the thread's `Globals`.
+    /// It reaches a global of which each thread has its own.
     pub uses_globals: bool,
-    /// It takes the stack's limit, since it reaches recursion.
+    /// It reaches recursion.
     pub checks_stack: bool,
     /// Callers check for room on the stack. Every cycle of calls holds such a function.
     pub guarded: bool,
@@ -25,18 +28,28 @@ pub(crate) struct FunctionEffects {
     pub writes: Vec<bool>,
 }
 
-pub(crate) struct Effects {
+pub struct Effects {
     pub functions: Arena<FuncId, FunctionEffects>,
     /// The globals of which each thread has its own. The others are constants.
     pub per_thread: FxHashSet<GlobalId>,
-    /// Whether host code takes any address.
+    /// Whether the code takes any address.
     pub takes_addresses: bool,
     unsafe_kernels: Arena<KernelId, bool>,
 }
 
 impl Effects {
-    pub fn new(partition: &HostPartition) -> Self {
-        let module = partition.module();
+    pub fn of_host(partition: &HostPartition) -> Self {
+        Self::new(
+            partition.module(),
+            partition.kernels().values().map(|kernel| kernel.uses_pointers).collect(),
+        )
+    }
+
+    pub fn of_kernels(module: &Module) -> Self {
+        Self::new(module, Arena::default())
+    }
+
+    fn new(module: &Module, unsafe_kernels: Arena<KernelId, bool>) -> Self {
         let blank = |function: &Function| FunctionEffects {
             writes: vec![false; function.params.len()],
             ..Default::default()
@@ -49,7 +62,7 @@ impl Effects {
             functions: module.functions.values().map(blank).collect(),
             per_thread: module.globals.ids().filter(varies).collect(),
             takes_addresses: false,
-            unsafe_kernels: partition.kernels().values().map(|kernel| kernel.uses_pointers).collect(),
+            unsafe_kernels,
         };
         let (mut order, mut seen, mut open) = Default::default();
         for id in module.functions.ids() {
@@ -65,6 +78,24 @@ impl Effects {
                 return effects;
             }
         }
+    }
+
+    /// The stack that a way into host code must find free before it calls `id`, if that needs a check.
+    pub fn entry_reserve(&self, module: &Module, id: FuncId) -> Option<u32> {
+        let effects = &self.functions[id];
+        // The thread's globals pass over the stack when they are first made.
+        let globals = self.per_thread.iter().filter(|_| effects.uses_globals);
+        let needed = effects.stack_bytes
+            + globals.map(|&id| 2 * stack_bytes(module, module.globals[id].ty)).sum::<u64>();
+        (effects.checks_stack || needed > LARGE_FRAME_BYTES).then(|| needed.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// Whether a place is a global that a call of `callee` also reaches in another way. It is then
+    /// copied in and out.
+    pub fn is_shared(&self, place: &Place, callee: FuncId, args: &[Arg]) -> bool {
+        let same_root = |arg: &&Arg| matches!(arg, Arg::Reference(other) if other.root == place.root);
+        matches!(place.root, Root::Global(global) if self.per_thread.contains(&global))
+            && (self.functions[callee].uses_globals || args.iter().filter(same_root).count() > 1)
     }
 
     /// Calls `visit` on each root that `op` itself may write.
@@ -146,13 +177,13 @@ impl Effects {
     }
 }
 
-pub(crate) fn host_op_faults(operation: HostOp) -> bool {
+pub fn host_op_faults(operation: HostOp) -> bool {
     use HostOp::*;
     !matches!(operation, StringEqual | StringLength | ListSame | ArgsCount | ClockSeconds)
 }
 
 /// The value of an index that is a constant and less than `length`, and so needs no check.
-pub(crate) fn known_index(function: &Function, index: ValueId, length: u32) -> Option<u32> {
+pub fn known_index(function: &Function, index: ValueId, length: u32) -> Option<u32> {
     function.literal(index).map(|literal| literal.bits() as u32).filter(|&known| known < length)
 }
 
@@ -190,7 +221,7 @@ fn frame_bytes(module: &Module, function: &Function) -> u64 {
 }
 
 /// The size of a type, with room for handles.
-pub(crate) fn stack_bytes(module: &Module, ty: slang_ir::TypeId) -> u64 {
+pub fn stack_bytes(module: &Module, ty: slang_ir::TypeId) -> u64 {
     match &module.types[ty] {
         _ if module.types.is_plain_data(ty) => {
             module.layout_of(ty, Rules::C).extent(&module.types).size.into()

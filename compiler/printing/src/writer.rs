@@ -1,19 +1,20 @@
-//! Indented lines of Rust.
+//! Indented lines of code.
 
 /// Writes formatted lines.
+#[macro_export]
 macro_rules! emit {
     ($writer:expr, $($format:tt)*) => {{
         let text = format!($($format)*);
         $writer.lines(&text)
     }};
 }
-pub(crate) use emit;
+pub use crate::emit;
 
 /// Deeper code is not indented further, so that the text stays linear in the size of the program.
 const MAX_INDENT: usize = 32;
 
 #[derive(Default)]
-pub(crate) struct Writer {
+pub struct Writer {
     text: String,
     depth: usize,
 }
@@ -30,8 +31,13 @@ impl Writer {
         }
     }
 
+    /// Writes a line that starts in the first column.
+    pub fn directive(&mut self, text: &str) {
+        self.text.extend([text, "\n"]);
+    }
+
     pub fn open(&mut self, head: &str) {
-        emit!(self, "{head} {{");
+        self.lines(format!("{head} {{").trim_start());
         self.depth += 1;
     }
 
@@ -55,6 +61,10 @@ impl Writer {
         self.open(head);
         self.lines(contents.trim_end());
         self.close_item();
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
     }
 
     pub fn finish(self) -> String {

@@ -1,0 +1,31 @@
+//! Identifiers that differ from each other.
+
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Default)]
+pub struct UniqueNames {
+    /// Each taken name, with the last suffix that was tried for it.
+    taken: FxHashMap<String, u32>,
+}
+
+impl UniqueNames {
+    pub fn new(reserved: &[&str]) -> Self {
+        Self { taken: reserved.iter().map(|&name| (name.to_owned(), 1)).collect() }
+    }
+
+    pub fn contains(&self, name: &str) -> bool {
+        self.taken.contains_key(name)
+    }
+
+    /// Takes `base` or, if that is taken, `base` with `separator` and a number after it.
+    pub fn take(&mut self, base: &str, separator: &str) -> String {
+        let mut name = base.to_owned();
+        while self.taken.contains_key(&name) {
+            let suffix = self.taken.get_mut(base).expect("the base was the first name to be tried");
+            *suffix += 1;
+            name = format!("{}{separator}{suffix}", base.trim_end_matches('_'));
+        }
+        self.taken.insert(name.clone(), 1);
+        name
+    }
+}

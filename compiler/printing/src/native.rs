@@ -1,0 +1,30 @@
+//! How a layout compares with that of a printed type, which is C's with matrices as arrays of rows.
+
+use slang_ir::layout::{Layout, Rules};
+use slang_ir::{Module, Type};
+
+/// Whether plain data lies in `layout` as it does in its printed type.
+pub fn is_native(module: &Module, layout: Layout) -> bool {
+    let types = &module.types;
+    let own = |ty| module.layout_of(ty, Rules::C);
+    match types[layout.ty] {
+        Type::Scalar(_) => true,
+        Type::Struct(_) => {
+            let mut fields = layout.fields(types).zip(own(layout.ty).fields(types));
+            fields.all(|((offset, field), (own_offset, _))| offset == own_offset && is_native(module, field))
+                && layout.extent(types).size == own(layout.ty).extent(types).size
+        }
+        _ => {
+            let (stride, element) = layout.elements(types);
+            stride == own(element.ty).extent(types).size && is_native(module, element)
+        }
+    }
+}
+
+/// The bytes from the first of a value to its last. A row of a column-major matrix has gaps.
+pub fn reach(module: &Module, layout: Layout) -> u32 {
+    match (&module.types[layout.ty], layout.component_stride) {
+        (Type::Vector(scalar, lanes), Some(stride)) => stride * (lanes - 1) + scalar.size(),
+        _ => layout.extent(&module.types).size,
+    }
+}
