@@ -50,6 +50,12 @@ impl Crate {
         Self { source: host::standalone_crate(support, modules), flags, suffix: DLL_SUFFIX }
     }
 
+    /// The same without optimization, which compiles sooner.
+    pub fn unoptimized(mut self) -> Self {
+        self.flags.push("-Copt-level=0".into());
+        self
+    }
+
     fn kernels<'a>(
         kernels: impl IntoIterator<Item = &'a NativeKernel>,
         sets: &[InstructionSet],

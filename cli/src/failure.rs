@@ -1,8 +1,10 @@
 //! How a command ends badly, and how it talks to the user.
 
-use std::io::{IsTerminal, Write};
+use std::io::Write;
 
 use slang_compiler::{Compiler, Failed};
+
+use crate::messages;
 
 #[derive(Debug)]
 pub enum Failure {
@@ -18,7 +20,7 @@ impl Failure {
     /// Prints the failure, and gives the exit status.
     pub fn report(self) -> i32 {
         if !matches!(self, Self::Reported) {
-            tell(&format!("error: {self}\n"));
+            tell(&messages::plain_error(&self.to_string()));
         }
         if matches!(self, Self::Usage(_)) { 2 } else { 1 }
     }
@@ -66,9 +68,7 @@ pub fn output(bytes: impl AsRef<[u8]>) -> Result<(), Failure> {
 /// Prints the compiler's diagnostics so far, and passes on the outcome of its last step.
 pub fn show<T>(outcome: Result<T, Failed>, compiler: &mut Compiler) -> Result<T, Failure> {
     if !compiler.diagnostics.is_empty() {
-        let color = std::io::stderr().is_terminal()
-            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        tell(&compiler.take_messages(color));
+        tell(&messages::take(compiler));
     }
     Ok(outcome?)
 }

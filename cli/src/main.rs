@@ -7,6 +7,7 @@ mod devices;
 mod execute;
 mod failure;
 mod interpret;
+mod messages;
 mod run;
 mod source_options;
 mod test;
@@ -23,6 +24,9 @@ use failure::Failure;
 struct Cli {
     #[command(subcommand)]
     command: Command,
+    /// How diagnostics are written to standard error
+    #[arg(long, global = true, value_name = "FORMAT", value_enum, default_value_t)]
+    message_format: messages::MessageFormat,
 }
 
 #[derive(Subcommand)]
@@ -45,7 +49,8 @@ enum Command {
 }
 
 fn main() {
-    let command = Cli::parse_from(arguments()).command;
+    let Cli { command, message_format } = Cli::parse_from(arguments());
+    message_format.install();
     let outcome = slang_compiler::with_deep_stack(|| match command {
         Command::Run(arguments) => run::run(arguments),
         Command::Compile(arguments) => compile::run(&arguments).map(|()| 0),

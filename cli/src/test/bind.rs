@@ -1,7 +1,7 @@
 //! Turns a test's inputs into the data and buffers of a launch, by the kernel's interface.
 
 use slang_compiler::Module;
-use slang_compiler::ir::layout::Layout;
+use slang_compiler::ir::layout::{Layout, MatrixOrder, Rules};
 use slang_compiler::ir::{
     Interface, Kernel, ParameterSource, Scalar, SlotKind, Space, StructRole, Type, TypeId, Types,
 };
@@ -19,8 +19,16 @@ pub struct Bound {
 pub struct TestBuffer {
     pub bytes: Vec<u8>,
     pub is_output: bool,
+    /// The kernel has a pointer to `bytes`, and no slot names them.
+    pub is_pointed_to: bool,
     /// The type of its elements' components, unless they are structs.
     pub scalar: Option<Scalar>,
+}
+
+impl TestBuffer {
+    fn address(&mut self) -> u64 {
+        self.bytes.as_mut_ptr().expose_provenance() as u64
+    }
 }
 
 /// A parameter, or a part of one.
@@ -37,6 +45,8 @@ struct Binder<'a> {
     types: &'a Types,
     interface: &'a Interface,
     bound: Bound,
+    /// The address of the buffer that each pointer parameter so far has been given.
+    addresses: Vec<(String, u64)>,
 }
 
 pub fn bind(
@@ -61,11 +71,14 @@ pub fn bind(
         slots: vec![None; interface.buffer_count as usize],
         ..Bound::default()
     };
-    let mut binder = Binder { module, types: &module.types, interface, bound };
+    let mut binder = Binder { module, types: &module.types, interface, bound, addresses: Vec::new() };
     for (position, input) in inputs.iter().enumerate() {
         let node = binder.find(&roots, position, &input.path);
         node.and_then(|node| binder.assign(&node, &input.value, false))
             .map_err(|error| at_line(input.line, &error))?;
+        if let ([Selector::Name(name)], Some(buffer)) = (&input.path[..], binder.bound.buffers.last_mut()) {
+            binder.addresses.push((name.clone(), buffer.address()));
+        }
     }
     Ok(binder.bound)
 }
@@ -128,8 +141,31 @@ impl Binder<'_> {
     fn assign(&mut self, node: &Node, value: &Value, is_output: bool) -> Result<(), String> {
         let node = self.inside_blocks(node.clone());
         let (ty, count) = (node.layout.ty, self.types.member_count(node.layout.ty).unwrap_or(0));
-        if let Value::Out(value) = value {
-            return self.assign(&node, value, true);
+        match value {
+            Value::Out(value) => return self.assign(&node, value, true),
+            Value::New(name, value) => {
+                return self
+                    .with_concrete(ty, name, value)
+                    .and_then(|value| self.assign(&node, &value, is_output));
+            }
+            Value::Counted(elements, _) if count == 0 => return self.assign(&node, elements, is_output),
+            // The library's buffers that have a counter are structs of two.
+            Value::Counted(elements, first) => {
+                self.assign(&self.member(&node, 0), elements, is_output)?;
+                return self.assign(
+                    &self.member(&node, 1),
+                    &Value::Buffer(first.to_le_bytes().into()),
+                    false,
+                );
+            }
+            Value::Buffer(_) | Value::Linked(..) if ty == TypeId::scalar(Scalar::U64) => {
+                let bytes = self.contents(node.layout, value)?;
+                let mut buffer = TestBuffer { bytes, is_output, is_pointed_to: true, scalar: None };
+                let address = Value::Bytes(buffer.address().to_le_bytes().into());
+                self.bound.buffers.push(buffer);
+                return self.assign(&node, &address, false);
+            }
+            _ => {}
         }
         if let Type::Buffer(buffer) = self.types[ty] {
             let bytes = self.contents(self.module.layout_of(buffer.element, buffer.rules), value)?;
@@ -137,7 +173,7 @@ impl Binder<'_> {
             if let Some((SlotKind::Buffer { index, .. }, _)) = self.slot_of(&node) {
                 self.bound.slots[index as usize] = Some(self.bound.buffers.len());
             }
-            self.bound.buffers.push(TestBuffer { bytes, is_output, scalar });
+            self.bound.buffers.push(TestBuffer { bytes, is_output, is_pointed_to: false, scalar });
             return Ok(());
         }
         if let Some((SlotKind::Data { offset, layout }, rest)) = self.slot_of(&node) {
@@ -170,6 +206,27 @@ impl Binder<'_> {
         }
     }
 
+    /// A value of the type `name` as a `ty`, which is that type or an interface.
+    fn with_concrete(&self, ty: TypeId, name: &str, value: &Value) -> Result<Value, String> {
+        let mut known = self.module.dynamic_types.iter().filter(|known| known.interface == ty).peekable();
+        if known.peek().is_none() {
+            return Ok(value.clone());
+        }
+        let spelled = |name: &str| name.replace(' ', "").replace("::", ".");
+        let found = known.find(|known| spelled(&known.name) == spelled(name));
+        let found = found.ok_or_else(|| format!("`{name}` is no `{}`", self.types.display(ty)))?;
+        let mut content = value.clone();
+        if self.types.member(ty, found.field) != found.ty {
+            let layout = Layout::new(found.ty, Rules::C, MatrixOrder::RowMajor);
+            let mut bytes = vec![0; layout.extent(self.types).size as usize];
+            self.encode(layout, value, &mut bytes)?;
+            content = Value::Bytes(bytes);
+        }
+        let Type::Struct(record) = &self.types[ty] else { unreachable!("an interface value is a struct") };
+        let field = record.fields[found.field as usize].name.clone();
+        Ok(Value::List(vec![(Some("id".into()), Value::Word(found.id)), (Some(field), content)]))
+    }
+
     /// The slot that holds a node, and the members that lead from there to it.
     fn slot_of<'n>(&self, node: &'n Node) -> Option<(SlotKind, &'n [u32])> {
         let mut slots = self.interface.slots.iter().filter(|slot| Some(slot.parameter) == node.parameter);
@@ -185,7 +242,7 @@ impl Binder<'_> {
         let (count, mut next) = (self.types.member_count(ty).unwrap_or(0), 0);
         let place = |(name, value): &'v (Option<String>, Value)| {
             // A member that holds nothing may be left out.
-            while next < count && is_empty(next) && !matches!(value, Value::List(_)) {
+            while next < count && is_empty(next) && !matches!(value, Value::List(_) | Value::New(..)) {
                 next += 1;
             }
             let index = self.select(ty, &name.clone().map_or(Selector::Index(next), Selector::Name))?;
@@ -199,6 +256,17 @@ impl Binder<'_> {
     fn contents(&self, layout: Layout, value: &Value) -> Result<Vec<u8>, String> {
         match value {
             Value::Buffer(bytes) => Ok(bytes.clone()),
+            Value::Linked(bytes, links) => {
+                links.iter().try_fold(bytes.clone(), |mut bytes, (offset, name)| {
+                    let known = self.addresses.iter().find(|(known, _)| known == name);
+                    let (_, address) =
+                        known.ok_or_else(|| format!("no earlier buffer is called `{name}`"))?;
+                    let word =
+                        bytes.get_mut(*offset..offset + 8).ok_or("an address needs a stride of 4 or more")?;
+                    word.copy_from_slice(&address.to_le_bytes());
+                    Ok(bytes)
+                })
+            }
             Value::List(elements) => {
                 let stride = layout.extent(self.types).stride() as usize;
                 let mut bytes = vec![0; stride * elements.len()];
@@ -227,9 +295,10 @@ impl Binder<'_> {
                     self.encode(member, value, &mut into[offset as usize..])
                 })
             }
-            Value::Buffer(_) | Value::Out(_) => {
-                Err(format!("a `{}` cannot be given a buffer", self.types.display(layout.ty)))
+            Value::New(name, value) => {
+                self.encode(layout, &self.with_concrete(layout.ty, name, value)?, into)
             }
+            _ => Err(format!("a `{}` cannot be given a buffer", self.types.display(layout.ty))),
         }
     }
 

@@ -14,6 +14,7 @@ pub struct Builder {
     pub cache: Cache,
     /// The time for one test.
     pub limit: Duration,
+    pub optimize: bool,
     /// The file that tells the parent process what is being done.
     pub progress: PathBuf,
 }
@@ -49,6 +50,7 @@ impl Builder {
             }
             false => kernel_crate(group.iter().flat_map(|(_, it)| &it.package.native))?,
         };
+        let code = if is_host && !self.optimize { code.unoptimized() } else { code };
         let compiled = self.cache.compile(&code, Some(self.limit * step.allowance()));
         if matches!(compiled, Err(Error::Rustc(_))) && group.len() > 1 {
             return group

@@ -9,6 +9,7 @@ pub struct Directive {
     pub line: u32,
     /// Its place among the file's directives, which picks the file of expected output.
     pub number: u32,
+    pub categories: Vec<String>,
     pub command: String,
     pub keys: BTreeMap<String, String>,
     pub arguments: Vec<String>,
@@ -52,7 +53,7 @@ pub fn find(text: &str, only_line: Option<u32>) -> Result<Vec<Directive>, String
             "TEST" | "DIAGNOSTIC_TEST" | "DISABLE_TEST" | "DISABLE_DIAGNOSTIC_TEST" => {}
             _ => continue,
         }
-        let (_categories, rest) = split_list(rest);
+        let (categories, rest) = split_list(rest);
         // Without the colon it is prose that starts with the word.
         let Some(rest) = rest.trim_start().strip_prefix(':') else { continue };
         if !name.starts_with("DISABLE") && only_line.is_none_or(|only| only == line) {
@@ -65,7 +66,8 @@ pub fn find(text: &str, only_line: Option<u32>) -> Result<Vec<Directive>, String
             let keys = keys.split(',').filter(|entry| !entry.trim().is_empty()).map(pair).collect();
             let arguments =
                 rest.trim_start().trim_start_matches(':').split_whitespace().map(Into::into).collect();
-            found.push(Directive { line, number, command: command.into(), keys, arguments });
+            let categories = categories.split(',').map(|name| name.trim().into()).collect();
+            found.push(Directive { line, number, categories, command: command.into(), keys, arguments });
         }
         number += 1;
     }

@@ -1,6 +1,7 @@
 //! The `//TEST_INPUT:` lines, which give a kernel's parameters their values.
 
 use half::f16;
+use slang_compiler::Conformance;
 
 /// The most that one buffer of a test may hold.
 const MAX_BUFFER_BYTES: u64 = 256 << 20;
@@ -22,27 +23,45 @@ pub enum Selector {
     Index(u32),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Value {
     /// One word, typed by its spelling.
     Word(u32),
     /// The raw bytes of a `uniform` or `cbuffer`.
     Bytes(Vec<u8>),
     Buffer(Vec<u8>),
+    /// A `ubuffer` with the addresses of earlier ones, by name, at these offsets.
+    Linked(Vec<u8>, Vec<(usize, String)>),
+    /// A `ubuffer`, and the first value of its counter.
+    Counted(Box<Value>, u32),
+    /// A value of the named type, which matters where an interface is wanted.
+    New(String, Box<Value>),
     /// Members, each by name or by position.
     List(Vec<(Option<String>, Value)>),
     /// The buffer is printed after the launch.
     Out(Box<Value>),
 }
 
-pub fn parse(text: &str) -> Result<Vec<Input>, String> {
-    let mut inputs = Vec::new();
+/// What the lines of one file say.
+#[derive(Default)]
+pub struct Inputs {
+    pub values: Vec<Input>,
+    /// The types that come from outside, for the compiler.
+    pub conformances: Vec<Conformance>,
+    /// The generic arguments of the module, and then of the entry point.
+    pub specializations: Vec<String>,
+}
+
+pub fn parse(text: &str) -> Result<Inputs, String> {
+    let mut inputs = Inputs::default();
     for (text, line) in text.lines().zip(1..) {
         let entry =
             text.strip_prefix("//").and_then(|comment| comment.trim_start().strip_prefix("TEST_INPUT"));
         if let Some(rest) = entry.and_then(|entry| entry.trim_start().strip_prefix(':')) {
-            let (path, value) = Parser { rest }.entry().map_err(|error| at_line(line, &error))?;
-            inputs.push(Input { line, path, value });
+            let mut parser = Parser { rest, inputs: &mut inputs };
+            if let Some((path, value)) = parser.entry().map_err(|error| at_line(line, &error))? {
+                inputs.values.push(Input { line, path, value });
+            }
         }
     }
     Ok(inputs)
@@ -54,15 +73,39 @@ pub fn at_line(line: u32, error: &str) -> String {
 
 struct Parser<'a> {
     rest: &'a str,
+    inputs: &'a mut Inputs,
 }
 
 impl<'a> Parser<'a> {
     /// What follows a whole entry is ignored.
-    fn entry(&mut self) -> Result<(Vec<Selector>, Value), String> {
-        if self.eat("set") {
-            let path = self.path()?;
-            self.expect("=")?;
-            return Ok((path, self.value(0)?));
+    fn entry(&mut self) -> Result<Option<(Vec<Selector>, Value)>, String> {
+        match self.peek() {
+            "set" => {
+                let path = self.next().and_then(|_| self.path())?;
+                self.expect("=")?;
+                return Ok(Some((path, self.value(0)?)));
+            }
+            "type_conformance" => {
+                let ty = self.next().and_then(|_| self.type_name())?;
+                let interface = Some(self.expect(":").and_then(|()| self.type_name())?);
+                let id = self.eat("=").then(|| self.number()).transpose()?;
+                self.inputs.conformances.push(Conformance { ty, interface, id });
+                return Ok(None);
+            }
+            "globalSpecializationArg" | "global_type" | "entryPointSpecializationArg" | "type" => {
+                let ty = self.next().and_then(|_| self.type_name())?;
+                self.inputs.specializations.push(ty);
+                return Ok(None);
+            }
+            // Calls on an interface value are always dispatched, so the type only has to be among those known.
+            "globalExistentialType" | "entryPointExistentialType" => {
+                let ty = self.next().and_then(|_| self.type_name())?;
+                if ty != "__Dynamic" {
+                    self.admit(ty);
+                }
+                return Ok(None);
+            }
+            _ => {}
         }
         let (mut path, mut value) = (Vec::new(), self.value(0)?);
         while self.eat(":") || self.eat(",") || matches!(self.peek(), "out" | "name") {
@@ -75,7 +118,27 @@ impl<'a> Parser<'a> {
                 return Err(format!("the attribute `{}` is not supported", self.peek()));
             }
         }
-        Ok((path, value))
+        Ok(Some((path, value)))
+    }
+
+    fn admit(&mut self, ty: String) {
+        self.inputs.conformances.push(Conformance { ty, interface: None, id: None });
+    }
+
+    /// A name, with what qualifies it and its generic arguments.
+    fn type_name(&mut self) -> Result<String, String> {
+        let (mut name, mut depth) = (self.next()?.to_owned(), 0);
+        loop {
+            match self.peek() {
+                "<" => depth += 1,
+                ">" => depth -= 1,
+                "." => {}
+                ":" if self.rest.starts_with("::") || name.ends_with(':') => {}
+                _ if depth > 0 || name.ends_with(['.', ':']) => {}
+                _ => return Ok(name),
+            }
+            name += self.next()?;
+        }
     }
 
     fn path(&mut self) -> Result<Vec<Selector>, String> {
@@ -103,15 +166,25 @@ impl<'a> Parser<'a> {
             "{" => self.list("}", depth),
             "[" => self.list("]", depth),
             "out" => Ok(Value::Out(self.value(depth + 1)?.into())),
-            "new" => {
-                // The parameter's own type is the only one that it can have.
-                while !matches!(self.peek(), "{" | "[") {
-                    self.next()?;
+            "new" if !matches!(self.peek(), "{" | "[") => {
+                let ty = self.type_name()?;
+                self.admit(ty.clone());
+                Ok(Value::New(ty, self.value(depth + 1)?.into()))
+            }
+            "new" | "dynamic" => self.value(depth + 1),
+            "specialize" => {
+                self.expect("(")?;
+                while !self.eat(")") {
+                    self.type_name().map(|ty| self.admit(ty))?;
+                    self.eat(",");
                 }
                 self.value(depth + 1)
             }
-            "ubuffer" => self.bytes().map(Value::Buffer),
-            "cbuffer" | "uniform" => self.bytes().map(Value::Bytes),
+            "ubuffer" => self.buffer(),
+            "cbuffer" | "uniform" => match self.buffer()? {
+                Value::Buffer(bytes) => Ok(Value::Bytes(bytes)),
+                _ => Err("only a `ubuffer` has addresses or a counter".into()),
+            },
             other => Err(format!("`{other}` is not supported")),
         }
     }
@@ -119,10 +192,10 @@ impl<'a> Parser<'a> {
     fn list(&mut self, end: &str, depth: u32) -> Result<Value, String> {
         let mut members = Vec::new();
         while !self.eat(end) {
-            let mut ahead = Parser { rest: self.rest };
-            let name = ahead.next().ok().filter(|_| ahead.eat(":"));
-            if name.is_some() {
-                self.rest = ahead.rest;
+            let start = self.rest;
+            let name = self.next().ok().filter(|_| self.eat(":"));
+            if name.is_none() {
+                self.rest = start;
             }
             members.push((name.map(Into::into), self.value(depth + 1)?));
             self.eat(",");
@@ -131,22 +204,28 @@ impl<'a> Parser<'a> {
     }
 
     /// The options of a resource, as its contents.
-    fn bytes(&mut self) -> Result<Vec<u8>, String> {
-        let (mut words, mut stride, mut count) = (Vec::new(), 0, 1);
+    fn buffer(&mut self) -> Result<Value, String> {
+        let (mut words, mut links, mut stride, mut count, mut counter) = (Vec::new(), Vec::new(), 0, 1, None);
         if self.eat("(") {
             while !self.eat(")") {
                 let option = self.next()?;
-                if !matches!(option, "data" | "stride" | "count") {
+                if !matches!(option, "data" | "stride" | "count" | "counter") {
                     return Err(format!("the option `{option}` is not supported"));
                 }
                 self.expect("=")?;
                 match option {
                     "stride" => stride = self.number()?,
                     "count" => count = self.number()?,
+                    "counter" => counter = Some(self.number()?),
                     _ => {
                         self.expect("[")?;
                         while !self.eat("]") {
-                            words.push(self.number()?);
+                            if self.peek().starts_with(char::is_alphabetic) {
+                                links.push((words.len() * 4, self.next()?.into()));
+                                words.extend([0, 0]);
+                            } else {
+                                words.push(self.number()?);
+                            }
                             self.eat(",");
                         }
                     }
@@ -162,7 +241,11 @@ impl<'a> Parser<'a> {
         let mut bytes: Vec<u8> =
             words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(width)).collect();
         bytes.resize(bytes.len().max(size as usize).next_multiple_of(4), 0);
-        Ok(bytes)
+        let elements = if links.is_empty() { Value::Buffer(bytes) } else { Value::Linked(bytes, links) };
+        Ok(match counter {
+            Some(count) => Value::Counted(elements.into(), count),
+            None => elements,
+        })
     }
 
     /// An integer, or the bits of a number with a point or an exponent.

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
+use similar::TextDiff;
 use slang_build::Error;
 use slang_compiler::diagnostics::read_text;
 
@@ -27,36 +28,63 @@ pub fn judge(test: &Test, observed: &Observed, printed: &str) -> Verdict {
         "result code = {status}\nstandard error = {{\n{errors}}}\nstandard output = {{\n{printed}}}\n"
     );
     let judged = match dump {
-        Some(dump) => test.judge_dump(dump, &report).map_err(|message| with_output(&message, dump)),
-        None => {
-            test.judge_report(observed, printed, &report).map_err(|message| with_output(&message, &report))
-        }
+        Some(dump) => test.judge_dump(dump, &report),
+        None => test.judge_report(observed, printed, &report),
     };
-    judged.map_or_else(Verdict::failed, |()| Verdict { status: Status::Passed, message: String::new() })
+    match judged {
+        Ok(()) => Verdict { status: Status::Passed, message: String::new() },
+        Err(mismatch) => Verdict::failed(mismatch.shown_with(dump.as_ref().unwrap_or(&report))),
+    }
 }
 
-fn with_output(message: &str, output: &str) -> String {
-    let shown: String = output.lines().take(SHOWN_LINES).map(|line| format!("| {line}\n")).collect();
-    let more = if output.lines().count() > SHOWN_LINES { "| ...\n" } else { "" };
-    format!("{message}\n{shown}{more}")
+/// Why an output is wrong, and the whole of what is right if a file has that.
+struct Mismatch(String, Option<String>);
+
+impl From<String> for Mismatch {
+    fn from(message: String) -> Self {
+        Self(message, None)
+    }
+}
+
+impl Mismatch {
+    fn shown_with(self, output: &str) -> String {
+        let tidy = |text: &str| {
+            text.trim_end().lines().map(|line| format!("{}\n", line.trim_end())).collect::<String>()
+        };
+        let details = match self.1 {
+            Some(expected) => TextDiff::configure()
+                .timeout(std::time::Duration::from_secs(1))
+                .diff_lines(&tidy(&expected), &tidy(output))
+                .unified_diff()
+                .header("expected", "actual")
+                .to_string(),
+            None => output.lines().map(|line| format!("| {line}\n")).collect(),
+        };
+        let shown: String = details.split_inclusive('\n').take(SHOWN_LINES).collect();
+        format!("{}\n{shown}{}", self.0, if shown.len() < details.len() { "...\n" } else { "" })
+    }
 }
 
 impl Test {
-    fn judge_dump(&self, dump: &str, report: &str) -> Result<(), String> {
+    fn judge_dump(&self, dump: &str, report: &str) -> Result<(), Mismatch> {
         if let Some(prefix) = self.directive.keys.get("filecheck") {
             filecheck::verify(&filecheck::checks(&self.source()?, prefix)?, report)?;
         }
         if let Some(prefix) = self.directive.keys.get("filecheck-buffer") {
-            return filecheck::verify(&filecheck::checks(&self.source()?, prefix)?, dump);
+            return Ok(filecheck::verify(&filecheck::checks(&self.source()?, prefix)?, dump)?);
         }
         match self.expected("expected.txt")? {
-            Some(expected) => dump::compare(dump, &expected),
+            Some(expected) => {
+                dump::compare(dump, &expected).map_err(|message| Mismatch(message, Some(expected)))
+            }
             None if self.directive.keys.contains_key("filecheck") => Ok(()),
-            None => Err("there is neither a `filecheck-buffer` key nor an .expected.txt file".into()),
+            None => {
+                Err("there is neither a `filecheck-buffer` key nor an .expected.txt file".to_owned().into())
+            }
         }
     }
 
-    fn judge_report(&self, observed: &Observed, printed: &str, report: &str) -> Result<(), String> {
+    fn judge_report(&self, observed: &Observed, printed: &str, report: &str) -> Result<(), Mismatch> {
         let first_error = observed.errors.lines().next().unwrap_or("no message");
         let failed = || format!("the result code is {}: {first_error}", observed.status);
         if let Some(prefix) = self.directive.keys.get("filecheck") {
@@ -67,9 +95,9 @@ impl Test {
                 ["result code", "error"].iter().any(|words| check.pattern.starts_with(words))
             };
             if observed.status != 0 && !checks.iter().any(is_expected) {
-                return Err(failed());
+                return Err(failed().into());
             }
-            return filecheck::verify(&checks, report);
+            return Ok(filecheck::verify(&checks, report)?);
         }
         match self.expected("expected")? {
             Some(expected)
@@ -81,10 +109,14 @@ impl Test {
             {
                 Ok(())
             }
-            Some(_) => Err("the output differs from the .expected file".into()),
-            None if observed.status != 0 => Err(failed()),
+            Some(expected) => {
+                Err(Mismatch("the output differs from the .expected file".into(), Some(expected)))
+            }
+            None if observed.status != 0 => Err(failed().into()),
             None if printed.is_empty() => Ok(()),
-            None => Err("there is output, but neither a `filecheck` key nor an .expected file".into()),
+            None => {
+                Err("there is output, but neither a `filecheck` key nor an .expected file".to_owned().into())
+            }
         }
     }
 

@@ -18,6 +18,7 @@ mod worker;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 use slang_build::{Cache, Error};
@@ -43,6 +44,21 @@ pub struct Arguments {
     #[arg(long, value_parser = DEVICE_NAMES)]
     device: Vec<String>,
 
+    /// Run only the files whose path has this text; repeat it for several
+    #[arg(long, value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Run only the directives of this category, as in //TEST(NAME); repeat it for several
+    #[arg(long, value_name = "NAME")]
+    category: Vec<String>,
+    /// Test the cargo-slang in this folder, or in its `release` or `debug` folder [default: this one]
+    #[arg(long, value_name = "DIR")]
+    bindir: Option<PathBuf>,
+    /// Optimize host code, and take the release build under --bindir [default]
+    #[arg(long, conflicts_with = "debug")]
+    release: bool,
+    /// Do not optimize host code, and take the debug build under --bindir
+    #[arg(long)]
+    debug: bool,
     /// Run host code this way [default: compiled for EXECUTABLE, interpreted for INTERPRET]
     #[arg(long)]
     host: Option<HostMode>,
@@ -108,29 +124,42 @@ struct Row {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (tests, mut rows) = arguments.find_tests();
     if tests.is_empty() && rows.is_empty() {
-        return Err(Failure::Input("there is no //TEST directive in the given paths".into()));
+        let filtered = if arguments.filter.is_empty() && arguments.category.is_empty() {
+            ""
+        } else {
+            " that passes the filters"
+        };
+        return Err(Failure::Input(format!("there is no //TEST directive in the given paths{filtered}")));
     }
     rows.iter().try_for_each(print_row)?;
 
     let cache = Cache::of_user()?;
-    let limit = Duration::from_secs(arguments.timeout.into());
+    let workers = process::Workers {
+        program: arguments.compiler()?,
+        cache: cache.folder().into(),
+        limit: Duration::from_secs(arguments.timeout.into()),
+        optimize: !arguments.debug,
+    };
+    // It draws only on a terminal.
+    let style =
+        ProgressStyle::with_template("{bar:40} {pos}/{len} tests, {elapsed}").expect("the template is valid");
+    let progress = ProgressBar::new(tests.len() as u64).with_style(style);
+    progress.enable_steady_tick(Duration::from_millis(500));
     let batch_size = tests.len().div_ceil(rayon::current_num_threads()).clamp(1, MOST_TESTS_IN_A_BATCH);
     let run_batch = |batch: &[Test]| -> Result<Vec<Row>, Failure> {
-        let built = process::build(batch, cache.folder(), limit);
+        let built = workers.build(batch);
         let run_test = |(slot, (test, built))| {
             let row = Test::row(
                 test,
-                Result::map_or_else(
-                    built,
-                    |verdict| verdict,
-                    |libraries| process::run(test, slot, libraries, limit),
-                ),
+                Result::map_or_else(built, |verdict| verdict, |libraries| workers.run(test, slot, libraries)),
             );
-            print_row(&row).map(|()| row)
+            progress.inc(1);
+            progress.suspend(|| print_row(&row)).map(|()| row)
         };
         batch.par_iter().zip(built).enumerate().map(run_test).collect()
     };
     let batches: Vec<_> = tests.par_chunks(batch_size).map(run_batch).collect::<Result<_, _>>()?;
+    progress.finish_and_clear();
     rows.extend(batches.into_iter().flatten());
 
     if let Some(path) = &arguments.json {
@@ -166,6 +195,18 @@ impl Test {
 }
 
 impl Arguments {
+    /// The program that compiles and runs the tests.
+    fn compiler(&self) -> Result<PathBuf, Failure> {
+        let Some(folder) = &self.bindir else {
+            return Ok(std::env::current_exe().map_err(Error::io("find", Path::new("cargo-slang")))?);
+        };
+        let name = format!("cargo-slang{}", std::env::consts::EXE_SUFFIX);
+        let paths =
+            [folder.join(if self.debug { "debug" } else { "release" }).join(&name), folder.join(name)];
+        let missing = || format!("there is neither `{}` nor `{}`", paths[0].display(), paths[1].display());
+        paths.iter().find(|path| path.is_file()).cloned().ok_or_else(|| Failure::Input(missing()))
+    }
+
     /// The tests to run, and the results that need no run.
     fn find_tests(&self) -> (Vec<Test>, Vec<Row>) {
         let (mut tests, mut rows) = (Vec::new(), Vec::new());
@@ -179,7 +220,10 @@ impl Arguments {
             if let Err(error) = collect_files(root, &mut files) {
                 refuse(root, error.to_string());
             }
-            for path in files {
+            let is_wanted = |path: &PathBuf| {
+                self.filter.is_empty() || self.filter.iter().any(|text| path.to_string_lossy().contains(text))
+            };
+            for path in files.into_iter().filter(is_wanted) {
                 let directives =
                     read_text(&path).map_err(|cause| Error::io("read", &path)(cause).to_string());
                 match directives.and_then(|text| directive::find(&text, line)) {
@@ -200,7 +244,10 @@ impl Arguments {
 
     fn tests_of(&self, path: &Path, directive: &Directive) -> Vec<Test> {
         let kind = directive.kind();
+        let is_wanted =
+            self.category.is_empty() || self.category.iter().any(|name| directive.categories.contains(name));
         let devices = match kind {
+            _ if !is_wanted => Vec::new(),
             None | Some(Kind::Simple) => vec!["none"],
             _ if !self.device.is_empty() => self.device.iter().map(String::as_str).collect(),
             Some(Kind::Compute) => vec![arguments::backend(&directive.arguments).device],

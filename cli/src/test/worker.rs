@@ -11,6 +11,7 @@ use slang_runtime::{Device, Program, RawBuffer, library};
 use super::arguments::{ComputeArguments, backend};
 use super::builder::Builder;
 use super::directive::Kind;
+use super::inputs::Inputs;
 use super::judge::Observed;
 use super::process::{JOB_FILE, Job, Native, PROGRESS_FILE, RESULT_FILE, read_json, write_json};
 use super::{HostMode, Test, Verdict, bind, dump, inputs};
@@ -21,9 +22,13 @@ use crate::execute::{Executable, describe_fault, targets_for};
 pub fn work(folder: &Path) -> Result<(), Failure> {
     let (job, result) = (folder.join(JOB_FILE), folder.join(RESULT_FILE));
     let written = match read_json(&job).map_err(Error::io("read", &job))? {
-        Job::Build { tests, cache, limit } => {
-            let builder =
-                Builder { cache: Cache::trusting(cache)?, limit, progress: folder.join(PROGRESS_FILE) };
+        Job::Build { tests, cache, limit, optimize } => {
+            let builder = Builder {
+                cache: Cache::trusting(cache)?,
+                limit,
+                optimize,
+                progress: folder.join(PROGRESS_FILE),
+            };
             write_json(&result, &builder.build(&tests)?)
         }
         Job::Run { test, slot, built } => write_json(&result, &test.observe(slot, built)),
@@ -64,7 +69,9 @@ impl Test {
                 let compute = ComputeArguments::new(&arguments)?;
                 let options = Flags::parse(&compute.compiler_flags)?
                     .options(backend(&arguments).layout, HostRoots::None);
-                Ok(Options { entry_points: vec![compute.entry], ..options })
+                let Inputs { conformances, specializations, .. } = inputs::parse(&self.source()?)?;
+                let specializations = [options.specializations.clone(), specializations].concat();
+                Ok(Options { entry_points: vec![compute.entry], conformances, specializations, ..options })
             }
             Some(Kind::Interpret) if arguments.iter().any(|word| word == "-entry") => {
                 Err("INTERPRET runs `main`, and `-entry` is not supported".into())
@@ -153,8 +160,8 @@ impl Test {
             .ok_or_else(|| Verdict::failed(format!("`{}` is not a compute kernel", compute.entry)))?;
         let source = &prepared.module.kernels[declared.source];
         let inputs = self.source().and_then(|text| inputs::parse(&text)).map_err(Verdict::failed)?;
-        let bound =
-            bind::bind(&prepared.module, source, &declared.interface, &inputs).map_err(Verdict::failed)?;
+        let bound = bind::bind(&prepared.module, source, &declared.interface, &inputs.values)
+            .map_err(Verdict::failed)?;
         if let Err(lack) = kernel.check(device) {
             return Err(if self.needs_features() { Verdict::skipped(lack) } else { Verdict::failed(lack) });
         }
@@ -183,6 +190,9 @@ impl Test {
             for (buffer, given) in buffers.iter().zip(&bound.buffers).filter(|(_, given)| given.is_output) {
                 let mut bytes = vec![0; buffer.size()];
                 buffer.read(0, &mut bytes)?;
+                if given.is_pointed_to {
+                    bytes.clone_from(&given.bytes);
+                }
                 dump::dump(&bytes, given.scalar.filter(|_| compute.output_using_type), &mut text);
             }
             Ok(text)
