@@ -23,6 +23,21 @@ void InterlockedCompareExchange SCALAR(inout T target, T expected, T value, out 
     old = __atomicCompareExchange(target, expected, value);
 }
 
+void InterlockedCompareExchangeFloatBitwise(inout float target, float expected, float value, out float old)
+{
+    old = asfloat(__atomicCompareExchange(*(uint*)&target, asuint(expected), asuint(value)));
+}
+
+void InterlockedCompareStoreFloatBitwise(inout float target, float expected, float value)
+{
+    __atomicCompareExchange(*(uint*)&target, asuint(expected), asuint(value));
+}
+
+// The operations of `Atomic<T>` suit any number; the target says which widths it has.
+typealias IAtomicable = __BuiltinArithmeticType;
+typealias IArithmeticAtomicable = __BuiltinArithmeticType;
+typealias IBitAtomicable = __BuiltinIntegerType;
+
 enum MemoryOrder { Relaxed, Acquire, Release, AcquireRelease, SeqCst }
 
 // The IR's atomics are relaxed, so a stronger order is a barrier on either side.
@@ -77,7 +92,7 @@ T operator-- SCALAR(inout Atomic<T> target, int postfix) { return target.decreme
 #define COUNTED                                                                                       \
     RWStructuredBuffer<T, Layout> __elements;                                                         \
     RWStructuredBuffer<uint, CDataLayout> __counter;                                                  \
-    void GetDimensions(out uint count, out uint stride) { count = __counter[0]; stride = __elements.__stride(); }
+    void GetDimensions(out uint count, out uint stride) { __elements.GetDimensions(count, stride); }
 
 struct AppendStructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout>
 {

@@ -116,6 +116,15 @@ uint pack_s8(int4 values) { return __packBytes(values); }
 uint pack_clamp_u8(int4 values) { return __packBytes(clamp(values, 0, 255)); }
 uint pack_clamp_s8(int4 values) { return __packBytes(clamp(values, -128, 127)); }
 
+uint4 unpackUint4x8ToUint32(uint packed) { return unpack_u8u32(packed); }
+uint16_t4 unpackUint4x8ToUint16(uint packed) { return unpack_u8u16(packed); }
+int4 unpackInt4x8ToInt32(uint packed) { return unpack_s8s32(packed); }
+int16_t4 unpackInt4x8ToInt16(uint packed) { return unpack_s8s16(packed); }
+uint packUint4x8(uint4 values) { return pack_u8(values); }
+uint packInt4x8(int4 values) { return pack_s8(values); }
+uint packUint4x8Clamp(int4 values) { return pack_clamp_u8(values); }
+uint packInt4x8Clamp(int4 values) { return pack_clamp_s8(values); }
+
 uint packUnorm4x8(float4 values) { return __packBytes(uint4(round(saturate(values) * 255))); }
 uint packSnorm4x8(float4 values) { return __packBytes(int4(round(clamp(values, -1.0, 1.0) * 127))); }
 uint packUnorm2x16(float2 values) { return __packHalves(uint2(round(saturate(values) * 65535))); }

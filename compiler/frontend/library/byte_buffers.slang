@@ -30,17 +30,28 @@
 {
     BYTES(StructuredBuffer)
     __implicit_conversion [__intrinsic(read_only)] __init(RWByteAddressBuffer buffer);
-    __implicit_conversion [__intrinsic(same)] __init(StructuredBuffer<uint, CDataLayout> words);
+    __implicit_conversion [__intrinsic(same)] __init<L : IBufferDataLayout>(StructuredBuffer<uint, L> words);
 }
 
 #define WORD_ATOMIC(Name, operation)                                                                            \
     void Interlocked##Name(uint offset, uint value) { operation(__words()[offset / 4], value); }                \
     void Interlocked##Name(uint offset, uint value, out uint old) { old = operation(__words()[offset / 4], value); }
 
+#define WIDE_ATOMIC(Name)                                                                                       \
+    T Interlocked##Name##64<T : __BuiltinInt64Type>(uint offset, T value)                                       \
+    {                                                                                                           \
+        return __holdsWide(offset) ? __atomic##Name(*__wide<T>(offset), value) : T(0);                          \
+    }                                                                                                           \
+    void Interlocked##Name##64<T : __BuiltinInt64Type>(uint offset, T value, out T old)                         \
+    {                                                                                                           \
+        old = Interlocked##Name##64(offset, value);                                                             \
+    }                                                                                                           \
+    uint64_t Interlocked##Name##U64(uint offset, uint64_t value) { return Interlocked##Name##64(offset, value); }
+
 [__opaque] struct RWByteAddressBuffer
 {
     BYTES(RWStructuredBuffer)
-    __implicit_conversion [__intrinsic(same)] __init(RWStructuredBuffer<uint, CDataLayout> words);
+    __implicit_conversion [__intrinsic(same)] __init<L : IBufferDataLayout>(RWStructuredBuffer<uint, L> words);
 
     void Store(uint offset, uint value) { __words()[offset / 4] = value; }
     void Store2(uint offset, uint2 value, uint alignment = 4) { Store<uint2>(offset, value); }
@@ -88,22 +99,75 @@
         old = __atomicCompareExchange(__words()[offset / 4], expected, value);
     }
 
-    void InterlockedAddF32(uint offset, float value, out float old)
+    void InterlockedCompareStoreFloatBitwise(uint offset, float expected, float value)
+    {
+        InterlockedCompareStore(offset, asuint(expected), asuint(value));
+    }
+
+    void InterlockedCompareExchangeFloatBitwise(uint offset, float expected, float value, out float old)
+    {
+        old = asfloat(__atomicCompareExchange(__words()[offset / 4], asuint(expected), asuint(value)));
+    }
+
+    void InterlockedExchangeFloat(uint offset, float value, out float old)
+    {
+        old = asfloat(__atomicExchange(__words()[offset / 4], asuint(value)));
+    }
+
+    // Adds to the floats in a word by compare-exchange, and gives their old values. `kept` are bits to leave alone.
+    T __addFloats<T : IArithmetic>(uint offset, T value, uint kept = 0)
     {
         uint seen = 0;
         uint expected;
         do
         {
             expected = seen;
-            InterlockedCompareExchange(offset, expected, asuint(asfloat(expected) + value), seen);
+            let sum = reinterpret<uint>(reinterpret<T>(expected).add(value));
+            InterlockedCompareExchange(offset, expected, sum & ~kept | expected & kept, seen);
         } while (seen != expected);
-        old = asfloat(seen);
+        return reinterpret<T>(seen);
     }
 
-    void InterlockedAddF32(uint offset, float value)
+    void InterlockedAddF32(uint offset, float value) { __addFloats(offset, value); }
+    void InterlockedAddF32(uint offset, float value, out float old) { old = __addFloats(offset, value); }
+    void InterlockedAddF16Emulated(uint offset, half value, out half old) { InterlockedAddF16(offset, value, old); }
+    uint _NvInterlockedAddFp16x2(uint offset, uint pair) { return reinterpret<uint>(__addFloats(offset, reinterpret<half2>(pair))); }
+
+    void InterlockedAddF16(uint offset, half value, out half old)
     {
-        float old;
-        InterlockedAddF32(offset, value, old);
+        let lane = offset / 2 % 2;
+        old = __addFloats(offset, half2(value), 0xFFFF0000 >> 16 * lane)[lane];
+    }
+
+    // Two words at once take a pointer, so only the targets that have pointers run these.
+    bool __holdsWide(uint offset) { return offset / 8 < __words().getCount() / 2; }
+    T* __wide<T>(uint offset) { return (T*)&__words()[offset / 8 * 2]; }
+
+    WIDE_ATOMIC(Add)
+    WIDE_ATOMIC(Min)
+    WIDE_ATOMIC(Max)
+    WIDE_ATOMIC(And)
+    WIDE_ATOMIC(Or)
+    WIDE_ATOMIC(Xor)
+    WIDE_ATOMIC(Exchange)
+
+    void InterlockedAddI64(uint offset, int64_t value) { InterlockedAdd64(offset, value); }
+    void InterlockedAddI64(uint offset, int64_t value, out int64_t old) { InterlockedAdd64(offset, value, old); }
+
+    void InterlockedCompareExchange64<T : __BuiltinInt64Type>(uint offset, T expected, T value, out T old)
+    {
+        old = __holdsWide(offset) ? __atomicCompareExchange(*__wide<T>(offset), expected, value) : T(0);
+    }
+
+    void InterlockedCompareExchangeU64(uint offset, uint64_t expected, uint64_t value, out uint64_t old)
+    {
+        InterlockedCompareExchange64(offset, expected, value, old);
+    }
+
+    void InterlockedCompareStore64<T : __BuiltinInt64Type>(uint offset, T expected, T value)
+    {
+        T old;
+        InterlockedCompareExchange64(offset, expected, value, old);
     }
 }
 

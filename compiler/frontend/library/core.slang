@@ -151,6 +151,7 @@ T bit_cast<T, U>(U value)
 
 [__intrinsic(same)] T NonUniformResourceIndex<T>(T index);
 [__intrinsic(same)] T asDynamicUniform<T>(T value);
+[__intrinsic(same)] T nonuniform<T>(T value);
 void unused<T>(T value) {}
 
 T select<T>(bool condition, T accept, T reject) { return condition ? accept : reject; }

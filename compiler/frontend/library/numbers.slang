@@ -148,3 +148,11 @@ extension<T : __EnumType> T : IComparable
 
 [__intrinsic(convert)] T __realCast<T : __BuiltinRealType, U : __BuiltinRealType>(U value);
 [__intrinsic(convert)] T __intCast<T : __BuiltinType, U : __BuiltinType>(U value);
+
+bool __isHalf<T>() { return T is half; }
+bool __isFloat<T>() { return T is half || T is float || T is double; }
+bool __isBool<T>() { return T is bool; }
+bool __isSignedInt<T>() { return T is int8_t || T is int16_t || T is int || T is int64_t; }
+bool __isUnsignedInt<T>() { return T is uint8_t || T is uint16_t || T is uint || T is uint64_t; }
+bool __isInt<T>() { return __isSignedInt<T>() || __isUnsignedInt<T>(); }
+[__intrinsic(convert)] T __arithmetic_cast<T : __BuiltinArithmeticType, U : __BuiltinArithmeticType>(U value);

@@ -14,3 +14,11 @@ void AllMemoryBarrierWithGroupSync() { __barrier<true, true, true>(); }
 [__intrinsic(group_count)] uint3 WorkgroupCount();
 
 int3 WorkgroupSize() { return __groupSize(); }
+
+T workgroupUniformLoad<T>(inout T source)
+{
+    GroupMemoryBarrierWithGroupSync();
+    let value = source;
+    GroupMemoryBarrierWithGroupSync();
+    return value;
+}

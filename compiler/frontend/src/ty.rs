@@ -43,6 +43,8 @@ pub enum Head {
     Expand,
     /// `[pack]`: a part of a pack that is not known yet.
     Part(PackPart),
+    /// `[pack, empty, other]`: one of two types, by whether a pack that is not known yet is empty.
+    PackBranch,
     /// Of a function that is used as a value, over its generic arguments.
     Function(DefId),
     /// Of the lambda with this number, over the arguments of the generics in its scope.

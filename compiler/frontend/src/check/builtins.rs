@@ -25,6 +25,7 @@ impl<'a> Checker<'a> {
                 let place = checker.value(&args[0]);
                 checker.address_of(place, span)
             },
+            "getStringHash" => Self::string_hash,
             "static_assert" => Self::static_assert,
             "sizeof" => |checker, args, span| checker.measure(Head::SizeOf, args, span),
             "alignof" => |checker, args, span| checker.measure(Head::AlignOf, args, span),
@@ -43,7 +44,17 @@ impl<'a> Checker<'a> {
     fn measure(&mut self, head: Head, args: &[ast::Expr<'a>], span: Span) -> Expr<'a> {
         let (operand, layout) = match args {
             [operand] => (operand, Ty::VOID),
-            [operand, layout] if head != Head::CountOf => (operand, self.type_expression(layout)),
+            [operand, layout] if head != Head::CountOf => {
+                let (ty, bound) = (self.type_expression(layout), self.library_type("IBufferDataLayout", &[]));
+                if !self.conforms(ty, bound) {
+                    return self.error(
+                        Code::UnmetConstraint,
+                        layout.span,
+                        "expected a layout, such as `Std430DataLayout`",
+                    );
+                }
+                (operand, ty)
+            }
             _ => return self.error(Code::NoMatchingOverload, span, "this takes one type or value"),
         };
         let ty = match self.meaning(operand) {
@@ -68,6 +79,16 @@ impl<'a> Checker<'a> {
             _ => self.make(head, &[ty, layout]),
         };
         Expr { kind: ExprKind::Const(term), ty: Ty::INT, span }
+    }
+
+    /// The number that slangc gives the text, which applications compare with their own.
+    fn string_hash(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
+        let [ast::Expr { kind: ast::ExprKind::Literal(ast::Literal::Text(text)), .. }] = args else {
+            return self.unsupported(span, "`getStringHash` of anything but a string literal");
+        };
+        let hash =
+            text.bytes().fold(0i32, |hash, byte| hash.wrapping_mul(65599).wrapping_add((byte as i8).into()));
+        Expr { kind: ExprKind::Const(self.terms.int(hash.into())), ty: Ty::INT, span }
     }
 
     fn static_assert(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {

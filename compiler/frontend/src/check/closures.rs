@@ -111,6 +111,23 @@ impl<'a> Checker<'a> {
         self.library_type("IFunc", &[result, params])
     }
 
+    /// Whether a lambda or function serves as this `IFunc` once its result is converted.
+    pub(super) fn serves_as(&mut self, callable: Ty<'a>, interface: Ty<'a>) -> bool {
+        let wanted =
+            self.as_library_type(interface, "IFunc").or(self.as_library_type(interface, "IMutatingFunc"));
+        let (Head::Lambda(_) | Head::Function(_), Some(&[result, params])) = (callable.head, wanted) else {
+            return false;
+        };
+        let own = self.callable_interface(callable);
+        own.args.get(1) == Some(&params)
+            && self
+                .try_convert(
+                    Expr { kind: ExprKind::Default(false), ty: own.args[0], span: Span::NONE },
+                    result,
+                )
+                .is_some()
+    }
+
     pub(super) fn call_lambda(&mut self, lambda: Expr<'a>, args: &[Expr<'a>], span: Span) -> Expr<'a> {
         let (params, ty) = self.callable_signature(lambda.ty);
         let args = self.splice_packs(args);
@@ -132,12 +149,17 @@ impl<'a> Checker<'a> {
 
     /// A function's name, used as a value.
     pub(super) fn function_value(&mut self, overloads: Overloads<'a>) -> Expr<'a> {
-        let (name, nearest) = (overloads.name, overloads.candidates[0]);
-        let is_unique = overloads.candidates.get(1).is_none_or(|next| next.distance > nearest.distance);
-        let own = self.match_generic_args(nearest.item.def, overloads.generics.unwrap_or_default());
-        let own: Option<Vec<_>> = own.ok().and_then(|own| own.into_iter().collect());
-        let is_plain = own.is_some() && self.signature(nearest.item.def).this.is_none();
-        if !is_unique || !is_plain {
+        let name = overloads.name;
+        let with_generics = |&candidate: &super::lookup::Candidate<'a>| {
+            let own =
+                self.match_generic_args(candidate.item.def, overloads.generics.unwrap_or_default()).ok()?;
+            Some((candidate, own.into_iter().collect::<Option<Vec<_>>>()?))
+        };
+        let fitting: Vec<_> = overloads.candidates.iter().filter_map(with_generics).collect();
+        let Some((nearest, own)) = fitting.first().filter(|(nearest, _)| {
+            fitting.get(1).is_none_or(|(next, _)| next.distance > nearest.distance)
+                && self.signature(nearest.item.def).this.is_none()
+        }) else {
             let error = Diagnostic::error(
                 Code::WrongKindOfName,
                 format!("`{}` is a function that must be called", name.text),
@@ -147,13 +169,10 @@ impl<'a> Checker<'a> {
                 Err(error.note("a function is a value only if it is not overloaded or a method, and has its generic arguments")),
                 name.span,
             );
-        }
+        };
         Expr {
             kind: ExprKind::Default(false),
-            ty: self.make(
-                Head::Function(nearest.item.def),
-                &[nearest.item.args, &own.unwrap_or_default()].concat(),
-            ),
+            ty: self.make(Head::Function(nearest.item.def), &[nearest.item.args, own].concat()),
             span: name.span,
         }
     }

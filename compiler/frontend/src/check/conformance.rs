@@ -18,7 +18,7 @@ pub struct Conformance<'a> {
 impl<'a> Checker<'a> {
     /// Whether the values of `ty` are of some type that is not known here.
     pub fn is_abstract(&self, ty: Ty<'a>) -> bool {
-        matches!(ty.head, Head::Param(_) | Head::Associated(_)) || self.is_interface(ty)
+        matches!(ty.head, Head::Param(_) | Head::Associated(_) | Head::PackBranch) || self.is_interface(ty)
     }
 
     pub fn conforms(&mut self, ty: Ty<'a>, bound: Ty<'a>) -> bool {
@@ -28,6 +28,7 @@ impl<'a> Checker<'a> {
             (Head::Named(def), _) if self.defs[def].is_interface() => {
                 let bound = self.reduce(bound);
                 self.conformances(ty, def).iter().any(|found| self.reduce(found.interface) == bound)
+                    || self.serves_as(ty, bound)
             }
             _ => self.base_struct(ty).is_some_and(|base| self.conforms(base, bound)),
         }
@@ -56,6 +57,11 @@ impl<'a> Checker<'a> {
         for bound in self.assumed_bounds(ty) {
             let instances = self.instances_of(wanted, bound, ty);
             found.extend(instances.into_iter().map(|interface| Conformance { interface, source: None }));
+        }
+        if let (Head::PackBranch, &[_, empty, other]) = ty.parts() {
+            let shared =
+                self.conformances(empty, wanted).iter().filter(|own| self.conforms(other, own.interface));
+            found.extend(shared.map(|&own| Conformance { source: None, ..own }));
         }
         if let Some(item) = ty.as_named().filter(|_| !self.is_interface(ty)) {
             self.add_declared(item, wanted, &mut found);
@@ -206,7 +212,12 @@ impl<'a> Checker<'a> {
     pub(super) fn conformance_of(&mut self, requirement: Item<'a>) -> Option<Conformance<'a>> {
         let interface = self.defs.owner(requirement.def)?;
         let (&this, args) = requirement.args[..self.defs[interface].generics.len()].split_last()?;
-        self.conformances(this, interface).iter().copied().find(|found| found.interface.args == args)
+        let found =
+            self.conformances(this, interface).iter().copied().find(|found| found.interface.args == args);
+        found.or_else(|| {
+            let interface = self.make(Head::Named(interface), args);
+            self.serves_as(this, interface).then_some(Conformance { interface, source: None })
+        })
     }
 
     /// The type or constant that a known type has for an associated one.

@@ -136,6 +136,14 @@ impl<'a> Checker<'a> {
             let part = self.numeric_type(target.component, shape.shape);
             parts.push(if arg.ty == part { arg } else { self.convert_numeric(arg, part, true)?.0 });
         }
+        // Before Slang 2026, a scalar beside a pair fills the other half of a vector of four.
+        if (count, target.count(), parts.len()) == (Some(3), Some(4), 2)
+            && self.defs[self.scope.def].syntax.version < 2026
+        {
+            let pair = self.vector_of(target.component, 2);
+            parts.iter_mut().for_each(|part| *part = self.wrap(*part, pair, ExprKind::Convert));
+            count = Some(4);
+        }
         let fits = count.zip(target.count()).is_none_or(|(given, wanted)| given == wanted);
         (fits && !target.is_scalar()).then(|| Expr { kind: ExprKind::Compose(self.list(&parts)), ty, span })
     }

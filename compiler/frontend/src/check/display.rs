@@ -41,6 +41,7 @@ impl<'a> Checker<'a> {
             Head::Pack => self.show_all(ty.args),
             Head::Expand => format!("expand {}", arg(0)),
             Head::Part(part) => format!("{part:?}({})", arg(0)),
+            Head::PackBranch => format!("__packBranch({})", self.show_all(ty.args)),
             Head::Lambda(_) => "lambda".into(),
             Head::Unsized => String::new(),
             Head::Const(literal) if literal.scalar().is_float() => literal.as_float().to_string(),

@@ -101,6 +101,11 @@ impl<'a> Checker<'a> {
             {
                 return self.pack_part(name, pack, span);
             }
+            ast::ExprKind::Call(ast::Expr { kind: ast::ExprKind::Name("__packBranch"), .. }, args)
+                if let Ok(parts) = args.try_into() =>
+            {
+                return Meaning::Type(self.pack_branch(parts));
+            }
             ast::ExprKind::Call(callee, args) => self.call(callee, args, span),
             ast::ExprKind::Tuple(elements) => self.tuple(elements, span),
             ast::ExprKind::Prefix(operator, operand) => self.prefix(operator, operand, span),

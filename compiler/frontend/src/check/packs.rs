@@ -110,6 +110,16 @@ impl<'a> Checker<'a> {
         Meaning::Value(Expr { kind, ty, span })
     }
 
+    /// `__packBranch(pack, IfEmpty, Otherwise)`
+    pub(super) fn pack_branch(&mut self, [pack, empty, other]: &[ast::Expr<'a>; 3]) -> Ty<'a> {
+        let pack = match self.pack(pack) {
+            Some((_, Some(Expr { kind: ExprKind::Const(values), .. }))) => values,
+            other => other.map_or(Ty::ERROR, |(ty, _)| ty),
+        };
+        let args = [pack, self.type_expression(empty), self.type_expression(other)];
+        self.make(Head::PackBranch, &args)
+    }
+
     /// `(a, b)`
     pub(super) fn tuple(&mut self, elements: &[ast::Expr<'a>], span: Span) -> Expr<'a> {
         let elements = self.values(elements);

@@ -6,7 +6,7 @@ use slang_syntax::ast::{self, Modifiers};
 use super::Checker;
 use super::expressions::Meaning;
 use super::generics::GenericArg;
-use crate::tree::{Expr, ExprKind};
+use crate::tree::{Expr, ExprKind, LocalId};
 use crate::ty::{Head, Item, Ty};
 
 /// The values of the library's `Access` and `AddressSpace`.
@@ -75,11 +75,24 @@ impl<'a> Checker<'a> {
             (ExprKind::Global(item), _) if self.defs[item.def].has(Modifiers::GROUPSHARED) => {
                 (self.terms.int(READ_WRITE), self.terms.int(GROUP_SHARED))
             }
+            (ExprKind::Local(local), _) if self.is_groupshared_parameter(local) => {
+                (self.terms.int(READ_WRITE), self.terms.int(GROUP_SHARED))
+            }
             _ => (self.terms.int(READ_WRITE), self.terms.int(DEVICE)),
         };
         let layout = self.library_type("DefaultDataLayout", &[]);
         let ty = self.library_type("Ptr", &[place.ty, access, space, layout]);
         Expr { kind: ExprKind::AddressOf(self.alloc(place)), ty, span }
+    }
+
+    fn is_groupshared_parameter(&mut self, local: LocalId) -> bool {
+        let (def, span) = (self.scope.def, self.scope.locals[local].span);
+        self.defs[def].is_function()
+            && self
+                .signature(def)
+                .params
+                .iter()
+                .any(|param| param.name.span == span && param.modifiers.has(Modifiers::GROUPSHARED))
     }
 
     /// Between a pointer and an integer, a `bool` or another pointer, and from `nullptr`.

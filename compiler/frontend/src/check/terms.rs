@@ -164,6 +164,9 @@ impl<'a> Checker<'a> {
                 self.representations = representations;
                 Some(self.terms.int(if head == Head::SizeOf { extent.size } else { extent.align }.into()))
             }
+            (Head::PackBranch, &[pack, empty, other]) => {
+                Some(if pack.known_elements()?.is_empty() { empty } else { other })
+            }
             (Head::CountOf, &[pack]) => Some(self.terms.int(pack.known_elements()?.len() as i64)),
             _ => None,
         }

@@ -42,7 +42,7 @@ impl<'a> Parser<'a, '_> {
                 self.expect("->");
                 ExprKind::FunctionType(params, self.boxed_type())
             }
-            "__first" | "__last" | "__trimFirst" | "__trimLast" => {
+            "__first" | "__last" | "__trimFirst" | "__trimLast" | "__packBranch" => {
                 let query = self.advance().text;
                 self.expect("(");
                 ExprKind::Call(
