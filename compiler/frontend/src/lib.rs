@@ -16,7 +16,7 @@ use slang_diagnostics::{Diagnostic, FileId, SourceMap};
 use slang_ir::Module;
 use slang_syntax::{Bump, Environment, Syntax};
 
-pub use options::{Conformance, HostRoots, Options};
+pub use options::{Api, Conformance, HostRoots, Options};
 
 use check::Checker;
 use defs::{Defs, ModuleId};

@@ -14,6 +14,12 @@ pub struct Options {
     /// The year of the language for files without `#language`, or 0 for the one before 2025.
     pub language_version: u16,
     pub layout: layout::Defaults,
+    /// Whose annotations count. With none, there are no vertex or fragment kernels, except for `check`.
+    pub api: Option<Api>,
+    /// For Vulkan, negates the `y` of a vertex's `SV_Position`.
+    pub invert_y: bool,
+    /// For Vulkan, gives a fragment the `w` of `SV_Position` that Direct3D does.
+    pub reciprocal_w: bool,
     /// Packs bit-fields from the highest bit down, and only with others of their size.
     pub msvc_bit_fields: bool,
     /// Functions that are entry points even without `[shader]`. If there are any, other
@@ -49,4 +55,13 @@ pub enum HostRoots {
     Evident,
     /// None. For `compile` without `-heterogeneous`.
     None,
+}
+
+/// The graphics API that a shader is for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Api {
+    Vulkan,
+    WebGpu,
+    Direct3d,
+    Metal,
 }

@@ -180,6 +180,7 @@ pub enum Stmt<'a> {
     IfTarget(TargetSet, &'a Stmt<'a>, &'a Stmt<'a>),
     /// An error if a target reaches it. The text says what that target lacks.
     Unavailable(&'a str, Span),
+    Discard(Span),
     Loop(&'a Loop<'a>),
     /// Runs the body with the local at each value from the start up to the end, as straight code.
     Unrolled(LocalId, [Ty<'a>; 2], &'a Stmt<'a>),
@@ -249,6 +250,7 @@ impl Stmt<'_> {
             | Stmt::Continue(_)
             | Stmt::Return(_)
             | Stmt::Throw(..)
+            | Stmt::Discard(_)
             | Stmt::Unavailable(..) => false,
             Stmt::Expr(_) | Stmt::Let(..) | Stmt::Unrolled(..) | Stmt::Defer(_) => true,
         }

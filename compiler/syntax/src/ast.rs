@@ -54,13 +54,20 @@ modifiers! {
     REFERENCE = 20: "__reference",
     // A struct that was written as a `class`.
     CLASS = 30: "__class",
-    // They change nothing in compute code.
-    IGNORED = 18: "inline" | "volatile" | "globallycoherent" | "coherent" | "nointerpolation" | "noperspective"
-        | "linear" | "centroid" | "sample" | "snorm" | "unorm" | "shared" | "no_diff" | "dyn" | "restrict"
+    SMOOTH = 25: "linear",
+    FLAT = 26: "nointerpolation",
+    NO_PERSPECTIVE = 27: "noperspective",
+    CENTROID = 28: "centroid",
+    SAMPLE = 29: "sample",
+    // They change nothing.
+    IGNORED = 18: "inline" | "volatile" | "globallycoherent" | "coherent" | "snorm" | "unorm" | "shared" | "no_diff" | "dyn" | "restrict"
         | "readonly" | "writeonly" | "highp" | "mediump" | "lowp" | "__prefix" | "__global" | "dynamic_uniform",
 }
 
 impl Modifiers {
+    pub const INTERPOLATION: Modifiers =
+        Modifiers(Self::SMOOTH.0 | Self::FLAT.0 | Self::NO_PERSPECTIVE.0 | Self::CENTROID.0 | Self::SAMPLE.0);
+
     pub fn has(self, any: Modifiers) -> bool {
         self.0 & any.0 != 0
     }
@@ -166,6 +173,8 @@ pub struct Variable<'a> {
     pub value: Option<&'a Expr<'a>>,
     pub semantic: Option<Name<'a>>,
     pub register: Option<Register>,
+    /// What `packoffset` says, in bytes.
+    pub offset: Option<u32>,
     /// The width of a bit-field.
     pub bits: Option<&'a Expr<'a>>,
 }
@@ -174,6 +183,8 @@ pub struct Variable<'a> {
 pub struct Register {
     pub index: u32,
     pub space: u32,
+    /// A second register, for the sampler of a combined texture and sampler.
+    pub sampler: Option<u32>,
 }
 
 /// A function, method, `__init`, or the `get` or `set` of a property.
@@ -337,6 +348,7 @@ pub enum StmtKind<'a> {
     Labelled(Name<'a>, &'a Stmt<'a>),
     Break(Option<Name<'a>>),
     Continue,
+    Discard,
     Return(Option<&'a Expr<'a>>),
     Defer(&'a Stmt<'a>),
     Throw(&'a Expr<'a>),

@@ -11,7 +11,7 @@ use crate::ty::Ty;
 const SINGLE: [&str; 4] = ["numthreads", "wavesize", "anyvaluesize", "vk_binding"];
 
 impl<'a> Checker<'a> {
-    pub(super) fn is_specialization_constant(&self, def: DefId) -> bool {
+    pub fn is_specialization_constant(&self, def: DefId) -> bool {
         ["vk_constant_id", "SpecializationConstant", "vk_specialization_constant"]
             .iter()
             .any(|name| self.defs[def].has_attribute(name))
@@ -48,8 +48,6 @@ impl<'a> Checker<'a> {
                     .then_some("a specialization constant must be a scalar or an enum")
             }
             ("vk_offset", _) if !self.defs.is_field(def) => Some("`vk::offset` belongs on a field"),
-            // Passing over it would put the field somewhere else than the user's data has it.
-            ("vk_offset", _) => Some("cargo-slang does not support `vk::offset`; add padding fields"),
             ("mutating", _) if is_variable => Some("only a method can be `[mutating]`"),
             _ => {
                 self.check_user_attribute(def, attribute);

@@ -146,7 +146,15 @@ impl<'a> Checker<'a> {
     }
 
     pub fn is_constant_variable(&self, def: DefId) -> bool {
-        self.defs[def].has(Modifiers::CONST) && !self.defs.is_field(def) && !self.is_shader_parameter(def)
+        self.defs[def].has(Modifiers::CONST)
+            && !self.defs.is_field(def)
+            && !self.is_shader_parameter(def)
+            && !self.is_specialized(def)
+    }
+
+    /// Whether the application may replace a variable's value when it makes a pipeline.
+    pub fn is_specialized(&self, def: DefId) -> bool {
+        self.api.is_some() && self.is_specialization_constant(def) && !self.is_shader_parameter(def)
     }
 
     /// The value of an enum case, or of a `static const` scalar or enum with a constant initializer.

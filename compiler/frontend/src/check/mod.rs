@@ -47,6 +47,7 @@ use slang_syntax::Syntax;
 
 use closures::Lambda;
 pub use declarations::Field;
+pub use semantics::stage_named;
 use signatures::Signature;
 pub use signatures::system_value;
 pub use switches::targets_named;
@@ -66,6 +67,9 @@ pub struct Checker<'a> {
     pub terms: Interner<'a>,
     pub diagnostics: Vec<Diagnostic>,
     pub lambdas: Vec<Lambda<'a>>,
+    pub api: Option<crate::Api>,
+    /// Whether the bodies of stages that we lack are checked too.
+    checks_every_stage: bool,
     syntax: Syntax<'a>,
     scope: Scope<'a>,
     memo: Memo<'a>,
@@ -114,6 +118,8 @@ impl<'a> Checker<'a> {
             terms: Interner::new(arena),
             diagnostics,
             lambdas: Vec::new(),
+            api: options.api,
+            checks_every_stage: options.host_roots == crate::HostRoots::Evident,
             syntax,
             scope: Scope::new(Defs::root(), Defs::library()),
             memo: Memo::default(),

@@ -102,7 +102,9 @@ impl<'a> Checker<'a> {
     fn reads_variable(&mut self, value: &crate::tree::Expr<'a>, seen: &mut Vec<DefId>) -> bool {
         match value.kind {
             ExprKind::Global(item) => {
-                !self.is_constant_variable(item.def) && self.numeric(value.ty).is_some()
+                !self.is_constant_variable(item.def)
+                    && !self.is_specialization_constant(item.def)
+                    && self.numeric(value.ty).is_some()
                     || self.is_shader_parameter(item.def) && self.block_contents(value.ty).is_some()
             }
             ExprKind::Index(buffer, _) if self.buffer_access(buffer.ty).is_some() => true,

@@ -1,6 +1,7 @@
 //! System-value semantics: which stage has which, in which direction, and of what type.
 
 use slang_diagnostics::Code;
+use slang_ir::KernelKind;
 use slang_syntax::ast::{DeclKind, Name};
 
 use super::Checker;
@@ -51,6 +52,16 @@ const OTHER_SYSTEM_VALUES: &str = "target clipdistance culldistance rendertarget
     startvertexlocation startinstancelocation vulkanvertexid vulkaninstanceid vulkansampleposition \
     quadlaneindex waveindex fragsize fraginvocationcount";
 
+/// `None` for a stage that we lack.
+pub fn stage_named(name: &str) -> Option<KernelKind> {
+    match name {
+        "compute" => Some(KernelKind::Compute),
+        "vertex" => Some(KernelKind::Vertex),
+        "fragment" | "pixel" => Some(KernelKind::Fragment),
+        _ => None,
+    }
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn check_semantics(&mut self, def: DefId) {
         let DeclKind::Function(function) = self.defs[def].kind() else { return };
@@ -79,7 +90,7 @@ impl<'a> Checker<'a> {
         }
     }
 
-    fn semantic_fault(
+    pub fn semantic_fault(
         &mut self,
         semantic: Name<'a>,
         stage: char,

@@ -134,6 +134,7 @@ impl<'a> Checker<'a> {
             StmtKind::Labelled(label, statement) => self.labelled_statement(statement, Some(label.text)),
             StmtKind::Break(label) => self.jump(span, label, false).map_or(Stmt::EMPTY, Stmt::Break),
             StmtKind::Continue => self.jump(span, None, true).map_or(Stmt::EMPTY, Stmt::Continue),
+            StmtKind::Discard => Stmt::Discard(span),
             StmtKind::Return(value) => self.return_statement(value, span),
             StmtKind::Defer(deferred) => {
                 Stmt::Defer(self.enclosed(Enclosing::Defer, |checker| checker.branch(Some(deferred))))

@@ -4,7 +4,7 @@ use slang_diagnostics::Code;
 use slang_ir::Id;
 use slang_syntax::ast::{DeclKind, Modifiers};
 
-use super::Checker;
+use super::{Checker, stage_named};
 use crate::defs::DefId;
 use crate::ty::{Head, Ty};
 
@@ -113,7 +113,10 @@ impl<'a> Checker<'a> {
 
     fn check_function(&mut self, def: DefId) {
         self.signature(def);
-        self.body(def);
+        if self.checks_every_stage || self.defs[def].stage().is_none_or(|stage| stage_named(stage).is_some())
+        {
+            self.body(def);
+        }
         self.check_semantics(def);
         if self.defs[def].name() == "__init" && self.defs.owner(def).is_none() {
             self.invalid(def, "an `__init` must stand inside a type");

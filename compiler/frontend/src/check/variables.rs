@@ -197,8 +197,13 @@ impl<'a> Checker<'a> {
     pub fn is_shader_parameter(&self, def: DefId) -> bool {
         let variable = &self.defs[def];
         let DeclKind::Variable(written) = variable.kind() else { return false };
-        let is_constant =
-            variable.has(Modifiers::CONST) && written.value.is_some() && !variable.has(Modifiers::UNIFORM);
+        let is_constant = match self.api.filter(|_| self.is_specialization_constant(def)) {
+            // Direct3D has no specialization constants, and slangc makes them uniform.
+            Some(api) => api != crate::Api::Direct3d,
+            None => {
+                variable.has(Modifiers::CONST) && written.value.is_some() && !variable.has(Modifiers::UNIFORM)
+            }
+        };
         matches!(self.defs.parent(def).kind(), DeclKind::Namespace(_))
             && !variable.has(Modifiers::STATIC | Modifiers::GROUPSHARED)
             && !is_constant

@@ -1,14 +1,20 @@
-//! Entry points: the kernel that feeds one its uniform arguments and system values.
+//! Entry points: the kernel that feeds one its arguments and passes on its results.
 
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::{FuncId, Op, Scalar, SystemValue, TargetSet, TypeId, ValueId};
-use slang_syntax::ast::{self, DeclKind, Name};
+use slang_ir::{
+    Binding, Declared, EntryParameter, FuncId, KernelKind, Op, Scalar, Signature, StructRole, SystemValue,
+    TargetSet, Type, TypeId, ValueId,
+};
+use slang_syntax::ast::{self, DeclKind, Modifiers};
 
 use super::Lowered;
-use super::function::Lowering;
+use super::function::{Lowering, internal};
 use super::launches::EntryPoint;
 use super::places::Lvalue;
-use crate::check::{system_value, targets_named};
+use super::stage_io::{Ports, assign_locations};
+use super::varyings::Written;
+use crate::Options;
+use crate::check::targets_named;
 use crate::tree::Mode;
 use crate::ty::{Item, Ty};
 
@@ -67,72 +73,111 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// The body of the kernel for an entry point.
-    pub fn entry_wrapper(&mut self, item: Item<'a>) -> Lowered<()> {
+    pub fn entry_wrapper(
+        &mut self,
+        item: Item<'a>,
+        kind: KernelKind,
+        options: &Options,
+    ) -> Lowered<Signature> {
         self.describe(item);
         self.b.function.builtin = true;
-        let signature = self.checker.signature(item.def);
-        if signature.result != Ty::VOID || signature.this.is_some() || signature.throws.is_some() {
-            return Err(self.error(
-                Code::InvalidEntryPoint,
-                "a kernel must be a function that returns `void` and does not throw",
-            ));
+        let (syntax, checked) = (self.checker.defs[item.def].syntax, self.checker.signature(item.def));
+        let DeclKind::Function(function) = syntax.kind else {
+            return Err(internal("an entry point is no function"));
+        };
+        if checked.this.is_some()
+            || checked.throws.is_some()
+            || checked.result != Ty::VOID && !kind.is_graphics()
+        {
+            let returns = if kind.is_graphics() { "" } else { "returns `void` and " };
+            let message = format!("a kernel must be a function that {returns}does not throw");
+            return Err(self.error(Code::InvalidEntryPoint, message));
         }
-        let mut args = Vec::new();
-        for param in signature.params {
+
+        let (mut args, mut sources, mut cuts) = (Vec::new(), Vec::new(), [Vec::new(), Vec::new()]);
+        for (param, decl) in checked.params.iter().zip(function.params) {
             self.b.span = param.name.span;
-            if param.mode != Mode::In {
+            let written = Written::new(decl, self.checker.instantiate(param.ty, item), item.def);
+            let is_varying = self.is_varying(written, kind)?;
+            if param.mode != Mode::In && !(is_varying && kind.is_graphics()) {
                 return Err(self
                     .error(Code::InvalidEntryPoint, "a kernel has no `out` parameters; write to a buffer"));
             }
-            let value = match self.varying(param.ty, param.semantic)? {
-                Some(value) => Lvalue::Value(value),
-                None => {
-                    self.admit(param.ty)?;
-                    self.parameter(param.name.text, param.ty, Mode::In)?
-                }
-            };
-            args.push((value, Mode::In));
+            if !is_varying {
+                self.admit(written.ty)?;
+                args.push((self.parameter(param.name.text, written.ty, Mode::In)?, Mode::In));
+                sources.push(Source::Uniform(self.stated_binding(decl, item.def)));
+                continue;
+            }
+            let ty = self.ir_type(written.ty)?;
+            let (place, mut positions) = (self.b.temporary(ty), [None; 2]);
+            for way in (0..2).filter(|&way| param.mode != [Mode::Out, Mode::In][way]) {
+                positions[way] = Some(cuts[way].len());
+                cuts[way].push((self.cut(written, kind, way == 1)?, place.clone()));
+            }
+            args.push((Lvalue::Place(place), param.mode));
+            sources.push(Source::Varying(positions));
         }
+        let mut result = None;
+        if checked.result != Ty::VOID {
+            let written = Written::new(syntax, self.checker.instantiate(checked.result, item), item.def);
+            let ty = self.ir_type(written.ty)?;
+            let place = result.insert(self.b.temporary(ty)).clone();
+            cuts[1].push((self.cut(written, kind, true)?, place));
+        }
+
+        cuts.iter_mut().for_each(|cuts| assign_locations(cuts));
+        let [mut inputs, mut outputs] = [false, true].map(|is_output| Ports::new(kind, is_output, options));
+        inputs.connect(self, &cuts[0])?;
         self.b.span = self.b.function.span;
-        self.call_with(item, args, None).map(drop)
+        if let (Some(value), Some(place)) = (self.call_with(item, args, None)?, &result) {
+            self.b.store(place.clone(), value);
+        }
+        outputs.connect(self, &cuts[1])?;
+        let parameters = sources.into_iter().map(|source| match source {
+            Source::Uniform(binding) => EntryParameter::Uniform(binding),
+            Source::Varying(positions) => {
+                let ways = positions
+                    .into_iter()
+                    .zip(&cuts)
+                    .filter_map(|(at, cuts)| Some(cuts[at?].0.declared.clone()));
+                EntryParameter::Varying(ways.reduce(merged).expect("a parameter goes in or out"))
+            }
+        });
+        Ok(Signature {
+            inputs: inputs.varyings,
+            outputs: outputs.varyings,
+            parameters: parameters.collect(),
+            result: result.and(cuts[1].last()).map(|(cut, _)| cut.declared.clone()),
+            early_tests: syntax.attribute("earlydepthstencil").is_some(),
+        })
     }
 
-    /// The value of a parameter or field that has a semantic, or whose fields have.
-    fn varying(&mut self, ty: Ty<'a>, semantic: Option<Name<'a>>) -> Lowered<Option<ValueId>> {
-        let ir_type = self.ir_type(ty)?;
-        if let Some(semantic) = semantic {
-            let invalid =
-                |message: String| Diagnostic::error(Code::InvalidEntryPoint, message).at(semantic.span);
-            let value = system_value(semantic.text)
-                .ok_or_else(|| invalid(format!("a compute kernel has no `{}`", semantic.text)))?;
-            let value = self.system_value(value);
-            return match self.b.module.types.lanes(ir_type) {
-                Some((_, lanes)) if lanes <= self.b.lanes(value).1 => self.reshape(value, ir_type).map(Some),
-                _ => Err(invalid(format!("`{}` cannot be a `{}`", semantic.text, self.checker.show(ty)))),
-            };
+    /// In a compute kernel only system values are. Elsewhere plain data is, unless it is marked `uniform`.
+    fn is_varying(&mut self, written: Written<'a>, kind: KernelKind) -> Lowered<bool> {
+        if !kind.is_graphics() {
+            return Ok(written.semantic.is_some() || self.has_system_value(written));
         }
-        let Some(item) = self.checker.as_struct(ty) else { return Ok(None) };
-        let mut members = Vec::new();
-        for field in self.checker.fields(item.def) {
-            let semantic = field.def.and_then(|def| {
-                if let DeclKind::Variable(variable) = self.checker.defs[def].kind() {
-                    variable.semantic
-                } else {
-                    None
-                }
-            });
-            let field_type = self.checker.instantiate(field.ty, item);
-            members.push(
-                self.varying(field_type, semantic.filter(|semantic| system_value(semantic.text).is_some()))?,
-            );
-        }
-        if members.iter().all(Option::is_none) {
-            return Ok(None);
-        }
-        let members: Option<Vec<_>> = members.into_iter().collect();
-        let members = members.ok_or_else(|| {
-            self.error(Code::InvalidEntryPoint, "either every field of this has a system value, or none")
-        })?;
-        Ok(Some(self.b.construct(ir_type, members)))
+        let (ty, types) = (self.ir_type(written.ty)?, &self.b.module.types);
+        let is_block = |ty: &Type| matches!(ty, Type::Struct(record) if record.role != StructRole::Plain);
+        Ok(!written.modifiers.has(Modifiers::UNIFORM)
+            && types.is_plain_data(ty)
+            && types.find_part(ty, &is_block).is_none())
+    }
+}
+
+enum Source {
+    Uniform(Option<Binding>),
+    /// Its positions among the inputs and the outputs.
+    Varying([Option<usize>; 2]),
+}
+
+/// An `inout` parameter, from what it is as an input and as an output.
+fn merged(input: Declared, output: Declared) -> Declared {
+    let members = input.members.into_iter().zip(output.members).map(|(input, output)| merged(input, output));
+    Declared {
+        locations: [input.locations[0].clone(), output.locations[1].clone()],
+        members: members.collect(),
+        ..input
     }
 }

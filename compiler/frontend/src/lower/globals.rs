@@ -5,11 +5,12 @@ use slang_ir::{
     Binding, Builder, Constant, FuncId, Function, Global, GlobalId, Module, Op, Place, Root, Space, TypeId,
     interpret,
 };
-use slang_syntax::ast::{DeclKind, Modifiers};
+use slang_syntax::ast::{Decl, DeclKind, Modifiers};
 
 use super::function::Lowering;
 use super::places::Lvalue;
 use super::{Instance, Lowered};
+use crate::defs::DefId;
 use crate::ty::Item;
 
 impl<'a> Lowering<'a, '_> {
@@ -36,7 +37,10 @@ impl<'a> Lowering<'a, '_> {
         let space = match () {
             _ if self.checker.is_shader_parameter(item.def) => {
                 self.admit(ty)?;
-                Space::Parameter(self.stated_binding(item))
+                Space::Parameter(self.stated_binding(self.checker.defs[item.def].syntax, item.def))
+            }
+            _ if self.checker.is_specialized(item.def) => {
+                Space::Specialization(self.specialization_id(item.def)?)
             }
             _ if self.checker.defs[item.def].has(Modifiers::GROUPSHARED) => Space::Workgroup,
             _ if is_constant && !has_value => {
@@ -75,17 +79,35 @@ impl<'a> Lowering<'a, '_> {
         Ok(())
     }
 
-    fn stated_binding(&mut self, item: Item<'a>) -> Option<Binding> {
-        let syntax = self.checker.defs[item.def].syntax;
+    /// `scope` is where the arguments of its attributes are looked up.
+    pub fn stated_binding(&mut self, syntax: &Decl<'a>, scope: DefId) -> Option<Binding> {
         if let Some(attribute) = syntax.attribute("vk_binding") {
             let mut numbers = attribute
                 .args
                 .iter()
-                .map(|arg| self.checker.attribute_value(item.def, arg).as_int().unwrap_or(0) as u32);
+                .map(|arg| self.checker.attribute_value(scope, arg).as_int().unwrap_or(0) as u32);
             return Some(Binding { index: numbers.next()?, set: numbers.next().unwrap_or(0) });
         }
         let DeclKind::Variable(variable) = syntax.kind else { return None };
         variable.register.map(|register| Binding { index: register.index, set: register.space })
+    }
+
+    /// Its `[vk::constant_id]`, or else the first id that none states and no earlier one has taken.
+    fn specialization_id(&mut self, def: DefId) -> Lowered<u32> {
+        let all: Vec<_> =
+            self.checker.defs.ids().filter(|&other| self.checker.is_specialized(other)).collect();
+        let (mut stated, mut own, mut earlier) = (Vec::new(), None, 0);
+        for other in all {
+            let id =
+                self.stated_number(self.checker.defs[other].syntax.attributes, "vk_constant_id", other)?;
+            if other == def && id.is_some_and(|id| stated.contains(&id)) {
+                return Err(self.error(Code::InvalidAttribute, "another specialization constant has this id"));
+            }
+            own = if other == def { id } else { own };
+            earlier += usize::from(id.is_none() && other < def);
+            stated.extend(id);
+        }
+        Ok(own.or_else(|| (0..).filter(|id| !stated.contains(id)).nth(earlier)).unwrap_or_default())
     }
 }
 

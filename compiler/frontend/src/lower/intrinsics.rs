@@ -2,8 +2,8 @@
 
 use slang_diagnostics::Code;
 use slang_ir::{
-    AtomicOp, Barrier, HostOp, Op, Operands, Place, Prim, Root, Scalar, SystemValue, TensorOp, Type, TypeId,
-    ValueId, WaveOp,
+    AtomicOp, Barrier, FragmentOp, HostOp, Op, Operands, Place, Prim, Root, Scalar, SystemValue, TensorOp,
+    Type, TypeId, ValueId, WaveOp,
 };
 
 use super::Lowered;
@@ -62,6 +62,18 @@ fn system_value(name: &str) -> Option<SystemValue> {
     })
 }
 
+fn derivative(name: &str) -> Option<FragmentOp> {
+    Some(match name {
+        "dx" => FragmentOp::Dx,
+        "dy" => FragmentOp::Dy,
+        "dx_coarse" => FragmentOp::DxCoarse,
+        "dy_coarse" => FragmentOp::DyCoarse,
+        "dx_fine" => FragmentOp::DxFine,
+        "dy_fine" => FragmentOp::DyFine,
+        _ => return None,
+    })
+}
+
 fn wave_op(name: &str) -> Option<WaveOp> {
     Some(match name {
         "wave_ballot" => WaveOp::Ballot,
@@ -92,6 +104,12 @@ impl<'a> Lowering<'a, '_> {
         let (operands, ty) = (self.read_all(&args)?, self.result_type(result)?);
         if let Some(prim) = Prim::from_name(name) {
             return self.apply(prim, &operands).map(Some);
+        }
+        if let Some(op) = derivative(name) {
+            let of_row = |this: &mut Self, row: &[ValueId]| {
+                Ok(this.b.value(Op::Fragment(op, row.into()), this.b.type_of(row[0])))
+            };
+            return self.by_rows(&operands, of_row).map(Some);
         }
         if let Some(value) = system_value(name) {
             return Ok(Some(self.system_value(value)));

@@ -10,14 +10,17 @@ mod globals;
 mod intrinsics;
 mod launches;
 mod numeric;
+mod offsets;
 pub mod outside;
 mod places;
 mod print;
 mod references;
 mod roots;
+mod stage_io;
 mod statements;
 mod types;
 mod unions;
+mod varyings;
 mod words;
 
 use std::collections::VecDeque;

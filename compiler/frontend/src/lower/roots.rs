@@ -7,7 +7,7 @@ use slang_syntax::ast::{DeclKind, Modifiers};
 use super::function::Lowering;
 use super::launches::reached_from;
 use super::{Instance, Lowered, Program};
-use crate::check::Checker;
+use crate::check::{Checker, stage_named};
 use crate::defs::{Def, DefId, ModuleId};
 use crate::ty::{Item, Ty};
 use crate::{HostRoots, Options};
@@ -21,7 +21,7 @@ pub(super) fn add<'a>(
     options: &Options,
 ) -> Vec<Export> {
     let specializations = super::outside::specializations(checker, options);
-    let mut roots = Roots { program, module, checker, specializations, tentative: Vec::new() };
+    let mut roots = Roots { program, module, checker, options, specializations, tentative: Vec::new() };
     let defs = &roots.checker.defs;
     let users: Vec<_> = defs.ids().filter(|&def| !defs.is_library(def)).collect();
     let may_launch = users.iter().any(|&def| matches!(defs[def].kind(), DeclKind::Function(f) if f.body.is_some_and(|b| b.mentions("__GPU_FOREACH"))));
@@ -30,7 +30,7 @@ pub(super) fn add<'a>(
     let functions: Vec<_> = users.iter().copied().filter(is_free).collect();
 
     for &def in &users {
-        if roots.checker.is_shader_parameter(def) {
+        if roots.checker.is_shader_parameter(def) || roots.checker.is_specialized(def) {
             roots.attempt(def, |lowering| lowering.global(Item { def, args: &[] }).map(drop));
         }
     }
@@ -39,14 +39,16 @@ pub(super) fn add<'a>(
         match named.min_by_key(|&def| {
             (roots.checker.defs[def].module != root, kernel_kind(&roots.checker.defs[def]).is_none())
         }) {
-            Some(_) if options.stages.get(name).is_some_and(|stage| stage != "compute") => {
-                roots.program.errors.push(Diagnostic::error(
-                    Code::Unsupported,
-                    format!("cargo-slang does not support the `{}` stage", options.stages[name]),
-                ))
-            }
             Some(def) => {
-                roots.add_kernel(def, kernel_kind(&roots.checker.defs[def]).unwrap_or(KernelKind::Compute))
+                let declared = &roots.checker.defs[def];
+                let stage = options.stages.get(name).map(String::as_str).or(declared.stage());
+                match stage.map_or(Some(kernel_kind(declared).unwrap_or(KernelKind::Compute)), stage_named) {
+                    Some(kind) => roots.add_kernel(def, kind),
+                    None => roots
+                        .program
+                        .errors
+                        .push(Diagnostic::error(Code::Unsupported, lacks(stage)).at(declared.span())),
+                }
             }
             None => roots.program.errors.push(Diagnostic::error(
                 Code::InvalidEntryPoint,
@@ -63,7 +65,21 @@ pub(super) fn add<'a>(
             continue;
         }
         match kernel_kind(declared) {
+            Some(kind)
+                if kind.is_graphics()
+                    && options.api.is_none()
+                    && options.host_roots != HostRoots::Evident => {}
             Some(kind) if options.entry_points.is_empty() => roots.add_kernel(def, kind),
+            None if declared.stage().is_some()
+                && options.api.is_some()
+                && options.entry_points.is_empty() =>
+            {
+                let warning = Diagnostic::warning(Code::Unsupported, lacks(declared.stage()));
+                roots
+                    .checker
+                    .diagnostics
+                    .push(warning.primary(declared.span(), "this entry point is left out"));
+            }
             None if options.host_roots != HostRoots::None && declared.stage().is_none() => {
                 roots.add_export(def, options.host_roots, may_launch)
             }
@@ -86,6 +102,10 @@ pub(super) fn keep_launching(module: &mut Module, tentative: Vec<Export>) {
     }
 }
 
+fn lacks(stage: Option<&str>) -> String {
+    format!("cargo-slang does not support the `{}` stage", stage.unwrap_or_default())
+}
+
 fn kernel_kind(function: &Def<'_>) -> Option<KernelKind> {
     let DeclKind::Function(written) = function.kind() else { return None };
     let has_semantic = written
@@ -94,7 +114,7 @@ fn kernel_kind(function: &Def<'_>) -> Option<KernelKind> {
         .any(|param| matches!(param.kind, DeclKind::Variable(variable) if variable.semantic.is_some()));
     match function.stage() {
         _ if function.has_attribute("CudaKernel") => Some(KernelKind::Cuda),
-        Some(stage) => (stage == "compute").then_some(KernelKind::Compute),
+        Some(stage) => stage_named(stage),
         None => (function.has_attribute("numthreads")
             || function.name() == "main" && has_semantic && written.semantic.is_none())
         .then_some(KernelKind::Compute),
@@ -105,6 +125,7 @@ struct Roots<'a, 'r> {
     program: &'r mut Program<'a>,
     module: &'r mut Module,
     checker: &'r mut Checker<'a>,
+    options: &'r Options,
     /// The generic arguments of the entry points.
     specializations: Vec<Ty<'a>>,
     tentative: Vec<Export>,
@@ -118,17 +139,13 @@ impl<'a> Roots<'a, '_> {
     }
 
     fn add_kernel(&mut self, def: DefId, kind: KernelKind) {
-        let arguments = self.specializations.clone();
+        let (arguments, options) = (self.specializations.clone(), self.options);
         self.attempt(def, |lowering| {
             let declared = &lowering.checker.defs[def];
             let (name, span) = (declared.name(), declared.span());
-            if let Some(stage) = declared.stage().filter(|&stage| stage != "compute") {
-                return Err(lowering
-                    .error(Code::Unsupported, format!("cargo-slang does not support the `{stage}` stage")));
-            }
             let item = lowering.checker.entry_instance(def, &arguments)?;
             let entry = lowering.entry_point_attributes(item)?;
-            lowering.entry_wrapper(item)?;
+            let signature = lowering.entry_wrapper(item, kind, options)?;
             let body = std::mem::take(&mut lowering.b.block);
             let function = lowering
                 .b
@@ -144,7 +161,7 @@ impl<'a> Roots<'a, '_> {
                 function,
                 group_size,
                 targets: entry.targets,
-                signature: Default::default(),
+                signature,
             });
             Ok(())
         });

@@ -33,6 +33,10 @@ impl<'a> Lowering<'a, '_> {
                 let op = Op::Call { callee: self.b.module.functions.push(lack), args: Vec::new() };
                 self.b.append(Inst { op, result: None, span });
             }
+            Stmt::Discard(span) => {
+                let op = Op::Fragment(slang_ir::FragmentOp::Discard, Default::default());
+                self.b.append(Inst { op, result: None, span });
+            }
             Stmt::Loop(repeat) => self.repeat(repeat)?,
             Stmt::Unrolled(counter, range, body) => {
                 let [start, end] = range.map(|bound| self.concrete(bound).as_int().unwrap_or(0));

@@ -8,8 +8,8 @@ use slang_ir::layout::{Defaults, Extent, Layout, MatrixOrder, Rules};
 use slang_ir::{BufferType, Field, Id, Scalar, StructRole, StructType, Type, TypeId, Types};
 use slang_syntax::ast::Modifiers;
 
-use super::Lowered;
 use super::unions::Unions;
+use super::{Lowered, offsets};
 use crate::check::Checker;
 use crate::ty::{Head, Item, Ty};
 
@@ -335,6 +335,7 @@ impl<'a> Representations<'a> {
                 }
                 _ => word = None,
             }
+            let offset = field.def.and_then(|def| offsets::stated(checker, def));
             let def = field.def.map(|def| &checker.defs[def]);
             let orders = [
                 (Modifiers::ROW_MAJOR, MatrixOrder::RowMajor),
@@ -349,14 +350,16 @@ impl<'a> Representations<'a> {
                 name: def.map_or("base", |def| def.name().trim_start_matches("__")).into(),
                 ty: id,
                 matrix_order,
-                offset: None,
+                offset,
             });
             total += scalars;
         }
         if positions.iter().any(|position| position.bits.is_some()) {
             self.packed.insert(ty, positions);
         }
-        Ok((Type::Struct(Arc::new(StructType { name: checker.show(ty), role, fields })), total))
+        let record = Type::Struct(Arc::new(StructType { name: checker.show(ty), role, fields }));
+        offsets::check(checker, types, &record, item.def, self.layout)?;
+        Ok((record, total))
     }
 }
 

@@ -4,7 +4,7 @@ use slang_diagnostics::Code;
 
 use super::Parser;
 use super::generics::Generics;
-use crate::ast::{Attribute, Container, Decl, DeclKind, Expr, ExprKind, Modifiers, Name, Register, Variable};
+use crate::ast::{Attribute, Container, Decl, DeclKind, Expr, ExprKind, Modifiers, Name, Variable};
 use crate::token::Kind;
 
 /// What stands before the keyword or type of a declaration.
@@ -36,7 +36,14 @@ impl<'a> Parser<'a, '_> {
         let mut attributes = Vec::new();
         while self.eat("[") {
             let doubled = self.eat("[");
-            attributes.extend(self.separated("]", Self::attribute));
+            // The comma between two is optional.
+            while !self.at("]") && !self.at_end() && !self.lost {
+                attributes.push(self.attribute());
+                if !self.eat(",") && !self.at_name() {
+                    break;
+                }
+            }
+            self.expect("]");
             if doubled {
                 self.expect("]");
             }
@@ -82,7 +89,11 @@ impl<'a> Parser<'a, '_> {
                 // Text for other compilers' targets. The function's body serves ours.
                 self.advance();
                 self.skip_balanced("(", ")");
-            } else if matches!(word, "layout" | "__intrinsic_op") && self.text_at(1) == "(" {
+            } else if self.at_other_stage_modifier() {
+                self.advance();
+            } else if word == "layout" && self.text_at(1) == "(" {
+                self.layout_qualifiers(&mut head.attributes);
+            } else if word == "__intrinsic_op" && self.text_at(1) == "(" {
                 let span = self.advance().span;
                 self.report(Code::Unsupported, span, format!("`{word}(...)` is not supported"));
                 self.skip_balanced("(", ")");
@@ -360,19 +371,8 @@ impl<'a> Parser<'a, '_> {
             }
             let name = self.name();
             match name.text {
-                "register" if self.eat("(") => {
-                    let mut register = Register { index: 0, space: 0 };
-                    for part in self.separated(")", Self::name) {
-                        let digits = part.text.trim_start_matches(|c: char| c.is_ascii_alphabetic());
-                        let field = if part.text.starts_with("space") {
-                            &mut register.space
-                        } else {
-                            &mut register.index
-                        };
-                        *field = digits.parse().unwrap_or(0);
-                    }
-                    variable.register = Some(register);
-                }
+                "register" if self.eat("(") => variable.register = self.register(variable.register),
+                "packoffset" if self.eat("(") => variable.offset = self.pack_offset(),
                 _ if self.at("(") => {
                     self.report(Code::Unsupported, name.span, format!("`{}` is not supported", name.text));
                     self.skip_balanced("(", ")");

@@ -3,6 +3,7 @@
 //! After an error the parser is `lost`: it consumes nothing and reports nothing until the enclosing
 //! list of statements or declarations skips to a place where it can go on.
 
+mod bindings;
 mod declarations;
 mod expressions;
 mod functions;

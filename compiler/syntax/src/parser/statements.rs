@@ -59,7 +59,7 @@ impl<'a> Parser<'a, '_> {
                 let error = parser.boxed_expression();
                 parser.ended_by(";", StmtKind::Throw(error))
             },
-            "discard" => |parser| parser.ended_by(";", StmtKind::Unsupported("`discard`")),
+            "discard" => |parser| parser.ended_by(";", StmtKind::Discard),
             "__intrinsic_asm" => |parser| {
                 parser.expression();
                 parser.ended_by(";", StmtKind::Unsupported("`__intrinsic_asm`"))

@@ -53,11 +53,12 @@ impl<'a> Preprocessor<'a, '_> {
                 self.included_once.insert(path);
             }
             "pragma" if rest.first().is_some_and(|word| word.text == "pack_matrix") => {
-                self.error(
+                let warning = Diagnostic::warning(
                     Code::Unsupported,
-                    span,
-                    "`#pragma pack_matrix` is not supported; use `row_major` or `column_major`",
+                    "`#pragma pack_matrix` has no effect, as in slangc",
                 );
+                self.diagnostics
+                    .push(warning.at(span).help("write `row_major`, or pass `-matrix-layout-row-major`"));
             }
             "language" | "lang" => match rest.last().map(|version| version.text) {
                 Some("legacy" | "2018") => self.version = 0,
