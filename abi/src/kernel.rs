@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::texture::{Sampler, Shape};
+
 /// Describes one kernel as compiled for one target.
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub struct KernelInfo {
@@ -12,6 +14,7 @@ pub struct KernelInfo {
     pub data_size: u32,
     /// The buffers that a launch passes, in order.
     pub buffers: Vec<BufferUse>,
+    pub samplers: Vec<SamplerUse>,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
@@ -22,4 +25,30 @@ pub struct BufferUse {
     pub stride: u32,
     pub read: bool,
     pub written: bool,
+    /// Set if the buffer must be a texture.
+    pub texture: Option<TextureUse>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+pub struct TextureUse {
+    pub shape: Shape,
+    pub arrayed: bool,
+    /// The kernel samples it in hardware, and so needs it as an image too.
+    pub filtered: bool,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
+pub struct SamplerUse {
+    pub name: String,
+    /// Of its bits, in the plain data.
+    pub offset: u32,
+    /// The kernel samples with it in hardware.
+    pub filters: bool,
+}
+
+impl SamplerUse {
+    /// `None` if it is not set.
+    pub fn read(&self, data: &[u8]) -> Option<Sampler> {
+        Sampler::from_bits(u32::from_le_bytes(*data.get(self.offset as usize..)?.first_chunk()?))
+    }
 }

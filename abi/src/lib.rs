@@ -3,6 +3,7 @@
 pub mod cpu;
 mod kernel;
 pub mod manifest;
+pub mod texture;
 pub mod wgpu;
 
-pub use kernel::{BufferUse, KernelInfo};
+pub use kernel::{BufferUse, KernelInfo, SamplerUse, TextureUse};

@@ -18,6 +18,15 @@ pub fn buffer_binding(index: u32) -> u32 {
     index + 1
 }
 
+/// Of the image of the texture that is buffer `index`, if the kernel filters it.
+pub fn image_binding(info: &crate::KernelInfo, index: usize) -> u32 {
+    buffer_binding((info.buffers.len() + index) as u32)
+}
+
+pub fn sampler_binding(info: &crate::KernelInfo, index: usize) -> u32 {
+    image_binding(info, info.buffers.len() + index)
+}
+
 /// A blob is this, in postcard's format, with naga's `Module` for `M`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Blob<M> {

@@ -6,7 +6,7 @@ use slang_compiler::SourceMap;
 use slang_compiler::ir::interpret::{self, Host, Printed};
 use slang_compiler::ir::{FormatPiece, FormatSpec, FuncId, HostPartition, Id, KernelId};
 use slang_runtime::printf::{self, Spec, Value};
-use slang_runtime::{Device, Error, ErrorKind, Program, RawBuffer, library};
+use slang_runtime::{Device, Error, ErrorKind, Program, RawBuffer, Texture, library};
 
 /// Runs `main`, and gives its result.
 pub fn run(host: &HostPartition, main: FuncId, program: &Program, sources: &SourceMap) -> Result<i32, Error> {
@@ -76,6 +76,18 @@ impl Host for Runtime<'_> {
 
     fn write(&mut self, buffer: &RawBuffer, offset: usize, bytes: &[u8]) -> Result<(), String> {
         message(buffer.write(offset, bytes))
+    }
+
+    fn create_texture(&mut self, device: &Device, description: [u32; 10]) -> Result<RawBuffer, String> {
+        message(Texture::from_words(device, description).map(|texture| texture.raw().clone()))
+    }
+
+    fn load_png(&mut self, device: &Device, path: &str) -> Result<RawBuffer, String> {
+        message(device.load_png(path).map(|texture| texture.raw().clone()))
+    }
+
+    fn save_png(&mut self, texture: &RawBuffer, path: &str) -> Result<(), String> {
+        message(Texture::try_from(texture.clone()).and_then(|texture| texture.save_png(path)))
     }
 
     fn parse_int(&mut self, text: &str) -> Result<i32, String> {

@@ -58,6 +58,17 @@ typedef struct SlangBuffer {
     SlangWindow writable;
 } SlangBuffer;
 
+enum { SLANG_SHAPE_1D, SLANG_SHAPE_2D, SLANG_SHAPE_3D, SLANG_SHAPE_CUBE, SLANG_SHAPE_BUFFER };
+enum { SLANG_UNORM, SLANG_SNORM, SLANG_UINT, SLANG_SINT, SLANG_FLOAT };
+
+/* Each face of a cube is a layer. docs/textures.md has the words of a texture and the bits of a sampler. */
+typedef struct SlangTextureInfo {
+    uint32_t shape;
+    uint32_t encoding, bits, channels;
+    uint32_t width, height, depth;
+    uint32_t layers, levels, samples;
+} SlangTextureInfo;
+
 /* One conversion of `printf`. Plain text is a `%s`. */
 typedef struct SlangPiece {
     SlangStr flags;
@@ -119,6 +130,12 @@ typedef struct SlangApi {
     size_t (*stack_remaining)(void);
     uint16_t (*half_from_double)(double number);
     double (*half_to_double)(uint16_t bits);
+
+    /* A texture is a buffer of words, which `launch` and `buffer_release` take like any other. */
+    SlangError *(*texture_create)(const SlangDevice *device, const SlangTextureInfo *info,
+                                  const SlangBuffer **texture);
+    SlangError *(*texture_load_png)(const SlangDevice *device, SlangStr path, const SlangBuffer **texture);
+    SlangError *(*texture_save_png)(const SlangBuffer *texture, SlangStr path);
 } SlangApi;
 
 /* Pass SLANG_RUNTIME_VERSION. Gives null if the library has another. */

@@ -43,6 +43,8 @@ pub(crate) struct Binding<'a> {
     pub size: usize,
     /// The first binding of this launch that names the same buffer: its own index, unless it is an alias.
     pub first_name: usize,
+    /// Set if the buffer is a texture, as it is wherever the kernel takes one.
+    pub texture: Option<&'a crate::TextureInfo>,
 }
 
 /// One launch. The grid is not empty, and is whole groups if the kernel needs that.

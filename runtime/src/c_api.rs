@@ -12,7 +12,7 @@ use slang_abi::manifest::FORMAT_VERSION;
 
 use crate::host::ffi::{self, Api, Piece, Status, Str};
 use crate::printf::{self, Spec, Value};
-use crate::{Device, Error, ErrorKind, Program, RawBuffer, library};
+use crate::{Device, Error, ErrorKind, Program, RawBuffer, Texture, library};
 
 /// The one symbol of the C library: the table of functions, or null if it has another version.
 #[unsafe(no_mangle)]
@@ -111,6 +111,16 @@ pub(crate) static API: Api = Api {
     stack_remaining,
     half_from_double,
     half_to_double,
+
+    texture_create: fallible!(|handle: ffi::Device, info: *const [u32; 10] => ffi::Buffer| {
+        Texture::from_words(&device(handle)?, *info).map(|texture| texture.raw().clone().into_handle())
+    }),
+    texture_load_png: fallible!(|handle: ffi::Device, path: Str => ffi::Buffer| {
+        device(handle)?.load_png(path.get()).map(|texture| texture.raw().clone().into_handle())
+    }),
+    texture_save_png: fallible!(|handle: ffi::Buffer, path: Str| {
+        Texture::try_from(RawBuffer::clone(&*buffer(handle)?))?.save_png(path.get())
+    }),
 };
 
 fn into_status(error: Error) -> Status {

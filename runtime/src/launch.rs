@@ -3,10 +3,10 @@
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use slang_abi::KernelInfo;
+use slang_abi::{BufferUse, KernelInfo};
 
 use crate::backend::{Binding, Launch, Storage};
-use crate::{Device, Error, ErrorKind, Kernel, RawBuffer, profile};
+use crate::{Device, Error, ErrorKind, Kernel, RawBuffer, Shape, profile};
 
 impl Kernel {
     /// Starts the kernel over a grid of threads. It may return before the work is done.
@@ -30,12 +30,18 @@ impl Kernel {
 
         let memories =
             buffers.iter().map(|buffer| buffer.prepare_launch(device)).collect::<Result<Vec<_>, _>>()?;
-        let bind = |(index, buffer): (usize, &&RawBuffer)| Binding {
-            storage: memories[index].as_deref().map_or(Storage::Host(buffer.host_memory()), Storage::Device),
-            size: buffer.size(),
-            first_name: buffers.iter().position(|other| other.is(buffer)).unwrap_or(index),
+        let bind = |index: usize| {
+            let buffer = buffers[index];
+            Binding {
+                texture: buffer.texture(),
+                storage: memories[index]
+                    .as_deref()
+                    .map_or(Storage::Host(buffer.host_memory()), Storage::Device),
+                size: buffer.size(),
+                first_name: buffers.iter().position(|other| other.is(buffer)).unwrap_or(index),
+            }
         };
-        let bindings: Vec<_> = buffers.iter().enumerate().map(bind).collect();
+        let bindings: Vec<_> = (0..buffers.len()).map(bind).collect();
         for (buffer, _) in buffers.iter().zip(&info.buffers).filter(|(_, used)| used.written) {
             buffer.note_kernel_write(device);
         }
@@ -85,8 +91,19 @@ fn check<'a>(
             info.group_size
         ));
     }
-    let named = buffers.iter().zip(&info.buffers);
-    named
-        .map(|(buffer, used)| buffer.ok_or_else(|| format!("the buffer `{}` is not set", used.name)))
-        .collect()
+    if let Some(unset) = info.samplers.iter().find(|sampler| sampler.read(data).is_none()) {
+        return Err(format!("the sampler `{}` is not set", unset.name));
+    }
+    buffers.iter().zip(&info.buffers).map(|(&buffer, used)| check_buffer(buffer, used)).collect()
+}
+
+fn check_buffer<'a>(buffer: Option<&'a RawBuffer>, used: &BufferUse) -> Result<&'a RawBuffer, String> {
+    let kind = if used.texture.is_some() { "texture" } else { "buffer" };
+    let buffer = buffer.ok_or_else(|| format!("the {kind} `{}` is not set", used.name))?;
+    let shapes = [used.texture.map(|texture| texture.shape), buffer.texture().map(|texture| texture.shape)];
+    if shapes[0] != shapes[1] {
+        let [wanted, given] = shapes.map(|shape| shape.map_or("a buffer", Shape::description));
+        return Err(format!("`{}` is {wanted}, but got {given}", used.name));
+    }
+    Ok(buffer)
 }

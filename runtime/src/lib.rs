@@ -27,6 +27,7 @@ pub mod library;
 pub mod printf;
 pub mod profile;
 mod program;
+mod texture;
 #[cfg(feature = "wgpu")]
 mod wgpu;
 
@@ -38,6 +39,7 @@ pub use half::f16;
 pub use host::{Bool, Handle, Text};
 pub use program::{Blob, Kernel, Library, Program};
 pub use slang_abi::manifest;
+pub use texture::{AddressMode, Comparison, Encoding, Filter, Format, Sampler, Shape, Texture, TextureInfo};
 
 /// Declares `mod $name`, with the program that `slang_build::build()` made under that name.
 ///

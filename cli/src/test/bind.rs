@@ -7,6 +7,7 @@ use slang_compiler::ir::{
 };
 
 use super::inputs::{Input, Selector, Value, at_line};
+use super::textures::TestTexture;
 
 #[derive(Default)]
 pub struct Bound {
@@ -18,6 +19,8 @@ pub struct Bound {
 
 pub struct TestBuffer {
     pub bytes: Vec<u8>,
+    /// Set if it is one, and then there are no `bytes`.
+    pub texture: Option<TestTexture>,
     pub is_output: bool,
     /// The kernel has a pointer to `bytes`, and no slot names them.
     pub is_pointed_to: bool,
@@ -72,6 +75,12 @@ pub fn bind(
         ..Bound::default()
     };
     let mut binder = Binder { module, types: &module.types, interface, bound, addresses: Vec::new() };
+    for slot in &interface.slots {
+        if let (Type::Sampler { .. }, SlotKind::Data { offset, .. }) = (&module.types[slot.ty], slot.kind) {
+            let unstated = slang_runtime::Sampler::default().bits().to_le_bytes();
+            binder.bound.data[offset as usize..][..4].copy_from_slice(&unstated);
+        }
+    }
     for (position, input) in inputs.iter().enumerate() {
         let node = binder.find(&roots, position, &input.path);
         node.and_then(|node| binder.assign(&node, &input.value, false))
@@ -148,6 +157,10 @@ impl Binder<'_> {
                     .with_concrete(ty, name, value)
                     .and_then(|value| self.assign(&node, &value, is_output));
             }
+            Value::Texture(_, sampler) if self.types.combined_texture(ty).is_some() => {
+                self.assign(&self.member(&node, 0), value, is_output)?;
+                return self.assign(&self.member(&node, 1), &Value::Word(sampler.bits()), false);
+            }
             Value::Counted(elements, _) if count == 0 => return self.assign(&node, elements, is_output),
             // The library's buffers that have a counter are structs of two.
             Value::Counted(elements, first) => {
@@ -160,7 +173,8 @@ impl Binder<'_> {
             }
             Value::Buffer(_) | Value::Linked(..) if ty == TypeId::scalar(Scalar::U64) => {
                 let bytes = self.contents(node.layout, value)?;
-                let mut buffer = TestBuffer { bytes, is_output, is_pointed_to: true, scalar: None };
+                let mut buffer =
+                    TestBuffer { bytes, texture: None, is_output, is_pointed_to: true, scalar: None };
                 let address = Value::Bytes(buffer.address().to_le_bytes().into());
                 self.bound.buffers.push(buffer);
                 return self.assign(&node, &address, false);
@@ -170,10 +184,16 @@ impl Binder<'_> {
         if let Type::Buffer(buffer) = self.types[ty] {
             let bytes = self.contents(self.module.layout_of(buffer.element, buffer.rules), value)?;
             let scalar = self.component(buffer.element);
-            if let Some((SlotKind::Buffer { index, .. }, _)) = self.slot_of(&node) {
-                self.bound.slots[index as usize] = Some(self.bound.buffers.len());
-            }
-            self.bound.buffers.push(TestBuffer { bytes, is_output, is_pointed_to: false, scalar });
+            self.give(&node, TestBuffer { bytes, texture: None, is_output, is_pointed_to: false, scalar });
+            return Ok(());
+        }
+        if let Type::Texture(declared) = self.types[ty] {
+            let texture = Some(TestTexture::for_parameter(declared, value)?);
+            let scalar = Some(declared.scalar);
+            self.give(
+                &node,
+                TestBuffer { bytes: Vec::new(), texture, is_output, is_pointed_to: false, scalar },
+            );
             return Ok(());
         }
         if let Some((SlotKind::Data { offset, layout }, rest)) = self.slot_of(&node) {
@@ -189,7 +209,7 @@ impl Binder<'_> {
         match value {
             Value::Buffer(_) => Err(format!("a `{}` cannot be given a buffer", self.types.display(ty))),
             // The kernel does not use it.
-            _ if self.types.is_plain_data(ty) && node.parameter.is_none() => Ok(()),
+            _ if (self.types.is_plain_data(ty) || count == 0) && node.parameter.is_none() => Ok(()),
             Value::List(members) => self
                 .each_member(ty, members)?
                 .into_iter()
@@ -197,13 +217,23 @@ impl Binder<'_> {
             Value::Bytes(bytes) => (0..count).try_for_each(|index| {
                 let (offset, member) =
                     (node.layout.member(self.types, index).0 as usize, self.member(&node, index));
-                if matches!(self.types[member.layout.ty], Type::Buffer(_)) {
+                if matches!(
+                    self.types[member.layout.ty],
+                    Type::Buffer(_) | Type::Texture(_) | Type::Sampler { .. }
+                ) {
                     return Ok(());
                 }
                 self.assign(&member, &Value::Bytes(bytes.get(offset..).unwrap_or_default().into()), false)
             }),
             _ => Err(format!("a `{}` cannot be given a number", self.types.display(ty))),
         }
+    }
+
+    fn give(&mut self, node: &Node, buffer: TestBuffer) {
+        if let Some((SlotKind::Buffer { index, .. }, _)) = self.slot_of(node) {
+            self.bound.slots[index as usize] = Some(self.bound.buffers.len());
+        }
+        self.bound.buffers.push(buffer);
     }
 
     /// A value of the type `name` as a `ty`, which is that type or an interface.
@@ -256,6 +286,7 @@ impl Binder<'_> {
     fn contents(&self, layout: Layout, value: &Value) -> Result<Vec<u8>, String> {
         match value {
             Value::Buffer(bytes) => Ok(bytes.clone()),
+            Value::Texture(texture, _) if let Some(bytes) = texture.buffer_bytes() => Ok(bytes.into()),
             Value::Linked(bytes, links) => {
                 links.iter().try_fold(bytes.clone(), |mut bytes, (offset, name)| {
                     let known = self.addresses.iter().find(|(known, _)| known == name);

@@ -2,9 +2,12 @@
 
 use half::f16;
 use slang_compiler::Conformance;
+use slang_runtime::Sampler;
+
+use super::textures::{self, TestTexture};
 
 /// The most that one buffer of a test may hold.
-const MAX_BUFFER_BYTES: u64 = 256 << 20;
+pub(super) const MAX_BUFFER_BYTES: u64 = 256 << 20;
 
 /// How deeply values may nest.
 const MAX_DEPTH: u32 = 64;
@@ -34,6 +37,8 @@ pub enum Value {
     Linked(Vec<u8>, Vec<(usize, String)>),
     /// A `ubuffer`, and the first value of its counter.
     Counted(Box<Value>, u32),
+    /// With the sampler that it has if it is combined.
+    Texture(TestTexture, Sampler),
     /// A value of the named type, which matters where an interface is wanted.
     New(String, Box<Value>),
     /// Members, each by name or by position.
@@ -71,7 +76,7 @@ pub fn at_line(line: u32, error: &str) -> String {
     format!("the input on line {line}: {error}")
 }
 
-struct Parser<'a> {
+pub(super) struct Parser<'a> {
     rest: &'a str,
     inputs: &'a mut Inputs,
 }
@@ -185,7 +190,9 @@ impl<'a> Parser<'a> {
                 Value::Buffer(bytes) => Ok(Value::Bytes(bytes)),
                 _ => Err("only a `ubuffer` has addresses or a counter".into()),
             },
-            other => Err(format!("`{other}` is not supported")),
+            other => {
+                textures::parse(other, self).unwrap_or_else(|| Err(format!("`{other}` is not supported")))
+            }
         }
     }
 
@@ -206,16 +213,18 @@ impl<'a> Parser<'a> {
     /// The options of a resource, as its contents.
     fn buffer(&mut self) -> Result<Value, String> {
         let (mut words, mut links, mut stride, mut count, mut counter) = (Vec::new(), Vec::new(), 0, 1, None);
+        let mut format = None;
         if self.eat("(") {
             while !self.eat(")") {
                 let option = self.next()?;
-                if !matches!(option, "data" | "stride" | "count" | "counter") {
+                if !matches!(option, "data" | "stride" | "count" | "counter" | "format") {
                     return Err(format!("the option `{option}` is not supported"));
                 }
                 self.expect("=")?;
                 match option {
                     "stride" => stride = self.number()?,
                     "count" => count = self.number()?,
+                    "format" => format = Some(textures::format_named(self.next()?)?),
                     "counter" => counter = Some(self.number()?),
                     _ => {
                         self.expect("[")?;
@@ -241,6 +250,9 @@ impl<'a> Parser<'a> {
         let mut bytes: Vec<u8> =
             words.iter().flat_map(|word| word.to_le_bytes().into_iter().take(width)).collect();
         bytes.resize(bytes.len().max(size as usize).next_multiple_of(4), 0);
+        if let Some(format) = format {
+            return Ok(Value::Texture(TestTexture::typed_buffer(format, bytes), Sampler::default()));
+        }
         let elements = if links.is_empty() { Value::Buffer(bytes) } else { Value::Linked(bytes, links) };
         Ok(match counter {
             Some(count) => Value::Counted(elements.into(), count),
@@ -248,8 +260,19 @@ impl<'a> Parser<'a> {
         })
     }
 
+    /// Numbers in brackets.
+    pub fn words(&mut self) -> Result<Vec<u32>, String> {
+        let mut words = Vec::new();
+        self.expect("[")?;
+        while !self.eat("]") {
+            words.push(self.number()?);
+            self.eat(",");
+        }
+        Ok(words)
+    }
+
     /// An integer, or the bits of a number with a point or an exponent.
-    fn number(&mut self) -> Result<u32, String> {
+    pub fn number(&mut self) -> Result<u32, String> {
         let negative = self.eat("-");
         let text = self.next()?;
         let lower = text.to_ascii_lowercase();
@@ -289,17 +312,17 @@ impl<'a> Parser<'a> {
         &text[..length.max(text.chars().next().map_or(0, char::len_utf8))]
     }
 
-    fn next(&mut self) -> Result<&'a str, String> {
+    pub fn next(&mut self) -> Result<&'a str, String> {
         let token = self.peek();
         self.rest = &self.rest.trim_start()[token.len()..];
         if token.is_empty() { Err("it ends too early".into()) } else { Ok(token) }
     }
 
-    fn eat(&mut self, token: &str) -> bool {
+    pub fn eat(&mut self, token: &str) -> bool {
         self.peek() == token && self.next().is_ok()
     }
 
-    fn expect(&mut self, token: &str) -> Result<(), String> {
+    pub fn expect(&mut self, token: &str) -> Result<(), String> {
         if self.eat(token) { Ok(()) } else { Err(format!("expected `{token}`, found `{}`", self.peek())) }
     }
 }

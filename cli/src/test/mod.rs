@@ -13,6 +13,7 @@ mod filecheck;
 mod inputs;
 mod judge;
 mod process;
+mod textures;
 mod worker;
 
 use std::path::{Path, PathBuf};

@@ -6,7 +6,7 @@ use slang_build::{Cache, Error};
 use slang_compiler::diagnostics::Code;
 use slang_compiler::ir::layout::Defaults;
 use slang_compiler::{Compiler, Failed, HostRoots, Module, Options, ShaderTarget, Targets};
-use slang_runtime::{Device, Program, RawBuffer, library};
+use slang_runtime::{Device, Program, RawBuffer, Texture, library};
 
 use super::arguments::{ComputeArguments, backend};
 use super::builder::Builder;
@@ -14,6 +14,7 @@ use super::directive::Kind;
 use super::inputs::Inputs;
 use super::judge::Observed;
 use super::process::{JOB_FILE, Job, Native, PROGRESS_FILE, RESULT_FILE, read_json, write_json};
+use super::textures::TestTexture;
 use super::{HostMode, Test, Verdict, bind, dump, inputs};
 use crate::Failure;
 use crate::compile::Flags;
@@ -177,12 +178,17 @@ impl Test {
                 RawBuffer::new(device, 1, bytes.len())
                     .and_then(|buffer| buffer.write(0, bytes).map(|()| buffer))
             };
+            let image = |texture: &TestTexture| texture.make(device).map(|made| made.raw().clone());
             let buffers =
-                bound.buffers.iter().map(|buffer| make(&buffer.bytes)).collect::<Result<Vec<_>, _>>()?;
-            let slots = bound
-                .slots
-                .iter()
-                .map(|slot| slot.map_or_else(|| make(&[]), |index| Ok(buffers[index].clone())));
+                bound.buffers.iter().map(|it| it.texture.as_ref().map_or_else(|| make(&it.bytes), image));
+            let buffers = buffers.collect::<Result<Vec<_>, _>>()?;
+            let slots = bound.slots.iter().zip(&kernel.info(device)?.buffers).map(|(slot, used)| {
+                match (slot, used.texture) {
+                    (&Some(index), _) => Ok(buffers[index].clone()),
+                    (None, Some(texture)) => image(&TestTexture::blank(texture.shape)),
+                    (None, None) => make(&[]),
+                }
+            });
             let slots = slots.collect::<Result<Vec<_>, _>>()?;
             kernel.launch(device, grid, &bound.data, &slots.iter().map(Some).collect::<Vec<_>>())?;
             device.wait()?;
@@ -190,6 +196,9 @@ impl Test {
             for (buffer, given) in buffers.iter().zip(&bound.buffers).filter(|(_, given)| given.is_output) {
                 let mut bytes = vec![0; buffer.size()];
                 buffer.read(0, &mut bytes)?;
+                if given.texture.is_some() {
+                    bytes = Texture::try_from(buffer.clone())?.read(0)?;
+                }
                 if given.is_pointed_to {
                     bytes.clone_from(&given.bytes);
                 }

@@ -14,6 +14,15 @@ macro_rules! part {
     };
 }
 
+/// The names that need textures. Those that host code makes them with come first.
+#[rustfmt::skip]
+const TEXTURES: &[&str] = &[
+    "texture1D", "texture2D", "texture3D", "textureCube", "typedBuffer", "loadPng", "savePng", "sampler",
+    "AddressMode", "Texture", "RWTexture", "WTexture", "DepthTexture", "_Texture", "Sampler", "Buffer", "RWBuffer",
+    "ITexelElement", "CheckAccessFullyMapped",
+];
+const HOST_TEXTURES: usize = 9;
+
 pub const PARTS: &[Part] = &[
     part!("core.slang"),
     part!("numbers.slang"),
@@ -79,6 +88,18 @@ pub const PARTS: &[Part] = &[
         "ObjectToWorld",
         "WorldToObject"
     ),
+    Part { prefixes: TEXTURES, ..part!("texels.slang") },
+    Part { prefixes: TEXTURES, ..part!("textures.slang") },
+    part!(
+        "texel_atomics.slang",
+        "RWTexture",
+        "RWBuffer",
+        "texture1D",
+        "texture2D",
+        "texture3D",
+        "typedBuffer"
+    ),
+    Part { prefixes: TEXTURES.split_at(HOST_TEXTURES).0, ..part!("host_textures.slang") },
     part!("cuda.slang", "Tensor", "cuda"),
 ];
 

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_ir::layout::Rules;
-use slang_ir::{GlobalId, Module, TypeId};
+use slang_ir::{Function, GlobalId, ImageFormat, Module, Op, Root, Type, TypeId, ValueId, walk};
 
 /// A module that has been through [`crate::legalize::legalize`].
 ///
@@ -34,10 +34,26 @@ pub(crate) enum Class {
     Uniform,
     /// It has no set or binding.
     PushConstant,
+    /// A texture or sampler. A storage image may have a format.
+    Handle(Option<ImageFormat>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) struct Element {
     pub index: u32,
     pub count: u32,
+}
+
+/// The global that each texture and sampler of a function is the load of.
+pub(crate) fn handle_sources(module: &Module, function: &Function) -> FxHashMap<ValueId, GlobalId> {
+    let mut sources = FxHashMap::default();
+    walk(&function.body, &mut |inst| {
+        if let (Op::Load(place), Some(result)) = (&inst.op, inst.result)
+            && let Root::Global(id) = place.root
+            && matches!(module.types[module.globals[id].ty], Type::Texture(_) | Type::Sampler { .. })
+        {
+            sources.insert(result, id);
+        }
+    });
+    sources
 }

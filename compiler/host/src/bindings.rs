@@ -1,6 +1,6 @@
 //! What a Rust crate sees of a program: typed functions over the runtime's own types.
 
-use slang_ir::{Access, Export, ExportKind, Passing, Space, Type, TypeId};
+use slang_ir::{Access, Export, ExportKind, Passing, Space, TextureAccess, Type, TypeId};
 
 use crate::Printer;
 use crate::names::Names;
@@ -68,6 +68,8 @@ impl Printer<'_> {
             Type::Buffer(_) => {
                 convert(format!("slang_runtime::Buffer<{}>", self.types.element_name(function.result)))
             }
+            Type::Texture(_) => convert("slang_runtime::Texture".into()),
+            Type::Sampler { .. } => ("slang_runtime::Sampler".into(), format!("rt::sampler_of({call})")),
             Type::Device => convert("slang_runtime::Device".into()),
             Type::String => ("::std::string::String".into(), format!("Ok({call}.as_str().into())")),
             _ => (self.types.name(function.result), format!("Ok({call})")),
@@ -100,6 +102,11 @@ impl Printer<'_> {
                     Access::ReadWrite => (format!("&mut {rust_type}"), format!("rt::Handle::from({name})")),
                 }
             }
+            Type::Texture(texture) => {
+                let sign = if texture.access == TextureAccess::Read { "&" } else { "&mut " };
+                (format!("{sign}slang_runtime::Texture"), format!("rt::Handle::of_texture({name})"))
+            }
+            Type::Sampler { .. } => ("slang_runtime::Sampler".into(), format!("{name}.bits()")),
             Type::Device => ("&slang_runtime::Device".into(), format!("rt::Device::from({name})")),
             Type::String => ("&str".into(), format!("rt::Text::from({name})")),
             _ => (self.types.name(ty), name.to_owned()),

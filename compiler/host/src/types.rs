@@ -59,6 +59,8 @@ impl<'a> RustTypes<'a> {
             }
             Type::Struct(_) => self.rust_struct(ty).name.clone(),
             Type::Buffer(_) => format!("rt::Handle<{}>", self.element_name(ty)),
+            Type::Texture(_) => "rt::Handle<u32>".into(),
+            Type::Sampler { .. } => "u32".into(),
             Type::Device => "rt::Device".into(),
             Type::String => "rt::Text".into(),
             Type::List => "rt::List".into(),
@@ -101,7 +103,8 @@ impl<'a> RustTypes<'a> {
     }
 
     pub fn is_copy(&self, ty: TypeId) -> bool {
-        self.module.types[ty] == Type::Device || self.module.types.is_plain_data(ty)
+        matches!(self.module.types[ty], Type::Device | Type::Sampler { .. })
+            || self.module.types.is_plain_data(ty)
     }
 
     /// Whether a value of this type is passed as a reference.
@@ -142,6 +145,8 @@ impl<'a> RustTypes<'a> {
             }
             Type::Struct(_) => format!("{}::ZERO", self.name(ty)),
             Type::Buffer(_) => format!("rt::Handle::<{}>::UNSET", self.element_name(ty)),
+            Type::Texture(_) => "rt::Handle::<u32>::UNSET".into(),
+            Type::Sampler { .. } => "0u32".into(),
             Type::Device => "rt::Device::UNSET".into(),
             Type::String => "rt::Text::EMPTY".into(),
             Type::List => "rt::List::UNSET".into(),

@@ -1,9 +1,10 @@
 //! What a launch hands to a kernel: one block of bytes and a list of buffers.
 //!
-//! The host side packs and the device side unpacks by this one description.
+//! The host side packs and the device side unpacks by this one description. A texture is passed as
+//! the buffer of its words, and a sampler as a `u32`.
 
 use crate::layout::{Layout, Rules};
-use crate::{BufferType, GlobalId, Kernel, Module, StructRole, Type, TypeId};
+use crate::{BufferType, GlobalId, Kernel, Module, StructRole, TextureType, Type, TypeId};
 
 #[derive(Clone, PartialEq, Debug, Default)]
 pub struct Interface {
@@ -38,6 +39,8 @@ pub struct Slot {
     pub parameter: u32,
     /// The members that lead from the parameter to the slot.
     pub path: Vec<u32>,
+    /// As it is declared.
+    pub ty: TypeId,
     pub kind: SlotKind,
 }
 
@@ -70,16 +73,11 @@ impl Interface {
         let types = &module.types;
         let is_block = |ty: &Type| matches!(ty, Type::Struct(record) if record.role != StructRole::Plain);
         let kind = match &types[layout.ty] {
-            &Type::Buffer(ty) => {
-                self.buffer_count += 1;
-                SlotKind::Buffer { index: self.buffer_count - 1, ty }
-            }
+            &Type::Buffer(ty) => self.add_buffer(ty),
+            Type::Texture(_) => self.add_buffer(TextureType::WORDS),
+            Type::Sampler { .. } => self.add_data(module, module.layout_of(TypeId::U32, Rules::C)),
             _ if types.is_plain_data(layout.ty) && types.find_part(layout.ty, &is_block).is_none() => {
-                let extent = layout.extent(types);
-                // Word alignment lets a target without small loads read each slot from whole words.
-                let offset = self.data_size.next_multiple_of(extent.align.max(4));
-                self.data_size = offset + extent.size;
-                SlotKind::Data { offset, layout }
+                self.add_data(module, layout)
             }
             _ => {
                 for index in 0..types.member_count(layout.ty).unwrap_or(0) {
@@ -97,7 +95,20 @@ impl Interface {
                 return;
             }
         };
-        self.slots.push(Slot { name, parameter, path: path.clone(), kind });
+        self.slots.push(Slot { name, parameter, path: path.clone(), ty: layout.ty, kind });
+    }
+
+    fn add_buffer(&mut self, ty: BufferType) -> SlotKind {
+        self.buffer_count += 1;
+        SlotKind::Buffer { index: self.buffer_count - 1, ty }
+    }
+
+    fn add_data(&mut self, module: &Module, layout: Layout) -> SlotKind {
+        let extent = layout.extent(&module.types);
+        // Word alignment lets a target without small loads read each slot from whole words.
+        let offset = self.data_size.next_multiple_of(extent.align.max(4));
+        self.data_size = offset + extent.size;
+        SlotKind::Data { offset, layout }
     }
 }
 

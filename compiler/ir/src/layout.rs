@@ -111,9 +111,14 @@ impl Layout {
                 }
                 if self.rules == Rules::Direct3d { whole } else { Extent { size: whole.stride(), ..whole } }
             }
-            Type::Void | Type::Buffer(_) | Type::Tensor(_) | Type::Device | Type::String | Type::List => {
-                Extent { size: 0, align: 1 }
-            }
+            Type::Void
+            | Type::Buffer(_)
+            | Type::Texture(_)
+            | Type::Sampler { .. }
+            | Type::Tensor(_)
+            | Type::Device
+            | Type::String
+            | Type::List => Extent { size: 0, align: 1 },
         }
     }
 

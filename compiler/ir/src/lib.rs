@@ -18,6 +18,7 @@ mod partition;
 mod prim;
 mod stage;
 pub mod text;
+mod texture;
 mod types;
 mod verify;
 mod visit;
@@ -40,6 +41,10 @@ pub use prim::{Domain, Prim};
 pub use stage::{
     BuiltIn, Declared, EntryParameter, FragmentOp, Interpolation, Port, Sampling, Semantic, Signature,
     Varying,
+};
+pub use texture::{
+    Detail, ImageFormat, Lookup, Role, StatedFormat, TexelAtomic, TextureAccess, TextureCall, TextureOp,
+    TextureShape, TextureType,
 };
 pub use types::{Access, BufferType, Field, Scalar, StructRole, StructType, Type, TypeId, Types};
 pub use verify::{VerifyError, verify};

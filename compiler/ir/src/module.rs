@@ -3,7 +3,10 @@
 use slang_diagnostics::Span;
 
 use crate::layout::{Defaults, Layout, Rules};
-use crate::{Arena, Constant, Function, Place, Root, Signature, Step, TargetSet, TypeId, Types, define_id};
+use crate::{
+    Arena, Constant, Function, Place, Root, Signature, StatedFormat, Step, TargetSet, TypeId, Types,
+    define_id,
+};
 
 define_id!(pub FuncId);
 define_id!(pub GlobalId);
@@ -22,6 +25,7 @@ pub struct Module {
     pub layout: Defaults,
     /// How to build the interface-typed values that buffers and parameters take.
     pub dynamic_types: Vec<DynamicType>,
+    pub formats: Vec<StatedFormat>,
 }
 
 /// One type behind an interface. A value of the interface is a struct whose field `id` says which.

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use crate::{
-    Block, FormatPiece, FragmentOp, FuncId, GlobalId, KernelId, Label, LocalId, Prim, TargetSet, TypeId,
-    ValueId,
+    Block, FormatPiece, FragmentOp, FuncId, GlobalId, KernelId, Label, LocalId, Prim, TargetSet, TextureOp,
+    TypeId, ValueId,
 };
 
 pub type Operands = SmallVec<[ValueId; 4]>;
@@ -113,6 +113,7 @@ pub enum Op {
     AddressOf(Place),
     /// The same buffer, as a handle that cannot write.
     ReadOnly(ValueId),
+    Texture(TextureOp, Operands),
 
     Call {
         callee: FuncId,
@@ -314,6 +315,14 @@ pub enum HostOp {
     BufferFill,
     /// `(destination: buffer, source: buffer)`. The lengths must be equal.
     BufferCopy,
+    /// `(Device, [u32; 10]) -> texture` of zeros. The words are those of the C ABI's `SlangTextureInfo`.
+    TextureCreate,
+    /// `(Device, path: String) -> texture`
+    TextureLoadPng,
+    /// `(texture, path: String)`
+    TextureSavePng,
+    /// `(index: u32, length: u32)`: the fault of an index that is out of range.
+    CheckIndex,
     /// `(String, String) -> String`
     StringConcat,
     /// `(String, String) -> bool`

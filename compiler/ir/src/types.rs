@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use crate::layout::{MatrixOrder, Rules};
-use crate::{Id, define_id};
+use crate::{Id, TextureType, define_id};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
 pub enum Scalar {
@@ -135,6 +135,12 @@ pub enum Type {
     Struct(Arc<StructType>),
     /// A handle. Copies name the same memory, and the zero value names none.
     Buffer(BufferType),
+    /// A handle, as a buffer is.
+    Texture(TextureType),
+    /// Says how a texture is sampled. The zero value is not set.
+    Sampler {
+        compares: bool,
+    },
     /// A handle to a strided tensor with elements of the given type.
     Tensor(TypeId),
     /// A host-only handle.
@@ -283,7 +289,16 @@ impl Types {
     /// Whether the type holds no handle, so that its bytes are all there is to it.
     pub fn is_plain_data(&self, id: TypeId) -> bool {
         let is_handle = |ty: &Type| {
-            matches!(ty, Type::Buffer(_) | Type::Tensor(_) | Type::Device | Type::String | Type::List)
+            matches!(
+                ty,
+                Type::Buffer(_)
+                    | Type::Texture(_)
+                    | Type::Sampler { .. }
+                    | Type::Tensor(_)
+                    | Type::Device
+                    | Type::String
+                    | Type::List
+            )
         };
         self.find_part(id, &is_handle).is_none()
     }
@@ -301,6 +316,9 @@ impl Types {
                 let prefix = if buffer.access == Access::ReadWrite { "RW" } else { "" };
                 format!("{prefix}StructuredBuffer<{}>", self.display(buffer.element))
             }
+            Type::Texture(texture) => texture.display(self),
+            Type::Sampler { compares: false } => "SamplerState".into(),
+            Type::Sampler { compares: true } => "SamplerComparisonState".into(),
             Type::Tensor(element) => format!("TensorView<{}>", self.display(*element)),
             Type::Device => "Device".into(),
             Type::String => "String".into(),

@@ -94,6 +94,7 @@ macro_rules! visitors {
                     | Op::Wave(_, operands)
 | Op::Fragment(_, operands)
                     | Op::Tensor(_, operands)
+                    | Op::Texture(_, operands)
                     | Op::Host(_, operands)
                     | Op::Print(_, operands) => operands.into_iter().for_each(visit),
                     Op::Select { condition, accept, reject } => [condition, accept, reject].into_iter().for_each(visit),

@@ -102,6 +102,7 @@ impl Sweep<'_> {
             Op::If { accept, reject, .. } => accept.is_empty() && reject.is_empty(),
             Op::Block { body, .. } => body.is_empty(),
             Op::Wave(..) | Op::Fragment(..) => is_unused,
+            Op::Texture(op, _) => is_unused && !op.writes(),
             op => is_unused && op.is_pure(),
         }
     }

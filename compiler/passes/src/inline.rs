@@ -148,7 +148,9 @@ fn summarize(module: &Module, id: FuncId) -> Summary {
         || holds_buffer(function.result)
         || function.params.iter().any(|param| holds_buffer(param.ty))
         || contains(&function.body, &mut |op| {
-            let mut found = false;
+            // Each stage samples in its own way.
+            let mut found =
+                module.kernels.len() > 1 && matches!(op, Op::Texture(op, _) if op.takes_derivatives());
             op.for_each_place(|place| found |= is_buffer_static(place));
             found
         });

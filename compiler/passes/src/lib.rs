@@ -14,6 +14,7 @@ mod resolve_buffers;
 pub mod rewrite;
 mod simplify;
 mod split_aggregates;
+mod texture_words;
 mod unroll;
 
 use slang_abi::KernelInfo;
@@ -34,7 +35,7 @@ pub use unroll::unroll_loops;
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
     pub inline: Inline,
-    /// Whether to run [`guard_bounds`].
+    /// Whether to run [`guard_bounds`], and to reach textures as our runtime keeps them on a GPU too.
     pub guard_bounds: bool,
     /// For kernels that have none of their own.
     pub default_group_size: [u32; 3],
@@ -59,6 +60,8 @@ pub struct LoweredKernel {
     pub interface: Interface,
     /// The `Space::Parameter` global of each of `interface.slots`.
     pub slots: Vec<GlobalId>,
+    /// The same, except that a texture or sampler is itself here where `slots` has its words or bits.
+    pub handles: Vec<GlobalId>,
     pub info: KernelInfo,
 }
 
@@ -71,6 +74,10 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
 
     let mut slots = bind_parameters(&mut module, &interfaces)?;
     check(&module, "bind_parameters");
+
+    let (handles, has_words) = (slots.clone(), options.guard_bounds || !target.has_samplers());
+    let views = texture_words::choose_words(&mut module, &mut slots, has_words);
+    slots.extend(handles);
 
     let uses_pointers = pointers::uses_pointers(&module);
     let mut inliner = Inliner::new(&module, if uses_pointers { Inline::Everything } else { options.inline });
@@ -89,7 +96,10 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
         check(&module, "resolve_pointers");
     }
 
-    for function in resolve_buffers(&mut module) {
+    if !has_words {
+        texture_words::refuse_casts(&module)?;
+    }
+    for function in resolve_buffers(&mut module, &views) {
         optimize(&mut module, function, Side::Device);
     }
     check(&module, "resolve_buffers");
@@ -101,9 +111,10 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
     dead_items::remove_dead_globals(&mut module, &mut interfaces, &mut slots);
 
     let kernels = module.kernels.ids().zip(interfaces).map(|(kernel, interface)| {
+        let handles = std::mem::take(&mut slots[module.kernels.len() + kernel.index()]);
         let slots = std::mem::take(&mut slots[kernel.index()]);
-        let info = kernel_info::kernel_info(&module, kernel, &interface, &slots);
-        LoweredKernel { interface, slots, info }
+        let info = kernel_info::kernel_info(&module, kernel, &interface, &slots, &handles);
+        LoweredKernel { interface, slots, handles, info }
     });
     Ok(Lowered { kernels: kernels.collect(), module })
 }

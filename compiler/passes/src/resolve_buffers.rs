@@ -1,37 +1,47 @@
-//! Turns the buffer handles that `simplify` could not follow into tags.
+//! Turns the handles that `simplify` could not follow into tags: buffers, textures and samplers.
 //!
 //! Precondition:  parameters are bound, and no handle enters or leaves a function (see `inline`).
-//! Postcondition: no value, local or `static` holds a buffer, and no place has a `Root::Buffer`.
+//! Postcondition: no local or `static` holds a handle, no value is a buffer, and no place has a
+//!                `Root::Buffer`. A texture or sampler is the load of a global, for an `Op::Texture`.
 //!
-//! A tag is the number of a buffer's global, plus one; zero names no buffer. An access through a tag
-//! is a switch over the buffers of that type whose handles the function takes.
+//! A tag is the number of a handle's global, plus one; zero names nothing. An access through a tag is
+//! a switch over the globals of that type whose handles the function takes.
 
 use rustc_hash::FxHashMap;
 use slang_ir::{
-    Access, BufferType, Builder, Case, FuncId, GlobalId, Id, Inst, Module, Op, Place, Root, Space,
-    StructType, Type, TypeId, Types, ValueId, walk,
+    Access, Builder, Case, FuncId, GlobalId, Id, Inst, Module, Op, Place, Root, Space, StructType,
+    TextureAccess, TextureOp, TextureType, Type, TypeId, Types, ValueId, walk,
 };
+use smallvec::SmallVec;
 
 use crate::rewrite::expand;
+use crate::texture_words::Views;
 
 /// Returns the functions that it changed.
-pub fn resolve_buffers(module: &mut Module) -> Vec<FuncId> {
+pub fn resolve_buffers(module: &mut Module, views: &Views) -> Vec<FuncId> {
     let changed: Vec<_> = module.functions.ids().filter(|&id| holds_handles(module, id)).collect();
     let mut tagged = FxHashMap::default();
     for &id in &changed {
-        let candidates = taken_handles(module, id);
+        let mut resolver =
+            Resolver { candidates: taken_handles(module, id, views), tags: FxHashMap::default() };
         // Handles keep their types to the end, so the original of a replaced one can still say what it was.
-        let mut tags = FxHashMap::default();
-        expand(module, id, |builder, inst| resolve(builder, inst, &candidates, &mut tags));
+        let old_values = module.functions[id].values.len();
+        expand(module, id, |builder, inst| resolver.resolve(builder, inst));
         let Module { functions, types, .. } = module;
         let function = &mut functions[id];
-        function.values.values_mut().for_each(|value| value.ty = with_tags(types, value.ty, &mut tagged));
+        for value in function.values.values_mut().take(old_values) {
+            value.ty = with_tags(types, value.ty, &mut tagged);
+        }
         function.locals.values_mut().for_each(|local| local.ty = with_tags(types, local.ty, &mut tagged));
     }
     for global in module.globals.values_mut().filter(|global| !matches!(global.space, Space::Parameter(_))) {
         global.ty = with_tags(&mut module.types, global.ty, &mut tagged);
     }
     changed
+}
+
+fn is_tagged(ty: &Type) -> bool {
+    matches!(ty, Type::Buffer(_) | Type::Texture(_) | Type::Sampler { .. })
 }
 
 fn holds_handles(module: &Module, id: FuncId) -> bool {
@@ -44,83 +54,161 @@ fn holds_handles(module: &Module, id: FuncId) -> bool {
     found
 }
 
-/// The bound buffer whose handle `op` loads.
-fn handle_source(module: &Module, op: &Op) -> Option<(GlobalId, BufferType)> {
+/// The shader parameter whose handle `op` loads.
+fn handle_source(module: &Module, op: &Op) -> Option<GlobalId> {
     let Op::Load(Place { root: Root::Global(id), path }) = op else { return None };
-    match (module.globals[*id].space, &module.types[module.globals[*id].ty]) {
-        (Space::Parameter(_), Type::Buffer(ty)) if path.is_empty() => Some((*id, *ty)),
-        _ => None,
-    }
+    let global = &module.globals[*id];
+    (matches!(global.space, Space::Parameter(_)) && path.is_empty() && is_tagged(&module.types[global.ty]))
+        .then_some(*id)
 }
 
-fn taken_handles(module: &Module, id: FuncId) -> Vec<(GlobalId, BufferType)> {
-    let mut buffers = Vec::new();
-    walk(&module.functions[id].body, &mut |inst| buffers.extend(handle_source(module, &inst.op)));
-    buffers.sort_unstable_by_key(|&(global, _)| global);
-    buffers.dedup();
-    buffers
+/// Each global with its tag. A view has the tag of its texture or sampler.
+fn taken_handles(module: &Module, id: FuncId, views: &Views) -> Vec<(u32, GlobalId)> {
+    let mut taken = Vec::new();
+    walk(&module.functions[id].body, &mut |inst| taken.extend(handle_source(module, &inst.op)));
+    taken.sort_unstable();
+    taken.dedup();
+    let with_view = |global| {
+        [Some(global), views.get(&global).copied()].into_iter().flatten().map(move |it| (tag_of(global), it))
+    };
+    taken.into_iter().flat_map(with_view).collect()
 }
 
 fn tag_of(global: GlobalId) -> u32 {
     global.index() as u32 + 1
 }
 
-fn resolve(
-    builder: &mut Builder,
-    mut inst: Inst,
-    candidates: &[(GlobalId, BufferType)],
-    tags: &mut FxHashMap<ValueId, ValueId>,
-) -> Option<ValueId> {
-    let mut accessed = None;
-    inst.op.for_each_place(|place| {
-        if let Root::Buffer(handle) = place.root
-            && let Type::Buffer(ty) = builder.module.types[builder.type_of(handle)]
-        {
-            accessed = Some((tags.get(&handle).copied().unwrap_or(handle), ty));
+/// Whether a global of the first type can be what a value of the second names.
+fn fits(global: &Type, wanted: &Type) -> bool {
+    match (global, wanted) {
+        (Type::Buffer(global), Type::Buffer(wanted)) => {
+            (global.element, global.rules) == (wanted.element, wanted.rules)
+                && (wanted.access == Access::Read || global.access == wanted.access)
         }
-    });
-    inst.op.for_each_operand_mut(|value| *value = tags.get(value).copied().unwrap_or(*value));
-    let tag = match inst.op {
-        Op::ReadOnly(tag) => Some(tag),
-        _ => handle_source(builder.module, &inst.op).map(|(global, _)| builder.u32(tag_of(global))),
-    };
-    if let (Some(handle), Some(tag)) = (inst.result, tag) {
-        tags.insert(handle, tag);
-        return None;
+        (Type::Texture(global), Type::Texture(wanted)) if global.access == TextureAccess::ReadWrite => {
+            TextureType { access: wanted.access, ..*global } == *wanted
+        }
+        _ => global == wanted,
     }
-    let Some((selector, wanted)) = accessed else {
-        builder.append(inst);
-        return None;
-    };
-
-    let result_type = inst.result.map(|result| builder.type_of(result));
-    let outcome = result_type.map(|ty| {
-        let zero = builder.zero(ty);
-        builder.spill(zero)
-    });
-    let fits = |ty: &BufferType| {
-        (ty.element, ty.rules) == (wanted.element, wanted.rules)
-            && (wanted.access == Access::Read || ty.access == wanted.access)
-    };
-    let cases = candidates.iter().filter(|(_, ty)| fits(ty)).map(|&(global, _)| {
-        let mut op = inst.op.clone();
-        op.for_each_place_mut(|place| place.root = Root::Global(global));
-        let body = builder.nested(|builder| match outcome.clone().zip(result_type) {
-            Some((outcome, ty)) => {
-                let value = builder.value(op, ty);
-                builder.store(outcome, value);
-            }
-            None => builder.effect(op),
-        });
-        Case { values: vec![tag_of(global).into()], body }
-    });
-    let cases = cases.collect();
-    let label = builder.function.new_label();
-    builder.effect(Op::Switch { label, selector, cases, default: Vec::new() });
-    outcome.map(|place| builder.load(place))
 }
 
-/// The type with a `u32` in place of each buffer.
+/// A tag, and the type of what it names.
+type Choice = (ValueId, TypeId);
+
+type Operation<'a> = &'a dyn Fn(&mut Builder, &[GlobalId]) -> Op;
+
+struct Resolver {
+    candidates: Vec<(u32, GlobalId)>,
+    tags: FxHashMap<ValueId, ValueId>,
+}
+
+impl Resolver {
+    fn tag(&self, handle: ValueId) -> ValueId {
+        self.tags.get(&handle).copied().unwrap_or(handle)
+    }
+
+    fn resolve(&mut self, builder: &mut Builder, mut inst: Inst) -> Option<ValueId> {
+        let result_type = inst.result.map(|result| builder.type_of(result));
+        let mut choices = SmallVec::<[Choice; 2]>::new();
+        let mut choose = |handle| choices.push((self.tag(handle), builder.type_of(handle)));
+        match &inst.op {
+            Op::Texture(TextureOp::Cast, operands) if result_type == Some(TypeId::U32) => {
+                choices.push((self.tag(operands[0]), TypeId::U32))
+            }
+            Op::Texture(op, operands) if op.needs_hardware() => {
+                let is_handle = |value: &ValueId| is_tagged(&builder.module.types[builder.type_of(*value)]);
+                operands.iter().copied().take_while(is_handle).for_each(choose)
+            }
+            op => op.for_each_place(|place| {
+                if let Root::Buffer(handle) = place.root {
+                    choose(handle);
+                }
+            }),
+        }
+        inst.op.for_each_operand_mut(|value| *value = self.tag(*value));
+        if choices.is_empty() {
+            let tag = match &inst.op {
+                Op::ReadOnly(tag) => Some(*tag),
+                Op::Texture(TextureOp::Cast, operands) => Some(operands[0]),
+                op => handle_source(builder.module, op).map(|global| builder.u32(tag_of(global))),
+            };
+            match inst.result.zip(tag) {
+                Some((handle, tag)) => _ = self.tags.insert(handle, tag),
+                None => builder.append(inst),
+            }
+            return None;
+        }
+
+        let access = |builder: &mut Builder, globals: &[GlobalId]| {
+            let whole = |global: &GlobalId| Place::new(Root::Global(*global));
+            let mut op = inst.op.clone();
+            match &mut op {
+                Op::Texture(TextureOp::Cast, _) => return Op::Load(whole(&globals[0])),
+                Op::Texture(_, operands) => operands
+                    .iter_mut()
+                    .zip(globals)
+                    .for_each(|(operand, global)| *operand = builder.load(whole(global))),
+                op => op.for_each_place_mut(|place| place.root = Root::Global(globals[0])),
+            }
+            op
+        };
+        self.dispatch(builder, &choices, &mut Vec::new(), result_type, &access)
+    }
+
+    /// Performs `access` on the globals that `choices` name. `chosen` are those of the first few.
+    fn dispatch(
+        &self,
+        builder: &mut Builder,
+        choices: &[Choice],
+        chosen: &mut Vec<GlobalId>,
+        result: Option<TypeId>,
+        access: Operation<'_>,
+    ) -> Option<ValueId> {
+        let Some(&(selector, wanted)) = choices.get(chosen.len()) else {
+            let op = access(builder, chosen);
+            return match result {
+                Some(ty) => Some(builder.value(op, ty)),
+                None => {
+                    builder.effect(op);
+                    None
+                }
+            };
+        };
+        let (module, known) = (&*builder.module, builder.function.literal(selector));
+        let is_possible = |&(tag, global): &(u32, GlobalId)| {
+            known.is_none_or(|known| known.bits() == tag.into())
+                && fits(&module.types[module.globals[global].ty], &module.types[wanted])
+        };
+        let possible: Vec<_> = self.candidates.iter().copied().filter(is_possible).collect();
+        let mut with = |builder: &mut Builder, global| {
+            chosen.push(global);
+            let value = self.dispatch(builder, choices, chosen, result, access);
+            chosen.pop();
+            value
+        };
+        if let (Some(_), &[(_, only)]) = (known, &possible[..]) {
+            return with(builder, only);
+        }
+        let outcome = result.map(|ty| {
+            let zero = builder.zero(ty);
+            builder.spill(zero)
+        });
+        let cases = possible.into_iter().map(|(tag, global)| {
+            let body = builder.nested(|builder| {
+                if let Some((value, outcome)) = with(builder, global).zip(outcome.clone()) {
+                    builder.store(outcome, value);
+                }
+            });
+            Case { values: vec![tag.into()], body }
+        });
+        let cases = cases.collect();
+        let label = builder.function.new_label();
+        builder.effect(Op::Switch { label, selector, cases, default: Vec::new() });
+        outcome.map(|place| builder.load(place))
+    }
+}
+
+/// The type with a `u32` in place of each handle.
 fn with_tags(types: &mut Types, ty: TypeId, done: &mut FxHashMap<TypeId, TypeId>) -> TypeId {
     if types.is_plain_data(ty) {
         return ty;
@@ -129,7 +217,7 @@ fn with_tags(types: &mut Types, ty: TypeId, done: &mut FxHashMap<TypeId, TypeId>
         return tagged;
     }
     let tagged = match types[ty].clone() {
-        Type::Buffer(_) => TypeId::U32,
+        handle if is_tagged(&handle) => TypeId::U32,
         Type::Array(element, length) => {
             let element = with_tags(types, element, done);
             types.intern(Type::Array(element, length))

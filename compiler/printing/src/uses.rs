@@ -82,6 +82,9 @@ impl Scan<'_> {
                 self.defined[result] = self.now;
                 match inst.op {
                     Op::Load(ref place) => self.loads.push((result, place.root)),
+                    Op::Texture(_, ref operands) => {
+                        self.views.extend(operands.first().map(|&handle| (result, handle)))
+                    }
                     Op::Extract(whole, _) | Op::ReadOnly(whole) => self.views.push((result, whole)),
                     _ => {}
                 }

@@ -9,13 +9,14 @@ use std::sync::{Arc, Mutex};
 
 use super::copies::Copies;
 use crate::host::ffi::{BufferHead, Window};
-use crate::{Device, Error, ErrorKind, lock};
+use crate::{Device, Error, ErrorKind, TextureInfo, lock};
 
 /// The head comes first, so that a handle of the C ABI points at both.
 #[repr(C)]
 struct Shared {
     head: BufferHead,
     stride: usize,
+    texture: Option<TextureInfo>,
     copies: Mutex<Copies>,
 }
 
@@ -35,6 +36,15 @@ pub struct RawBuffer(Arc<Shared>);
 impl RawBuffer {
     /// Makes `count` elements of `stride` zero bytes each.
     pub fn new(device: &Device, stride: usize, count: usize) -> Result<Self, Error> {
+        Self::allocate(device, stride, count, None)
+    }
+
+    pub(crate) fn allocate(
+        device: &Device,
+        stride: usize,
+        count: usize,
+        texture: Option<TextureInfo>,
+    ) -> Result<Self, Error> {
         let refuse = |why: &str| {
             let message = format!("cannot allocate a buffer of {count} elements of {stride} bytes: {why}");
             Error::new(ErrorKind::Allocation, message)
@@ -44,7 +54,7 @@ impl RawBuffer {
             stride.checked_mul(count).and_then(Copies::new).ok_or_else(|| refuse("out of memory"))?;
         copies.mirror_on(device)?;
         let head = BufferHead::new(copies.host().start().as_ptr(), elements);
-        Ok(Self(Arc::new(Shared { head, stride, copies: Mutex::new(copies) })))
+        Ok(Self(Arc::new(Shared { head, stride, texture, copies: Mutex::new(copies) })))
     }
 
     /// Makes a buffer of the bytes of a file, which must be a whole number of elements.
@@ -87,6 +97,11 @@ impl RawBuffer {
         self.stride() * self.count() as usize
     }
 
+    /// What it is, if it holds the words of a texture.
+    pub fn texture(&self) -> Option<&TextureInfo> {
+        self.0.texture.as_ref()
+    }
+
     /// Whether both name the same memory.
     pub fn is(&self, other: &RawBuffer) -> bool {
         Arc::ptr_eq(&self.0, &other.0)
@@ -113,10 +128,15 @@ impl RawBuffer {
             self.overwrite(|all| all.copy_from_slice(bytes));
             return Ok(());
         }
+        self.edit(range, |part| part.copy_from_slice(bytes))
+    }
+
+    pub(crate) fn edit(&self, range: Range<usize>, change: impl FnOnce(&mut [u8])) -> Result<(), Error> {
+        let range = self.range(range.start, range.len())?;
         self.update(|copies| {
             copies.prepare_write(range.clone())?;
             // SAFETY: The range is in the buffer, and the lock is held.
-            unsafe { copies.host().bytes_mut(range) }.copy_from_slice(bytes);
+            change(unsafe { copies.host().bytes_mut(range) });
             Ok(())
         })
     }
@@ -200,7 +220,7 @@ impl RawBuffer {
         Ok(offset..end)
     }
 
-    fn view<R>(&self, range: Range<usize>, look: impl FnOnce(&[u8]) -> R) -> Result<R, Error> {
+    pub(crate) fn view<R>(&self, range: Range<usize>, look: impl FnOnce(&[u8]) -> R) -> Result<R, Error> {
         self.update(|copies| {
             copies.prepare_read(range.clone())?;
             // SAFETY: Callers pass a range of the buffer, and the lock is held.

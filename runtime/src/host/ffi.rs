@@ -134,4 +134,9 @@ pub struct Api {
     pub stack_remaining: extern "C" fn() -> usize,
     pub half_from_double: extern "C" fn(number: f64) -> u16,
     pub half_to_double: extern "C" fn(bits: u16) -> f64,
+
+    pub texture_create:
+        unsafe extern "C" fn(device: Device, info: *const [u32; 10], texture: *mut Buffer) -> Status,
+    pub texture_load_png: unsafe extern "C" fn(device: Device, path: Str, texture: *mut Buffer) -> Status,
+    pub texture_save_png: unsafe extern "C" fn(texture: Buffer, path: Str) -> Status,
 }

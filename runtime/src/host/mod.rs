@@ -13,7 +13,7 @@ pub use heap::*;
 pub use slang_abi::manifest::FORMAT_VERSION;
 pub use support::*;
 
-use crate::{Blob, Buffer, Error, c_api};
+use crate::{Blob, Buffer, Error, ErrorKind, Sampler, Texture, c_api};
 
 /// The contents of `mod rt` in host code that is compiled without this crate.
 pub fn standalone_source() -> &'static str {
@@ -89,6 +89,25 @@ impl<T: Pod> TryFrom<Handle<T>> for Buffer<T> {
         let raw = unsafe { c_api::buffer(handle.raw()) }?;
         Ok(Buffer::from_raw((*raw).clone()))
     }
+}
+
+impl Handle<u32> {
+    /// A texture as host code holds it, for a field of a struct.
+    pub fn of_texture(texture: &Texture) -> Self {
+        Self::adopt(texture.raw().clone().into_handle())
+    }
+}
+
+impl TryFrom<Handle<u32>> for Texture {
+    type Error = Error;
+
+    fn try_from(handle: Handle<u32>) -> std::result::Result<Self, Error> {
+        Buffer::try_from(handle)?.raw().clone().try_into()
+    }
+}
+
+pub fn sampler_of(bits: u32) -> std::result::Result<Sampler, Error> {
+    Sampler::from_bits(bits).ok_or_else(|| Error::new(ErrorKind::Range, "the sampler is not set"))
 }
 
 impl From<&'static crate::Program> for Program {

@@ -271,6 +271,14 @@ impl Device {
         call!(buffer_load(self.0, size_of::<T>(), path.raw()) -> _).map(Handle::adopt)
     }
 
+    pub fn texture(self, info: &[u32; 10]) -> Result<Handle<u32>> {
+        call!(texture_create(self.0, info) -> _).map(Handle::adopt)
+    }
+
+    pub fn load_png(self, path: &Text) -> Result<Handle<u32>> {
+        call!(texture_load_png(self.0, path.raw()) -> _).map(Handle::adopt)
+    }
+
     pub fn launch(
         self,
         program: Program,
@@ -382,6 +390,10 @@ impl<T: Pod> Handle<T> {
 
     pub fn save(&self, path: &Text) -> Result<()> {
         call!(buffer_save(self.raw(), path.raw()))
+    }
+
+    pub fn save_png(&self, path: &Text) -> Result<()> {
+        call!(texture_save_png(self.raw(), path.raw()))
     }
 
     pub fn bind(&self) -> Bound<'_> {

@@ -7,6 +7,7 @@ use wgpu::BufferUsages as Usages;
 
 use super::buffer_of;
 use super::gpu::Gpu;
+use super::images::{self, Handle, Samplers};
 use super::kernel::Pipeline;
 use crate::backend::{Launch, Storage};
 use crate::{Error, ErrorKind};
@@ -16,6 +17,9 @@ const BLOCKS_SIZE: u64 = 256 << 10;
 
 /// How many submissions the host may run ahead. It bounds the memory that a loop without a wait takes.
 const MAX_IN_FLIGHT: u32 = 16;
+
+/// A pipeline, its buffers, and its images and samplers by their bindings.
+type Bound = (wgpu::ComputePipeline, Vec<wgpu::Buffer>, Vec<(u32, Handle)>);
 
 struct Dispatch {
     pipeline: wgpu::ComputePipeline,
@@ -30,7 +34,8 @@ pub(super) struct Batch {
     blocks: Vec<u8>,
     block_buffer: wgpu::Buffer,
     /// Kept for one batch only, since a bind group keeps its buffers alive.
-    bind_groups: HashMap<(wgpu::ComputePipeline, Vec<wgpu::Buffer>), wgpu::BindGroup>,
+    bind_groups: HashMap<Bound, wgpu::BindGroup>,
+    pub samplers: Samplers,
     /// The bytes that uploads have staged since the last submission.
     pub staged: usize,
     /// The submissions since the last wait.
@@ -50,6 +55,7 @@ impl Batch {
             blocks: Vec::new(),
             block_buffer: block_buffer(gpu, BLOCKS_SIZE)?,
             bind_groups: HashMap::new(),
+            samplers: Samplers::new(),
             staged: 0,
             in_flight: 0,
             is_busy: false,
@@ -58,7 +64,7 @@ impl Batch {
 
     /// Whether a launch that is not yet submitted binds `buffer`.
     pub fn binds(&self, buffer: &wgpu::Buffer) -> bool {
-        self.bind_groups.keys().any(|(_, buffers)| buffers.contains(buffer))
+        self.bind_groups.keys().any(|(_, buffers, _)| buffers.contains(buffer))
     }
 
     pub fn launch(&mut self, gpu: &Gpu, pipeline: &Pipeline, launch: &Launch<'_>) -> Result<(), Error> {
@@ -72,7 +78,11 @@ impl Batch {
         let lengths: Vec<_> = lengths.collect();
         let buffers =
             pipeline.buffers.iter().map(|&index| bound_buffer(gpu, pipeline, launch, index, lengths[index]));
-        let key = (pipeline.compiled.clone(), buffers.collect::<Result<Vec<_>, _>>()?);
+        let key = (
+            pipeline.compiled.clone(),
+            buffers.collect::<Result<Vec<_>, _>>()?,
+            images::prepare(gpu, self, launch)?,
+        );
 
         let count = [0, 1, 2].map(|axis| launch.grid[axis].div_ceil(size[axis]));
         let most = gpu.limits.max_compute_workgroups_per_dimension;
@@ -119,7 +129,7 @@ impl Batch {
         &mut self,
         gpu: &Gpu,
         pipeline: &Pipeline,
-        key: &(wgpu::ComputePipeline, Vec<wgpu::Buffer>),
+        key: &Bound,
         block_size: u32,
     ) -> Result<wgpu::BindGroup, Error> {
         if let Some(known) = self.bind_groups.get(key) {
@@ -136,7 +146,12 @@ impl Batch {
             binding: buffer_binding(index as u32),
             resource: buffer.as_entire_binding(),
         });
-        let entries: Vec<_> = pipeline.has_block.then_some(block).into_iter().chain(buffers).collect();
+        let handles = key
+            .2
+            .iter()
+            .map(|(binding, handle)| wgpu::BindGroupEntry { binding: *binding, resource: handle.resource() });
+        let entries: Vec<_> =
+            pipeline.has_block.then_some(block).into_iter().chain(buffers).chain(handles).collect();
         let descriptor = wgpu::BindGroupDescriptor {
             label: Some(&pipeline.name),
             layout: &pipeline.layout,

@@ -46,7 +46,7 @@ impl Gpu {
         let adapter = pollster::block_on(request).map_err(|error| unavailable(&error))?;
         let request = adapter.request_device(&wgpu::DeviceDescriptor {
             required_features: adapter.features()
-                & Feature::ALL.into_iter().map(wgpu_feature).fold(Features::empty(), Features::union),
+                & Feature::ALL.into_iter().map(wgpu_feature).fold(super::images::FEATURES, Features::union),
             required_limits: adapter.limits(),
             ..Default::default()
         });

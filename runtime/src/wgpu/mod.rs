@@ -2,6 +2,7 @@
 
 mod batch;
 mod gpu;
+mod images;
 mod kernel;
 mod merge;
 mod transfer;
@@ -30,8 +31,18 @@ struct Wgpu {
     readback: Mutex<Option<wgpu::Buffer>>,
 }
 
-fn buffer_of(memory: &Memory) -> &wgpu::Buffer {
+struct Allocation {
+    buffer: wgpu::Buffer,
+    /// For a texture that is sampled in hardware.
+    image: images::Image,
+}
+
+fn allocation_of(memory: &Memory) -> &Allocation {
     memory.downcast_ref().expect("the memory is this device's")
+}
+
+fn buffer_of(memory: &Memory) -> &wgpu::Buffer {
+    &allocation_of(memory).buffer
 }
 
 fn kernel_of<'a>(launch: &Launch<'a>) -> &'a Kernel {
@@ -80,10 +91,12 @@ impl Backend for Wgpu {
 impl DeviceMemory for Wgpu {
     fn allocate(&self, size: usize) -> Result<Memory, Error> {
         use wgpu::BufferUsages as Usages;
-        Ok(Box::new(self.gpu.buffer(size as u64, Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)?))
+        let buffer = self.gpu.buffer(size as u64, Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)?;
+        Ok(Box::new(Allocation { buffer, image: images::Image::default() }))
     }
 
     fn upload(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<(), Error> {
+        allocation_of(memory).image.note_write();
         transfer::upload(self, buffer_of(memory), offset, bytes)
     }
 

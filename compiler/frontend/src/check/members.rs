@@ -17,7 +17,7 @@ const INTERFACE_DISTANCE: u32 = 500;
 
 impl<'a> Checker<'a> {
     /// The members of `ty`, those that it has through interfaces too.
-    pub(super) fn members(&mut self, ty: Ty<'a>, name: &'a str) -> Candidates<'a> {
+    pub fn members(&mut self, ty: Ty<'a>, name: &'a str) -> Candidates<'a> {
         let mut found = self.own_members(ty, name);
         for member in self.in_table(&self.defs.interface_members, name) {
             for conformance in self.conformances(ty, self.defs[member].parent) {

@@ -49,6 +49,9 @@ impl<'a> Lowering<'a, '_> {
     ) -> Lowered<Option<ValueId>> {
         let result = self.checker.signature(callee.def).result;
         let result = self.checker.instantiate(result, callee);
+        if let Some(method) = self.texel_atomic(callee, &args) {
+            return self.call_texel_atomic(method, args);
+        }
         if let Some(name) = self.checker.intrinsic(callee.def) {
             return self.intrinsic(name, callee, args, result);
         }

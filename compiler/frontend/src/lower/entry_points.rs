@@ -105,6 +105,7 @@ impl<'a> Lowering<'a, '_> {
             }
             if !is_varying {
                 self.admit(written.ty)?;
+                self.note_formats(Some(syntax.name.text), param.name.text, decl.attributes, written.ty)?;
                 args.push((self.parameter(param.name.text, written.ty, Mode::In)?, Mode::In));
                 sources.push(Source::Uniform(self.stated_binding(decl, item.def)));
                 continue;

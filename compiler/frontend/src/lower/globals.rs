@@ -37,6 +37,8 @@ impl<'a> Lowering<'a, '_> {
         let space = match () {
             _ if self.checker.is_shader_parameter(item.def) => {
                 self.admit(ty)?;
+                let attributes = self.checker.defs[item.def].syntax.attributes;
+                self.note_formats(None, &self.checker.show_item(item), attributes, ty)?;
                 Space::Parameter(self.stated_binding(self.checker.defs[item.def].syntax, item.def))
             }
             _ if self.checker.is_specialized(item.def) => {

@@ -22,6 +22,10 @@ fn host_op(name: &str) -> Option<HostOp> {
         "buffer_save" => HostOp::BufferSave,
         "buffer_fill" => HostOp::BufferFill,
         "buffer_copy" => HostOp::BufferCopy,
+        "texture_create" => HostOp::TextureCreate,
+        "texture_load_png" => HostOp::TextureLoadPng,
+        "texture_save_png" => HostOp::TextureSavePng,
+        "check_index" => HostOp::CheckIndex,
         "string_concat" => HostOp::StringConcat,
         "string_equal" => HostOp::StringEqual,
         "string_length" => HostOp::StringLength,
@@ -110,6 +114,12 @@ impl<'a> Lowering<'a, '_> {
                 Ok(this.b.value(Op::Fragment(op, row.into()), this.b.type_of(row[0])))
             };
             return self.by_rows(&operands, of_row).map(Some);
+        }
+        if let Some(op) = name.strip_prefix("texture_").and_then(slang_ir::TextureOp::from_name) {
+            return self.texture_intrinsic(op, &operands, ty);
+        }
+        if let Some(name) = name.strip_prefix("texel_") {
+            return self.texel_intrinsic(name, operands[0], ty).map(Some);
         }
         if let Some(value) = system_value(name) {
             return Ok(Some(self.system_value(value)));

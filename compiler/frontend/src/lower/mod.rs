@@ -18,6 +18,7 @@ mod references;
 mod roots;
 mod stage_io;
 mod statements;
+mod textures;
 mod types;
 mod unions;
 mod varyings;

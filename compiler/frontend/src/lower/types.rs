@@ -235,6 +235,12 @@ impl<'a> Representations<'a> {
             ("TensorView", _) => Type::Tensor(element(checker, item.args[0])?),
             ("Ptr", _) => Type::Scalar(Scalar::U64),
             _ if name == "__Items" || checker.is_class(ty) => Type::List,
+            ("_Texture", _) => {
+                let texel = element(checker, item.args[0])?;
+                super::textures::texture_type(checker, types, ty, texel)?
+            }
+            ("SamplerState", _) => Type::Sampler { compares: false },
+            ("SamplerComparisonState", _) => Type::Sampler { compares: true },
             ("Device", _) => Type::Device,
             ("String", _) => Type::String,
             _ => {

@@ -14,6 +14,7 @@ mod slangc_bindings;
 mod switches;
 mod system_values;
 mod tail_breaks;
+mod textures;
 mod waves;
 
 use slang_diagnostics::Diagnostic;
@@ -88,6 +89,7 @@ pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnos
         }};
     }
 
+    textures::rewrite(&mut shader.module, is_runtime);
     pass!(plain_atomics());
     pass!(arithmetic(profile));
     if is_runtime {
@@ -96,6 +98,7 @@ pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnos
     } else {
         pass!(slangc_bindings(&kernels, input.declared_parameters, profile.dialect)?);
     }
+    pass!(textures(&kernels, profile.dialect)?);
     if is_naga {
         pass!(precise(is_runtime.then_some(&kernels[..]))?);
     }

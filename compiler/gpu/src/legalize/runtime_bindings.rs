@@ -5,7 +5,9 @@
 //!                block, ids are those of the whole grid, and threads past the grid return at once.
 
 use rustc_hash::FxHashMap;
-use slang_abi::wgpu::{BLOCK_BINDING, BlockLayout, MAX_UNIFORM_BLOCK, buffer_binding};
+use slang_abi::wgpu::{
+    BLOCK_BINDING, BlockLayout, MAX_UNIFORM_BLOCK, buffer_binding, image_binding, sampler_binding,
+};
 use slang_ir::layout::Rules;
 use slang_ir::{
     Builder, Constant, Global, GlobalId, Kernel, Op, Prim, Root, Scalar, SlotKind, Space, SystemValue,
@@ -62,6 +64,21 @@ fn bind(shader: &mut Shader, kernel: &Kernel, lowered: &LoweredKernel) {
         slots.insert(Root::Global(shared), (slot.kind, own));
     }
 
+    let mut handles = FxHashMap::default();
+    for ((slot, &handle), &view) in lowered.interface.slots.iter().zip(&lowered.handles).zip(&lowered.slots) {
+        let binding = match slot.kind {
+            _ if handle == view => continue,
+            SlotKind::Buffer { index, .. } => image_binding(&lowered.info, index as usize),
+            SlotKind::Data { offset, .. } => sampler_binding(
+                &lowered.info,
+                lowered.info.samplers.iter().take_while(|it| it.offset != offset).count(),
+            ),
+        };
+        let own = shader.module.globals.push(shader.module.globals[handle].clone());
+        shader.resources.insert(own, Resource { class: Class::Handle(None), binding, ..resource });
+        handles.insert(Root::Global(handle), own);
+    }
+
     let group_size = lowered.info.group_size;
     expand(&mut shader.module, kernel.function, |builder, mut inst| {
         match &inst.op {
@@ -96,7 +113,7 @@ fn bind(shader: &mut Shader, kernel: &Kernel, lowered: &LoweredKernel) {
             _ => {}
         }
         inst.op.for_each_place_mut(|place| {
-            if let Some(&(_, own)) = slots.get(&place.root) {
+            if let Some(&own) = slots.get(&place.root).map(|(_, own)| own).or(handles.get(&place.root)) {
                 place.root = Root::Global(own);
             }
         });

@@ -58,8 +58,14 @@ pub(super) fn run(
         entries.push(own.collect::<Vec<_>>());
     }
 
-    let mut binder =
-        Binder { shader, slots, taken: BTreeSet::new(), sets: BTreeSet::new(), moved: FxHashMap::default() };
+    let mut binder = Binder {
+        shader,
+        dialect,
+        slots,
+        taken: BTreeSet::new(),
+        sets: BTreeSet::new(),
+        moved: FxHashMap::default(),
+    };
     binder.reserve(&globals, &entries);
     binder.bind_globals(&globals);
     entries.iter().for_each(|entry| binder.bind_entry(entry, dialect));
@@ -92,9 +98,9 @@ pub(super) fn run(
     );
     match arrayed {
         Some(span) if dialect == Dialect::Naga => {
-            Err(Diagnostic::error(Code::Unsupported, "WGSL has no arrays of buffers")
+            Err(Diagnostic::error(Code::Unsupported, "WGSL has no arrays of buffers, textures or samplers")
                 .primary(span, "an element of one is used here")
-                .help("declare each buffer as a parameter of its own"))
+                .help("declare each as a parameter of its own"))
         }
         _ => Ok(()),
     }
@@ -142,6 +148,7 @@ struct Part {
 
 struct Binder<'s> {
     shader: &'s mut Shader,
+    dialect: Dialect,
     slots: FxHashMap<(Owner, Vec<u32>), GlobalId>,
     /// Bindings of set 0.
     taken: BTreeSet<u32>,
@@ -154,9 +161,13 @@ impl Binder<'_> {
         &mut self.shader.module.types
     }
 
+    fn binding_count(&mut self, ty: TypeId) -> u32 {
+        binding_count(&mut self.shader.module.types, ty, self.dialect)
+    }
+
     fn reserve(&mut self, globals: &[Parameter], entries: &[Vec<Parameter>]) {
         for parameter in globals.iter().chain(entries.iter().flatten()) {
-            let count = binding_count(self.types(), parameter.ty);
+            let count = self.binding_count(parameter.ty);
             if let Some(Binding { set: 0, index }) = parameter.explicit {
                 self.taken.extend(index..index.saturating_add(count));
             }
@@ -192,7 +203,7 @@ impl Binder<'_> {
             self.block("globalParams", span, ty, resource(Class::Uniform, at, None, rules))
         });
         for (parameter, part) in parameters.iter().zip(self.parts(parameters, block)) {
-            let count = binding_count(self.types(), parameter.ty);
+            let count = self.binding_count(parameter.ty);
             let mut next = parameter.explicit.unwrap_or_else(|| self.allocate(count));
             self.bind(part, &mut next, parameter.explicit.map(|binding| binding.set));
         }
@@ -201,7 +212,7 @@ impl Binder<'_> {
     fn bind_entry(&mut self, parameters: &[Parameter], dialect: Dialect) {
         let data = self.shared_block("EntryPointParams", parameters);
         let is_uniform = data.is_some() && dialect == Dialect::Naga;
-        let count: u32 = parameters.iter().map(|parameter| binding_count(self.types(), parameter.ty)).sum();
+        let count: u32 = parameters.iter().map(|parameter| self.binding_count(parameter.ty)).sum();
         self.sets.extend(is_uniform.then_some(0));
         let mut next = self.allocate(count + u32::from(is_uniform));
         let block = data.map(|(ty, span)| {
@@ -271,6 +282,17 @@ impl Binder<'_> {
                     .extend(slot.map(|slot| (slot, resource(class, *next, part.element, buffer.rules))));
                 next.index = next.index.saturating_add(1);
             }
+            Type::Texture(_) | Type::Sampler { .. } => {
+                let bound = resource(Class::Handle(None), *next, part.element, Rules::C);
+                self.shader.resources.extend(slot.map(|slot| (slot, bound)));
+                next.index = next.index.saturating_add(1);
+            }
+            Type::Struct(record)
+                if self.dialect == Dialect::Spirv && self.types().combined_texture(part.ty).is_some() =>
+            {
+                self.bind(member(1, record.fields[1].ty, None), &mut next.clone(), None);
+                self.bind(member(0, record.fields[0].ty, None), next, None);
+            }
             _ if is_plain(self.types(), part.ty) => match (slot, part.data) {
                 (Some(slot), Some(data)) => _ = self.moved.insert(slot, data),
                 // It takes no bytes, so there is nothing to bind.
@@ -285,7 +307,7 @@ impl Binder<'_> {
                     let data = part.data.as_ref().map(|data| data.member(index));
                     self.bind(Part { element, ..member(index, ty, data) }, &mut first.clone(), None);
                 }
-                next.index = next.index.saturating_add(binding_count(self.types(), ty));
+                next.index = next.index.saturating_add(self.binding_count(ty));
             }
             Type::Struct(record) => {
                 let (rules, mut in_own_set) = match record.role {
@@ -367,15 +389,16 @@ fn data_struct(types: &mut Types, name: &str, fields: Vec<Field>) -> Option<Type
 }
 
 /// How many bindings a type takes in the set that it is in.
-fn binding_count(types: &mut Types, ty: TypeId) -> u32 {
+fn binding_count(types: &mut Types, ty: TypeId, dialect: Dialect) -> u32 {
     match types[ty].clone() {
-        Type::Buffer(_) => 1,
-        Type::Array(element, _) => binding_count(types, element),
+        Type::Buffer(_) | Type::Texture(_) | Type::Sampler { .. } => 1,
+        _ if dialect == Dialect::Spirv && types.combined_texture(ty).is_some() => 1,
+        Type::Array(element, _) => binding_count(types, element, dialect),
         Type::Struct(record) if !matches!(record.role, StructRole::ParameterBlock(_)) => {
             let has_data =
                 record.role != StructRole::Plain && data_type(types, record.fields[0].ty).is_some();
             u32::from(has_data)
-                + record.fields.iter().map(|field| binding_count(types, field.ty)).sum::<u32>()
+                + record.fields.iter().map(|field| binding_count(types, field.ty, dialect)).sum::<u32>()
         }
         _ => 0,
     }

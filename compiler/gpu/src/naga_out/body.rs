@@ -167,6 +167,10 @@ impl Body<'_, '_> {
                 });
                 Statement::Call { function, arguments, result }
             }
+            (Op::Texture(op, operands), result) => {
+                let value = self.texture(*op, operands);
+                return result.into_iter().for_each(|result| self.values[result.index()] = value);
+            }
             (op, Some(result)) => return self.values[result.index()] = Some(self.operation(op, result)),
             (Op::Store(place, value), _) => {
                 Statement::Store { pointer: self.pointer(place), value: self.value(*value) }

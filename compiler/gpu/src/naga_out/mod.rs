@@ -4,13 +4,14 @@
 
 mod body;
 mod operations;
+mod textures;
 mod types;
 
 use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Expression, Handle, Span, StorageAccess};
 use rustc_hash::FxHashMap;
 use slang_diagnostics::Diagnostic;
-use slang_ir::{Constant, FuncId, GlobalId, Space, TypeId};
+use slang_ir::{Constant, FuncId, GlobalId, Space, Type, TypeId};
 
 use crate::internal;
 use crate::shader::{Class, Shader};
@@ -72,10 +73,19 @@ impl Output<'_> {
                 AddressSpace::Storage { access: StorageAccess::LOAD | StorageAccess::STORE }
             }
             Some(Class::Storage { writable: false }) => AddressSpace::Storage { access: StorageAccess::LOAD },
+            Some(Class::Handle(_)) => AddressSpace::Handle,
             Some(Class::Uniform) => AddressSpace::Uniform,
             Some(Class::PushConstant) => AddressSpace::Immediate,
             None if global.space == Space::Workgroup => AddressSpace::WorkGroup,
             None => AddressSpace::Private,
+        };
+        let mut handle = |inner| self.module.types.insert(naga::Type { name: None, inner }, Span::UNDEFINED);
+        let ty = match (&self.shader.module.types[global.ty], resource.map(|resource| resource.class)) {
+            (&Type::Texture(texture), Some(Class::Handle(format))) => {
+                handle(textures::image_type(texture, format))
+            }
+            (&Type::Sampler { compares }, _) => handle(naga::TypeInner::Sampler { comparison: compares }),
+            _ => self.ty(global.ty),
         };
         let has_initial = space == AddressSpace::Private && global.initial != Constant::Zero;
         let variable = naga::GlobalVariable {
@@ -83,7 +93,7 @@ impl Output<'_> {
             space,
             binding: resource
                 .map(|resource| naga::ResourceBinding { group: resource.set, binding: resource.binding }),
-            ty: self.ty(global.ty),
+            ty,
             init: has_initial.then(|| self.constant(&global.initial, global.ty)),
             memory_decorations: naga::MemoryDecorations::empty(),
         };

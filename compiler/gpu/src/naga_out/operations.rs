@@ -31,6 +31,9 @@ impl Body<'_, '_> {
                 components: members.iter().map(|&member| self.value(member)).collect(),
             },
             Op::Extract(value, index) => Expression::AccessIndex { base: self.value(value), index },
+            Op::Load(ref place) if !self.out.shader.module.types.is_plain_data(ty) => {
+                return self.pointer(place);
+            }
             Op::Load(ref place) => Expression::Load { pointer: self.pointer(place) },
             Op::BufferLength(ref place) => Expression::ArrayLength(self.pointer(place)),
             Op::Atomic { op, ref place, value } => {

@@ -3,9 +3,10 @@
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{self, MemorySemantics, Op as Code, Scope, StorageClass, Word};
+use rustc_hash::FxHashMap;
 use slang_ir::{
-    Arg, Barrier, Block, Case, Constant, FuncId, Function, Id, Inst, Op, Passing, Place, Root, Scalar, Step,
-    Type, TypeId, ValueId,
+    Arg, Barrier, Block, Case, Constant, FuncId, Function, GlobalId, Id, Inst, Op, Passing, Place, Root,
+    Scalar, Step, Type, TypeId, ValueId,
 };
 
 use super::variables::Variable;
@@ -26,6 +27,7 @@ pub(super) fn write(out: &mut Output, id: FuncId) -> Vec<Word> {
         variables: Vec::new(),
         targets: vec![Targets::default(); source.labels.len()],
         inputs: Vec::new(),
+        handles: crate::shader::handle_sources(&out.shader.module, source),
         out,
     };
     let mut signature = vec![body.out.ty(source.result)];
@@ -76,10 +78,12 @@ pub(super) struct Body<'a, 's> {
     variables: Vec<Instruction>,
     targets: Vec<Targets>,
     pub inputs: Vec<Word>,
+    /// A texture or sampler is loaded where it is used, since SPIR-V keeps a sampled image in one block.
+    pub handles: FxHashMap<ValueId, GlobalId>,
 }
 
 impl Body<'_, '_> {
-    fn push(&mut self, instruction: Instruction) {
+    pub fn push(&mut self, instruction: Instruction) {
         self.function.blocks.last_mut().expect("a block is open").instructions.push(instruction);
     }
 
@@ -192,6 +196,11 @@ impl Body<'_, '_> {
                 }));
                 let ty = self.out.ty(result.map_or(TypeId::VOID, |result| self.source.type_of(result)));
                 let id = self.emit(Code::FunctionCall, ty, ids(&operands));
+                result.iter().for_each(|result| self.values[result.index()] = id);
+            }
+            (Op::Load(_), Some(result)) if self.handles.contains_key(&result) => {}
+            (Op::Texture(op, operands), result) => {
+                let id = self.texture(*op, operands);
                 result.iter().for_each(|result| self.values[result.index()] = id);
             }
             (op, Some(result)) => self.values[result.index()] = self.operation(op, result),

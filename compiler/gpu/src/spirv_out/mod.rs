@@ -2,6 +2,7 @@
 
 mod body;
 mod operations;
+mod textures;
 mod types;
 mod variables;
 

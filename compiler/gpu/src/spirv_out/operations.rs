@@ -5,7 +5,7 @@ use rspirv::spirv::{
     Capability, Decoration, GlslStd450Op as Glsl, GroupOperation, MemorySemantics, Op as Code, Scope,
     StorageClass, Word,
 };
-use slang_ir::{AtomicOp, Constant, Op, Place, Prim, Scalar, TypeId, ValueId, WaveOp};
+use slang_ir::{AtomicOp, Constant, Op, Prim, Scalar, TypeId, ValueId, WaveOp};
 
 use super::body::Body;
 use super::{GLSL, ids};
@@ -39,7 +39,10 @@ impl Body<'_, '_> {
             Op::BufferLength(ref place) => {
                 (Code::ArrayLength, vec![Operand::IdRef(self.pointer(place).0), 0u32.into()])
             }
-            Op::Atomic { op, ref place, value } => self.atomic(op, place, value),
+            Op::Atomic { op, ref place, value } => {
+                let pointer = self.pointer(place);
+                self.atomic(op, pointer, value)
+            }
             Op::System(value) => {
                 let input = self.out.builtin(value, logical);
                 self.inputs.push(input);
@@ -139,8 +142,13 @@ impl Body<'_, '_> {
         id
     }
 
-    fn atomic(&mut self, op: AtomicOp, place: &Place, value: ValueId) -> (Code, Vec<Operand>) {
-        let ((pointer, class), scalar) = (self.pointer(place), self.lanes(value).0);
+    pub(super) fn atomic(
+        &mut self,
+        op: AtomicOp,
+        (pointer, class): (Word, StorageClass),
+        value: ValueId,
+    ) -> (Code, Vec<Operand>) {
+        let scalar = self.lanes(value).0;
         if scalar.size() == 8 {
             self.out.require(Capability::Int64Atomics);
         }

@@ -3,7 +3,7 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
 use slang_ir::layout::Rules;
-use slang_ir::{GlobalId, Space, SystemValue, Type, TypeId};
+use slang_ir::{GlobalId, Space, SystemValue, TextureAccess, Type, TypeId};
 
 use super::{Output, ids};
 use crate::shader::{Class, Resource};
@@ -61,6 +61,15 @@ impl Output<'_> {
                 StorageClass::Uniform,
                 [UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess],
             ),
+            Class::Handle(format) => {
+                let handle = self.handle_type(ty, format);
+                let variable = self.descriptor(name, StorageClass::UniformConstant, handle, resource);
+                let is_write_only = matches!(self.shader.module.types[ty], Type::Texture(it) if it.access == TextureAccess::Write);
+                if is_write_only && resource.element.is_none() {
+                    self.decorate(variable.id, Decoration::NonReadable, None);
+                }
+                return variable;
+            }
             Class::PushConstant => {
                 (StorageClass::PushConstant, [StoragePushConstant8, StoragePushConstant16])
             }
@@ -75,6 +84,10 @@ impl Output<'_> {
         }
 
         let block = self.block(ty, resource.rules);
+        self.descriptor(name, class, block, resource)
+    }
+
+    fn descriptor(&mut self, name: &str, class: StorageClass, block: Word, resource: &Resource) -> Variable {
         let id = match resource.element {
             None => self.bound_variable(name, class, block, resource),
             Some(element) => {

@@ -51,6 +51,10 @@ impl Body<'_, '_> {
                 self.values[result] = Some(self.share(buffer));
                 return;
             }
+            Op::Texture(_, operands) => {
+                self.values[result] = Some(self.share(operands[0]));
+                return;
+            }
             Op::BufferLength(place) => {
                 let Root::Buffer(buffer) = place.root else { unreachable!("host code binds no buffer") };
                 Expr::atom(format!("{}.count()", self.take(buffer).receiver()))

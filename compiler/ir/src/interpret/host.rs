@@ -47,6 +47,15 @@ pub trait Host {
     fn read(&mut self, buffer: &Self::Buffer, offset: usize, into: &mut [u8]) -> Result<(), String>;
     fn write(&mut self, buffer: &Self::Buffer, offset: usize, bytes: &[u8]) -> Result<(), String>;
 
+    /// A texture is the buffer of its words.
+    fn create_texture(
+        &mut self,
+        device: &Self::Device,
+        description: [u32; 10],
+    ) -> Result<Self::Buffer, String>;
+    fn load_png(&mut self, device: &Self::Device, path: &str) -> Result<Self::Buffer, String>;
+    fn save_png(&mut self, texture: &Self::Buffer, path: &str) -> Result<(), String>;
+
     fn parse_int(&mut self, text: &str) -> Result<i32, String>;
     fn parse_float(&mut self, text: &str) -> Result<f32, String>;
     fn argument_count(&mut self) -> u32;
@@ -166,6 +175,16 @@ impl<H: Host> HostWorld<'_, H> {
                 operands[1].encode_into(&module.types, elements(module, buffer_type).0, &mut element)?;
                 nothing(host.fill_buffer(buffer(0)?, &element)?)
             }
+            HostOp::TextureCreate => {
+                let description = std::array::from_fn(|index| operands[1].members()[index].as_u32());
+                Datum::Handle(Rc::new(host.create_texture(device()?, description)?))
+            }
+            HostOp::TextureLoadPng => Datum::Handle(Rc::new(host.load_png(device()?, text(1))?)),
+            HostOp::TextureSavePng => nothing(host.save_png(buffer(0)?, text(1))?),
+            HostOp::CheckIndex => match [0, 1].map(|position| operands[position].as_u32()) {
+                [index, length] if index < length => Datum::Nothing,
+                [index, length] => return Err(format!("index {index} is out of range for length {length}")),
+            },
             HostOp::StringConcat => Datum::Text([text(0), text(1)].concat().into()),
             HostOp::StringEqual => Datum::Scalar(Literal::bool(text(0) == text(1))),
             HostOp::StringLength => Datum::u32(text(0).len() as u32),

@@ -137,6 +137,15 @@ impl Host for Recorder {
         buffer.borrow_mut()[offset..][..bytes.len()].copy_from_slice(bytes);
         Ok(())
     }
+    fn create_texture(&mut self, _: &String, _: [u32; 10]) -> Result<Bytes, String> {
+        Err("no textures".into())
+    }
+    fn load_png(&mut self, device: &String, path: &str) -> Result<Bytes, String> {
+        self.load_buffer(device, path, 4)
+    }
+    fn save_png(&mut self, texture: &Bytes, path: &str) -> Result<(), String> {
+        self.save_buffer(texture, path)
+    }
     fn parse_int(&mut self, text: &str) -> Result<i32, String> {
         text.parse().map_err(|_| text.into())
     }

@@ -10,7 +10,7 @@ use super::memory::{self, Address, Memory, Variable, World};
 use super::{Fault, Outcome};
 use crate::{
     Arg, AtomicOp, Block, FuncId, Function, Id, Inst, Label, Literal, Module, Op, Passing, Place, Prim, Root,
-    Step, ValueId, eval,
+    Step, TextureOp, ValueId, eval,
 };
 
 /// Why [`Thread::run`] returned.
@@ -344,6 +344,11 @@ impl<'m> Thread<'m> {
             }
             Op::Extract(value, index) => self.get(*value).at(&[*index]).clone(),
             Op::ReadOnly(value) => self.get(*value).clone(),
+            Op::Texture(TextureOp::HasWords, _) => Datum::Scalar(Literal::bool(true)),
+            Op::Texture(TextureOp::Cast, operands) => match self.get(operands[0]) {
+                Datum::Nothing => Datum::zero(&module.types, ty),
+                handle => handle.clone(),
+            },
             Op::Text(text) => Datum::Text(text.as_str().into()),
             Op::Load(place) => {
                 let address = self.address(place, world)?;

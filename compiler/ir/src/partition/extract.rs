@@ -17,7 +17,12 @@ pub(super) struct Extracted {
 pub(super) fn extract(source: &Module, reach: &Reach, globals: &[GlobalId]) -> Extracted {
     let functions: FxHashMap<_, _> = renumber(reach.functions.keys().copied());
     let global_ids: FxHashMap<_, _> = renumber(globals.iter().copied());
-    let mut module = Module { types: source.types.clone(), layout: source.layout, ..Module::default() };
+    let mut module = Module {
+        types: source.types.clone(),
+        layout: source.layout,
+        formats: source.formats.clone(),
+        ..Module::default()
+    };
     module.globals =
         globals.iter().map(|&id| Global { initializer: None, ..source.globals[id].clone() }).collect();
     for global in module.globals.values_mut() {

@@ -44,6 +44,11 @@ impl Target {
         matches!(self, Self::Host | Self::Cpu | Self::Cuda)
     }
 
+    /// Whether it samples textures in hardware. The others work on their words.
+    pub fn has_samplers(self) -> bool {
+        self == Self::Wgpu || self.is_graphics()
+    }
+
     /// Why this target cannot run `op`, if it cannot.
     pub(super) fn refusal(self, module: &Module, op: &Op) -> Option<Refusal> {
         let host = self == Target::Host;
@@ -53,6 +58,7 @@ impl Target {
             }
             Op::System(_) | Op::Barrier(_) | Op::Wave(..) if host => Some(Refusal::NeedsDevice),
             Op::Fragment(..) if !self.is_graphics() => Some(Refusal::NeedsFragment),
+            Op::Texture(op, _) if op.needs_hardware() && !self.has_samplers() => Some(Refusal::NeedsDevice),
             Op::Tensor(..) if self != Target::Cuda => Some(Refusal::Cuda),
             _ => (host && names_groupshared(module, op)).then_some(Refusal::NeedsDevice),
         }

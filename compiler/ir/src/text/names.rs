@@ -2,7 +2,8 @@
 
 use crate::layout::{MatrixOrder, Rules};
 use crate::{
-    AtomicOp, ExportKind, FragmentOp, HostOp, KernelKind, Scalar, Space, SystemValue, TensorOp, WaveOp,
+    AtomicOp, ExportKind, FragmentOp, HostOp, KernelKind, Scalar, Space, SystemValue, TensorOp,
+    TextureAccess, TextureShape, WaveOp,
 };
 
 pub(super) trait Keyword: Copy + PartialEq + 'static {
@@ -39,6 +40,8 @@ keywords! {
     ExportKind { Main "main" Host "host" Anywhere "anywhere" Dispatch "dispatch" }
     AtomicOp { Add "add" Min "min" Max "max" And "and" Or "or" Xor "xor" Exchange "exchange" }
     WaveOp { Ballot "ballot" ReadFirst "read_first" ReadLane "read_lane" IsFirst "is_first" }
+    TextureShape { D1 "d1" D2 "d2" D3 "d3" Cube "cube" Buffer "buffer" }
+    TextureAccess { Read "read" ReadWrite "read_write" Write "write" }
     TensorOp { Rank "rank" Size "size" Stride "stride" Load "load" Store "store" }
     SystemValue {
         DispatchThreadId "dispatch_thread_id" GroupId "group_id" GroupThreadId "group_thread_id"
@@ -49,12 +52,17 @@ keywords! {
         DeviceOpen "device_open" DeviceName "device_name" DeviceWait "device_wait"
         BufferCreate "buffer_create" BufferLoad "buffer_load" BufferSave "buffer_save"
         BufferFill "buffer_fill" BufferCopy "buffer_copy"
+        TextureCreate "texture_create" TextureLoadPng "texture_load_png" TextureSavePng "texture_save_png"
+        CheckIndex "check_index"
         StringConcat "string_concat" StringEqual "string_equal" StringLength "string_length"
         StringToInt "string_to_int" StringToFloat "string_to_float"
         ListCreate "list_create" ListResize "list_resize" ListLength "list_length" ListSame "list_same"
         ArgsCount "args_count" ArgsGet "args_get" ClockSeconds "clock_seconds"
     }
 }
+
+/// What may follow the texel, shape and access of a texture.
+pub(super) const TEXTURE_FLAGS: [&str; 4] = ["arrayed", "multisampled", "depth", "combined"];
 
 pub(super) fn scalar_named(word: &str) -> Option<Scalar> {
     Scalar::ALL.into_iter().find(|scalar| scalar.name() == word)
@@ -69,8 +77,18 @@ pub(super) fn numeric_type(word: &str) -> Option<(Scalar, Vec<u32>)> {
 }
 
 pub(super) fn is_type_keyword(word: &str) -> bool {
-    matches!(word, "void" | "buffer" | "rw_buffer" | "tensor" | "device" | "string")
-        || numeric_type(word).is_some()
+    matches!(
+        word,
+        "void"
+            | "buffer"
+            | "rw_buffer"
+            | "tensor"
+            | "texture"
+            | "sampler"
+            | "comparison_sampler"
+            | "device"
+            | "string"
+    ) || numeric_type(word).is_some()
 }
 
 pub(super) fn is_word_char(c: char) -> bool {

@@ -6,12 +6,13 @@ use rustc_hash::FxHashMap;
 use slang_diagnostics::Span;
 
 use super::lexer::{Cursor, Name, Parsed, Token};
-use super::names::{numeric_type, scalar_named};
+use super::names::{TEXTURE_FLAGS, numeric_type, scalar_named};
 use super::parse_body::{Scope, parse_body};
 use crate::layout::Defaults;
 use crate::{
     Access, Binding, BufferType, Constant, Export, Field, FuncId, Function, Global, GlobalId, Kernel,
-    Literal, Module, Param, Passing, Scalar, Space, StructRole, StructType, Target, TargetSet, Type, TypeId,
+    Literal, Module, Param, Passing, Scalar, Space, StructRole, StructType, Target, TargetSet, TextureType,
+    Type, TypeId,
 };
 
 /// Reads a module. The result is not verified.
@@ -265,6 +266,9 @@ impl Parser {
                     _ => return Err(self.unknown(&name)),
                 },
                 ("void", _) => Type::Void,
+                ("sampler", _) => Type::Sampler { compares: false },
+                ("comparison_sampler", _) => Type::Sampler { compares: true },
+                ("texture", _) => self.texture()?,
                 ("device", _) => Type::Device,
                 ("string", _) => Type::String,
                 ("list", _) => Type::List,
@@ -296,6 +300,29 @@ impl Parser {
             found => return Err(self.cursor.expected("a type", &found)),
         };
         Ok(self.module.types.intern(ty))
+    }
+
+    fn texture(&mut self) -> Parsed<Type> {
+        self.cursor.mark('<')?;
+        let texel = self.ty()?;
+        let (scalar, lanes) = self
+            .module
+            .types
+            .lanes(texel)
+            .ok_or_else(|| self.cursor.error("a texel is a scalar or vector"))?;
+        let (shape, access) = (self.cursor.keyword()?, self.cursor.keyword()?);
+        let [arrayed, multisampled, depth, combined] = TEXTURE_FLAGS.map(|flag| self.cursor.eat_word(flag));
+        self.cursor.mark('>')?;
+        Ok(Type::Texture(TextureType {
+            scalar,
+            lanes,
+            shape,
+            access,
+            arrayed,
+            multisampled,
+            depth,
+            combined,
+        }))
     }
 
     fn named_struct(&self, name: &Name) -> Parsed<TypeId> {

@@ -8,7 +8,7 @@ use super::parse::Parser;
 use crate::verify::result_type;
 use crate::{
     Arg, AtomicOp, Barrier, Block, Case, FormatPiece, FormatSpec, FuncId, Function, Inst, Label, Local,
-    LocalId, Op, Operands, Place, Prim, Root, Step, Type, ValueId, WaveOp,
+    LocalId, Op, Operands, Place, Prim, Root, Step, TextureOp, Type, ValueId, WaveOp,
 };
 
 /// The names of one function. A value or label that is defined again hides the earlier one.
@@ -139,6 +139,13 @@ impl BodyParser<'_> {
             }
             "wave" => Op::Wave(self.wave_op()?, self.operands()?),
             "fragment" => Op::Fragment(self.cursor().keyword()?, self.operands()?),
+            "texture" => {
+                let name = self.cursor().name()?;
+                Op::Texture(
+                    TextureOp::from_name(&name.text).ok_or_else(|| self.parser.unknown(&name))?,
+                    self.operands()?,
+                )
+            }
             "tensor" => Op::Tensor(self.cursor().keyword()?, self.operands()?),
             "host" => Op::Host(self.cursor().keyword()?, self.operands()?),
             "text" => Op::Text(self.cursor().name()?.text),

@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use rustc_hash::FxHashMap;
 
-use super::names::{Keyword, is_type_keyword, is_word_char};
+use super::names::{Keyword, TEXTURE_FLAGS, is_type_keyword, is_word_char};
 use crate::layout::Defaults;
 use crate::{
     Access, Arg, AtomicOp, Block, Constant, FormatPiece, Function, Id, Inst, Label, Literal, Module, Op,
@@ -156,6 +156,15 @@ impl Printer<'_> {
             Type::Vector(scalar, lanes) => format!("{}x{lanes}", scalar.name()),
             Type::Matrix { scalar, rows, columns } => format!("{}x{rows}x{columns}", scalar.name()),
             Type::Array(element, length) => format!("[{}; {length}]", self.ty(*element)),
+            Type::Sampler { compares } => if *compares { "comparison_sampler" } else { "sampler" }.into(),
+            Type::Texture(texture) => {
+                let texel = self.ty(TypeId::vector(texture.scalar, texture.lanes));
+                let flags = [texture.arrayed, texture.multisampled, texture.depth, texture.combined];
+                let flags =
+                    TEXTURE_FLAGS.into_iter().zip(flags).filter_map(|(word, is_set)| is_set.then_some(word));
+                let words = [texture.shape.keyword(), texture.access.keyword()].into_iter().chain(flags);
+                format!("texture<{texel} {}>", words.collect::<Vec<_>>().join(" "))
+            }
             Type::Tensor(element) => format!("tensor<{}>", self.ty(*element)),
             Type::Buffer(buffer) => {
                 let kind = if buffer.access == Access::Read { "buffer" } else { "rw_buffer" };
@@ -398,6 +407,7 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
             }
             Op::Wave(op, operands) => format!("wave {}({})", op.keyword(), self.values(operands)),
             Op::Fragment(op, operands) => format!("fragment {}({})", op.keyword(), self.values(operands)),
+            Op::Texture(op, operands) => format!("texture {}({})", op.name(), self.values(operands)),
             Op::Tensor(op, operands) => format!("tensor {}({})", op.keyword(), self.values(operands)),
             Op::Host(op, operands) => format!("host {}({})", op.keyword(), self.values(operands)),
             Op::Text(text) => format!("text {}", quoted(text)),

@@ -3,7 +3,7 @@
 use super::{Checked, require};
 use crate::{
     Access, Arg, AtomicOp, BufferType, FormatPiece, Function, HostOp, Module, Op, Passing, Place, Prim, Root,
-    Scalar, Space, Step, SystemValue, TensorOp, Type, TypeId, ValueId, WaveOp,
+    Scalar, Space, Step, SystemValue, TensorOp, TextureOp, TextureType, Type, TypeId, ValueId, WaveOp,
 };
 
 /// Checks the operands of `op` and gives the type of its result, or void. `declared` is used where
@@ -160,6 +160,7 @@ impl Typing<'_> {
                 let ty = TypeId::vector(Scalar::F32, self.lanes(self.first(operands)?)?.1);
                 self.all_have(operands, [ty]).map(|()| ty)
             }
+            Op::Texture(op, operands) => self.texture(*op, operands),
             Op::Tensor(op, operands) => self.tensor(*op, operands),
             Op::Host(op, operands) => self.host(*op, operands),
             Op::Text(_) => Ok(self.known(&Type::String)),
@@ -279,6 +280,38 @@ impl Typing<'_> {
         }
     }
 
+    fn texture(&self, op: TextureOp, operands: &[ValueId]) -> Checked<TypeId> {
+        let types = &self.module.types;
+        if op == TextureOp::HasWords {
+            return self.all_have(operands, []).map(|()| TypeId::BOOL);
+        }
+        if op == TextureOp::Cast {
+            let fits = match (&types[self.first(operands)?], &types[self.declared()?]) {
+                (Type::Texture(from), Type::Texture(to)) => TextureType { access: to.access, ..*from } == *to,
+                (Type::Texture(_), Type::Buffer(words)) => *words == TextureType::WORDS,
+                (Type::Sampler { .. }, Type::Scalar(Scalar::U32))
+                | (Type::Scalar(Scalar::U32), Type::Sampler { .. }) => true,
+                _ => false,
+            };
+            return require(fits && operands.len() == 1, "there is no such cast").and(self.declared());
+        }
+        let Type::Texture(texture) = types[self.first(operands)?] else {
+            return Err("the first operand is no texture".into());
+        };
+        let roles = op.roles(texture);
+        require(roles.len() == operands.len(), "the number of operands is wrong")?;
+        for (&role, &operand) in roles.iter().zip(operands).skip(1) {
+            match op.operand_type(role, texture) {
+                Some(ty) => self.has(operand, ty)?,
+                None => require(
+                    matches!(types[self.function.type_of(operand)], Type::Sampler { .. }),
+                    "an operand is no sampler",
+                )?,
+            }
+        }
+        Ok(op.result_type(texture))
+    }
+
     fn tensor(&self, op: TensorOp, operands: &[ValueId]) -> Checked<TypeId> {
         let Type::Tensor(element) = self.module.types[self.first(operands)?] else {
             return Err("the first operand is no tensor".into());
@@ -297,6 +330,9 @@ impl Typing<'_> {
         let (device, string) = (self.known(&Type::Device), self.known(&Type::String));
         let made = || self.declared().and_then(|ty| self.buffer(ty).map(|_| ty));
         let first = || self.first(operands);
+        let texture = |ty: TypeId| {
+            require(matches!(self.module.types[ty], Type::Texture(_)), "a texture is wanted").map(|()| ty)
+        };
         let (list, last) =
             (self.known(&Type::List), || self.first(&operands[operands.len().saturating_sub(1)..]));
         let (params, result): (&[TypeId], _) = match op {
@@ -313,6 +349,12 @@ impl Typing<'_> {
                 same(self.module, "the source's element", self.buffer(source)?.element, element)?;
                 (&[first()?, source], TypeId::VOID)
             }
+            HostOp::TextureCreate => {
+                (&[device, self.known(&Type::Array(TypeId::U32, 10))], texture(self.declared()?)?)
+            }
+            HostOp::TextureLoadPng => (&[device, string], texture(self.declared()?)?),
+            HostOp::TextureSavePng => (&[texture(first()?)?, string], TypeId::VOID),
+            HostOp::CheckIndex => (&[TypeId::U32; 2], TypeId::VOID),
             HostOp::StringConcat => (&[string, string], string),
             HostOp::StringEqual => (&[string, string], TypeId::BOOL),
             HostOp::StringLength => (&[string], TypeId::U32),

@@ -46,9 +46,10 @@ pub(super) fn run(shader: &mut Shader, profile: Profile) -> Result<(), Diagnosti
         _ => None,
     };
     let mut needs = Vec::new();
-    for id in
-        shader.module.globals.ids().filter(|id| shader.resources.contains_key(id) || atomics.contains_key(id))
-    {
+    for id in shader.module.globals.ids().filter(|id| {
+        shader.resources.get(id).is_some_and(|it| !matches!(it.class, Class::Handle(_)))
+            || atomics.contains_key(id)
+    }) {
         let mut kin = vec![id];
         if profile.mergeable_buffers && element(id).is_some() {
             kin.extend(shader.resources.keys().filter(|&&other| element(other) == element(id)));

@@ -1,0 +1,463 @@
+//! Textures and samplers: their types, and the table of operations on them.
+//!
+//! A texture has two faces. A graphics API sees an image, which the operations here reach. Our runtime
+//! keeps it as a buffer of words, which [`TextureOp::Cast`] gives and the library decodes.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::layout::Rules;
+use crate::{Access, BufferType, Function, Scalar, Type, TypeId, Types, ValueId};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum TextureShape {
+    D1,
+    D2,
+    D3,
+    Cube,
+    /// A typed buffer: one row, which cannot be sampled.
+    Buffer,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum TextureAccess {
+    Read,
+    ReadWrite,
+    Write,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct TextureType {
+    /// What the user reads and writes. Operations have four components of [`TextureType::channel`].
+    pub scalar: Scalar,
+    pub lanes: u32,
+    pub shape: TextureShape,
+    pub access: TextureAccess,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    pub depth: bool,
+    /// The first field of a struct whose second is its sampler. Vulkan binds the two as one.
+    pub combined: bool,
+}
+
+impl TextureType {
+    /// A texture as our runtime keeps it.
+    pub const WORDS: BufferType =
+        BufferType { element: TypeId::U32, access: Access::ReadWrite, rules: Rules::C, is_raw: false };
+
+    pub fn channel(self) -> Scalar {
+        self.scalar.channel()
+    }
+
+    /// The components of a coordinate, without the layer.
+    pub fn dimensions(self) -> u32 {
+        match self.shape {
+            TextureShape::D1 | TextureShape::Buffer => 1,
+            TextureShape::D2 => 2,
+            TextureShape::D3 | TextureShape::Cube => 3,
+        }
+    }
+
+    /// The components of its size, without the layers.
+    pub fn sides(self) -> u32 {
+        self.dimensions() - u32::from(self.shape == TextureShape::Cube)
+    }
+
+    pub fn has_levels(self) -> bool {
+        self.access == TextureAccess::Read && !self.multisampled && self.shape != TextureShape::Buffer
+    }
+
+    pub(crate) fn display(self, types: &Types) -> String {
+        let when = |is_set, word| if is_set { word } else { "" };
+        [
+            ["", "RW", "W"][self.access as usize],
+            when(self.depth, "Depth"),
+            ["Texture1D", "Texture2D", "Texture3D", "TextureCube", "Buffer"][self.shape as usize],
+            when(self.multisampled, "MS"),
+            when(self.arrayed, "Array"),
+            &format!("<{}>", types.display(TypeId::vector(self.scalar, self.lanes))),
+        ]
+        .concat()
+    }
+}
+
+impl Scalar {
+    /// The type in which a texture's operations hold this one.
+    pub fn channel(self) -> Scalar {
+        match self {
+            _ if self.is_float() => Scalar::F32,
+            _ if self.is_signed() => Scalar::I32,
+            _ => Scalar::U32,
+        }
+    }
+}
+
+impl Types {
+    /// The texture of a combined texture and sampler, such as a `Sampler2D`.
+    pub fn combined_texture(&self, id: TypeId) -> Option<TextureType> {
+        let Type::Struct(record) = &self[id] else { return None };
+        match self[record.fields.first()?.ty] {
+            Type::Texture(texture) if texture.combined => Some(texture),
+            _ => None,
+        }
+    }
+}
+
+/// The format of a storage image, as `[format]` names it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct ImageFormat(u8);
+
+impl ImageFormat {
+    /// In the order of SPIR-V's numbers, whose zero stands for any format that it has no name for.
+    const NAMES: [&str; 40] = [
+        "bgra8",
+        "rgba32f",
+        "rgba16f",
+        "r32f",
+        "rgba8",
+        "rgba8_snorm",
+        "rg32f",
+        "rg16f",
+        "r11f_g11f_b10f",
+        "r16f",
+        "rgba16",
+        "rgb10_a2",
+        "rg16",
+        "rg8",
+        "r16",
+        "r8",
+        "rgba16_snorm",
+        "rg16_snorm",
+        "rg8_snorm",
+        "r16_snorm",
+        "r8_snorm",
+        "rgba32i",
+        "rgba16i",
+        "rgba8i",
+        "r32i",
+        "rg32i",
+        "rg16i",
+        "rg8i",
+        "r16i",
+        "r8i",
+        "rgba32ui",
+        "rgba16ui",
+        "rgba8ui",
+        "r32ui",
+        "rgb10_a2ui",
+        "rg32ui",
+        "rg16ui",
+        "rg8ui",
+        "r16ui",
+        "r8ui",
+    ];
+
+    /// It also takes DXC's spellings, which have no underscores.
+    pub fn from_name(name: &str) -> Option<Self> {
+        let name = if name == "r11g11b10f" { "r11f_g11f_b10f" } else { name };
+        let is_named = |known: &&str| *known == name || known.replace('_', "") == name;
+        Self::NAMES.iter().position(is_named).map(|number| Self(number as u8))
+    }
+
+    /// The format that holds the texels of a texture as they are.
+    pub fn natural(texture: TextureType) -> Self {
+        let channels = ["r", "rg", "rgba", "rgba"][texture.lanes as usize - 1];
+        let kind = match texture.channel() {
+            Scalar::F32 => "f",
+            Scalar::I32 => "i",
+            _ => "ui",
+        };
+        Self::from_name(&format!("{channels}{}{kind}", texture.scalar.bits()))
+            .expect("each texel has a format")
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::NAMES[self.0 as usize]
+    }
+
+    pub fn spirv_number(self) -> u32 {
+        self.0.into()
+    }
+
+    pub fn channel(self) -> Scalar {
+        match self.name() {
+            name if name.ends_with("ui") => Scalar::U32,
+            name if name.ends_with('i') => Scalar::I32,
+            _ => Scalar::F32,
+        }
+    }
+}
+
+/// A `[format]`. It belongs to a shader parameter and not to its type, which functions share.
+#[derive(Clone, PartialEq, Debug)]
+pub struct StatedFormat {
+    /// The entry point whose parameter it is, unless that is global.
+    pub entry_point: Option<String>,
+    /// The [`crate::Slot::name`], without its indices.
+    pub name: String,
+    pub format: ImageFormat,
+}
+
+/// How a sample finds its mip level.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Detail {
+    /// From the neighbouring fragments, plus [`Role::Level`]. Other stages have derivatives of zero.
+    Implicit,
+    Level,
+    Gradient,
+}
+
+/// A way to read a texture. It gives four channels, except that `Compare` gives one `f32`.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Lookup {
+    Load,
+    Sample(Detail),
+    Compare(Detail),
+    Gather,
+    GatherCompare,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum TexelAtomic {
+    Add,
+    Min,
+    Max,
+    And,
+    Or,
+    Xor,
+    Exchange,
+    CompareExchange,
+}
+
+/// Those after `HasWords` are only for targets that have samplers, and take [`TextureOp::roles`].
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum TextureOp {
+    /// The same thing as another type: a texture as [`TextureType::WORDS`] or with another access, or
+    /// a sampler as a `u32`. Host code may also make a sampler of a `u32`.
+    Cast,
+    /// `() -> bool`: whether our runtime binds the kernel, so that `Cast` is allowed.
+    HasWords,
+    /// The sides, and then the layers, as `u32`s.
+    Size,
+    /// The number of mip levels, or of samples if it is multisampled.
+    Count,
+    Read(Lookup),
+    /// Whether the texels that a lookup would read have memory.
+    IsResident(Lookup),
+    /// An `f32x2`: the level that `Detail::Implicit` reads, and the same before it is clamped.
+    LevelOfDetail,
+    Store,
+    /// Updates a texel of one channel, in relaxed order, and gives the old value.
+    Atomic(TexelAtomic),
+}
+
+/// What an operand is for.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Role {
+    Texture,
+    Sampler,
+    /// `i32`s that name a texel, and then its layer.
+    Position,
+    /// An `i32`: the mip level, or the sample of a multisampled texture.
+    Index,
+    /// `f32`s, and then the layer.
+    Coordinate,
+    Level,
+    GradientX,
+    GradientY,
+    /// The finest level that may be read. A literal zero asks for nothing.
+    MinLevel,
+    /// What a depth is compared with.
+    Reference,
+    /// The `i32` literal that says which channel is gathered.
+    Channel,
+    /// An `i32`: the texels to move along one axis.
+    Offset(u32),
+    Expected,
+    Value,
+}
+
+impl Lookup {
+    const NAMES: [(Lookup, &str); 9] = [
+        (Self::Load, "load"),
+        (Self::Sample(Detail::Implicit), "sample"),
+        (Self::Sample(Detail::Level), "sample_level"),
+        (Self::Sample(Detail::Gradient), "sample_gradient"),
+        (Self::Compare(Detail::Implicit), "compare"),
+        (Self::Compare(Detail::Level), "compare_level"),
+        (Self::Compare(Detail::Gradient), "compare_gradient"),
+        (Self::Gather, "gather"),
+        (Self::GatherCompare, "gather_compare"),
+    ];
+
+    pub fn detail(self) -> Option<Detail> {
+        if let Self::Sample(detail) | Self::Compare(detail) = self { Some(detail) } else { None }
+    }
+
+    pub fn compares(self) -> bool {
+        matches!(self, Self::Compare(_) | Self::GatherCompare)
+    }
+
+    fn roles(self, texture: TextureType) -> Roles {
+        if self == Self::Load {
+            let index = (texture.multisampled || texture.has_levels()).then_some(Role::Index);
+            return [Role::Position].into_iter().chain(index).collect();
+        }
+        let mut roles: Roles = smallvec![Role::Sampler, Role::Coordinate];
+        roles.extend_from_slice(match self.detail() {
+            Some(Detail::Implicit) => &[Role::Level, Role::MinLevel],
+            Some(Detail::Level) => &[Role::Level],
+            Some(Detail::Gradient) => &[Role::GradientX, Role::GradientY, Role::MinLevel],
+            None if self == Self::Gather => &[Role::Channel],
+            None => &[],
+        });
+        roles.extend(self.compares().then_some(Role::Reference));
+        roles.extend(
+            (0..texture.dimensions()).filter(|_| texture.shape != TextureShape::Cube).map(Role::Offset),
+        );
+        roles
+    }
+}
+
+pub type Roles = SmallVec<[Role; 12]>;
+
+impl TextureOp {
+    const NAMES: [(TextureOp, &str); 14] = [
+        (Self::Cast, "cast"),
+        (Self::HasWords, "has_words"),
+        (Self::Size, "size"),
+        (Self::Count, "count"),
+        (Self::LevelOfDetail, "level_of_detail"),
+        (Self::Store, "store"),
+        (Self::Atomic(TexelAtomic::Add), "atomic_add"),
+        (Self::Atomic(TexelAtomic::Min), "atomic_min"),
+        (Self::Atomic(TexelAtomic::Max), "atomic_max"),
+        (Self::Atomic(TexelAtomic::And), "atomic_and"),
+        (Self::Atomic(TexelAtomic::Or), "atomic_or"),
+        (Self::Atomic(TexelAtomic::Xor), "atomic_xor"),
+        (Self::Atomic(TexelAtomic::Exchange), "atomic_exchange"),
+        (Self::Atomic(TexelAtomic::CompareExchange), "atomic_compare_exchange"),
+    ];
+
+    /// Each operation, with its name in the text form and the library.
+    fn named() -> impl Iterator<Item = (Self, [&'static str; 2])> {
+        let lookups = Lookup::NAMES.into_iter().flat_map(|(lookup, name)| {
+            [(Self::Read(lookup), ["", name]), (Self::IsResident(lookup), ["resident_", name])]
+        });
+        Self::NAMES.into_iter().map(|(op, name)| (op, ["", name])).chain(lookups)
+    }
+
+    pub fn name(self) -> String {
+        Self::named().find(|row| row.0 == self).expect("every operation has a name").1.concat()
+    }
+
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::named().find(|(_, [prefix, rest])| name.strip_prefix(prefix) == Some(rest)).map(|row| row.0)
+    }
+
+    pub fn lookup(self) -> Option<Lookup> {
+        if let Self::Read(lookup) | Self::IsResident(lookup) = self { Some(lookup) } else { None }
+    }
+
+    pub fn needs_hardware(self) -> bool {
+        !matches!(self, Self::Cast | Self::HasWords)
+    }
+
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Store | Self::Atomic(_))
+    }
+
+    /// Whether the result depends on the neighbouring fragments.
+    pub fn takes_derivatives(self) -> bool {
+        self == Self::LevelOfDetail || self.lookup().and_then(Lookup::detail) == Some(Detail::Implicit)
+    }
+
+    /// The operands, of which the first is the texture.
+    pub fn roles(self, texture: TextureType) -> Roles {
+        let mut roles: Roles = smallvec![Role::Texture];
+        match self {
+            Self::Cast | Self::HasWords | Self::Count => {}
+            Self::Size => roles.extend(texture.has_levels().then_some(Role::Index)),
+            Self::Read(lookup) | Self::IsResident(lookup) => roles.extend(lookup.roles(texture)),
+            Self::LevelOfDetail => roles.extend([Role::Sampler, Role::Coordinate]),
+            Self::Store | Self::Atomic(_) => {
+                roles.extend(Lookup::Load.roles(texture));
+                roles.extend((self == Self::Atomic(TexelAtomic::CompareExchange)).then_some(Role::Expected));
+                roles.push(Role::Value);
+            }
+        }
+        roles
+    }
+
+    /// `None` for a handle.
+    pub fn operand_type(self, role: Role, texture: TextureType) -> Option<TypeId> {
+        let (dimensions, layer) = (texture.dimensions(), u32::from(texture.arrayed));
+        Some(match role {
+            Role::Texture | Role::Sampler => return None,
+            Role::Position => TypeId::vector(Scalar::I32, dimensions + layer),
+            Role::Coordinate if self != Self::LevelOfDetail => {
+                TypeId::vector(Scalar::F32, dimensions + layer)
+            }
+            Role::Coordinate | Role::GradientX | Role::GradientY => TypeId::vector(Scalar::F32, dimensions),
+            Role::Index | Role::Channel | Role::Offset(_) => TypeId::I32,
+            Role::Level | Role::MinLevel | Role::Reference => TypeId::F32,
+            Role::Expected | Role::Value => {
+                TypeId::vector(texture.channel(), if self == Self::Store { 4 } else { 1 })
+            }
+        })
+    }
+
+    /// Of an operation that needs hardware.
+    pub fn result_type(self, texture: TextureType) -> TypeId {
+        match self {
+            Self::Cast | Self::Store => TypeId::VOID,
+            Self::HasWords | Self::IsResident(_) => TypeId::BOOL,
+            Self::Size => TypeId::vector(Scalar::U32, texture.sides() + u32::from(texture.arrayed)),
+            Self::Count => TypeId::U32,
+            Self::Read(Lookup::Compare(_)) => TypeId::F32,
+            Self::Read(_) => TypeId::vector(texture.channel(), 4),
+            Self::LevelOfDetail => TypeId::vector(Scalar::F32, 2),
+            Self::Atomic(_) => TypeId::scalar(texture.channel()),
+        }
+    }
+}
+
+/// A verified operation that needs hardware, with its operands by their roles.
+#[derive(Clone)]
+pub struct TextureCall {
+    pub op: TextureOp,
+    pub texture: TextureType,
+    pub operands: SmallVec<[(Role, ValueId); 12]>,
+}
+
+impl TextureCall {
+    pub fn new(types: &Types, function: &Function, op: TextureOp, operands: &[ValueId]) -> Self {
+        let Type::Texture(texture) = types[function.type_of(operands[0])] else {
+            unreachable!("the first operand is the texture")
+        };
+        Self { op, texture, operands: op.roles(texture).into_iter().zip(operands.iter().copied()).collect() }
+    }
+
+    pub fn get(&self, role: Role) -> Option<ValueId> {
+        self.operands.iter().find(|operand| operand.0 == role).map(|operand| operand.1)
+    }
+
+    /// The operand, unless it is a literal zero.
+    pub fn nonzero(&self, function: &Function, role: Role) -> Option<ValueId> {
+        self.get(role).filter(|&value| function.literal(value).is_none_or(|known| known.bits() != 0))
+    }
+
+    /// One operand for each axis, unless nothing moves.
+    pub fn offset(&self, function: &Function) -> Option<SmallVec<[ValueId; 3]>> {
+        let axes = (0..3).map(Role::Offset);
+        let moves = axes.clone().any(|axis| self.nonzero(function, axis).is_some());
+        moves.then(|| axes.filter_map(|axis| self.get(axis)).collect())
+    }
+}
+
+impl std::ops::Index<Role> for TextureCall {
+    type Output = ValueId;
+
+    fn index(&self, role: Role) -> &ValueId {
+        &self.operands.iter().find(|operand| operand.0 == role).expect("the operation has this operand").1
+    }
+}
