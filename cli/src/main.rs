@@ -7,6 +7,7 @@ mod devices;
 mod execute;
 mod failure;
 mod interpret;
+mod link;
 mod messages;
 mod run;
 mod source_options;
@@ -35,6 +36,8 @@ enum Command {
     Run(run::Arguments),
     /// Compile kernels to SPIR-V or WGSL, with slangc's flags
     Compile(compile::Arguments),
+    /// Link SPIR-V libraries into a module for Vulkan
+    Link(link::Arguments),
     /// Look for errors, and make no output
     Check(check::Arguments),
     /// Write a program's blobs, host code and manifest to a folder
@@ -54,6 +57,7 @@ fn main() {
     let outcome = slang_compiler::with_deep_stack(|| match command {
         Command::Run(arguments) => run::run(arguments),
         Command::Compile(arguments) => compile::run(&arguments).map(|()| 0),
+        Command::Link(arguments) => link::run(&arguments).map(|()| 0),
         Command::Check(arguments) => check::run(&arguments).map(|()| 0),
         Command::Build(arguments) => build::run(&arguments).map(|()| 0),
         Command::Test(arguments) => test::run(&arguments).map(|()| 0),

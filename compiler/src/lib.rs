@@ -15,7 +15,7 @@ pub use program::{CompiledKernel, CompiledProgram, Targets};
 pub use shader::ShaderTarget;
 pub use slang_diagnostics::{self as diagnostics, Diagnostic, SourceMap};
 use slang_diagnostics::{Code, FileId};
-pub use slang_frontend::{Conformance, HostRoots, Options};
+pub use slang_frontend::{Conformance, HostRoots, Options, is_stored};
 pub use slang_gpu::Options as ShaderOptions;
 pub use slang_ir::{self as ir, Module, Target};
 pub use {slang_cpu as cpu, slang_host as host};
@@ -35,6 +35,20 @@ pub struct Compiler {
 impl Compiler {
     /// Reads files, and checks them as one module.
     pub fn load(&mut self, paths: &[impl AsRef<Path>], options: &Options) -> Result<Module, Failed> {
+        let files = self.read(paths)?;
+        self.compile(&files, options)
+    }
+
+    /// Reads files, checks them as one module, and gives the bytes of a `.slang-module`.
+    pub fn store(&mut self, paths: &[impl AsRef<Path>], options: &Options) -> Result<Vec<u8>, Failed> {
+        let files = self.read(paths)?;
+        let (bytes, diagnostics) =
+            with_deep_stack(|| slang_frontend::store(&mut self.sources, &files, options));
+        self.report(diagnostics);
+        bytes.ok_or(Failed)
+    }
+
+    fn read(&mut self, paths: &[impl AsRef<Path>]) -> Result<Vec<FileId>, Failed> {
         let read = |path: &Path| {
             let cannot = |cause| {
                 Diagnostic::error(Code::FileNotRead, format!("cannot read `{}`: {cause}", path.display()))
@@ -42,8 +56,7 @@ impl Compiler {
             self.sources.load(path).map_err(cannot)
         };
         let files: Result<Vec<_>, _> = paths.iter().map(AsRef::as_ref).map(read).collect();
-        let files = files.map_err(|error| self.fail([error]))?;
-        self.compile(&files, options)
+        files.map_err(|error| self.fail([error]))
     }
 
     /// Checks files of [`Compiler::sources`] as one module.

@@ -43,6 +43,9 @@ pub struct Flags {
     #[command(flatten)]
     source: SourceOptions,
 
+    /// Link this .slang-module in, and let imports find it
+    #[arg(short = 'r', value_name = "FILE")]
+    pub(super) references: Vec<PathBuf>,
     /// The language of files without #language: legacy, 2025 or 2026
     #[arg(long, value_name = "VERSION", value_parser = language_version)]
     std: Option<u16>,
@@ -177,6 +180,7 @@ impl Flags {
                 .iter()
                 .filter_map(|entry| Some((entry.name.clone(), entry.stage.clone()?)))
                 .collect(),
+            references: self.references.clone(),
             language_version: self.std.unwrap_or(0),
             msvc_bit_fields: self.msvc_style_bitfield_packing,
             specializations: self.specialize.clone(),

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use slang_compiler::diagnostics::Code;
 use slang_compiler::ir::layout::Defaults;
-use slang_compiler::{Compiler, Diagnostic, Failed, HostRoots, Module, Options, ShaderTarget};
+use slang_compiler::{Compiler, Diagnostic, Failed, HostRoots, Module, Options, ShaderTarget, is_stored};
 
 use crate::failure::{Failure, output, show};
 pub use flags::{Flags, respell};
@@ -30,11 +30,26 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { files, flags }: &Arguments) -> Result<(), Failure> {
-    let outputs = flags.outputs()?;
     let mut compiler = Compiler::default();
-    let made = flags.make(&mut compiler, files, &outputs);
-    let mut written: Vec<_> =
-        outputs.iter().map(|wanted| wanted.path).zip(show(made, &mut compiler)?).collect();
+    let (paths, made) = match &flags.output[..] {
+        [path] if is_stored(path) && files.iter().any(|file| is_stored(file)) => {
+            return Err(Failure::Usage(
+                "a .slang-module is made from source; name other modules with `-r`".into(),
+            ));
+        }
+        [path] if is_stored(path) => (
+            vec![Some(path.as_path())],
+            compiler.store(files, &flags.options_for(None)).map(|bytes| vec![bytes]),
+        ),
+        paths if paths.iter().any(|path| is_stored(path)) => {
+            return Err(Failure::Usage("a .slang-module must be the only output".into()));
+        }
+        _ => {
+            let outputs = flags.outputs()?;
+            (outputs.iter().map(|wanted| wanted.path).collect(), flags.make(&mut compiler, files, &outputs))
+        }
+    };
+    let mut written: Vec<_> = paths.into_iter().zip(show(made, &mut compiler)?).collect();
     if let Some(path) = &flags.depfile {
         let made: Vec<_> = written.iter().filter_map(|(path, _)| file(*path)).collect();
         written.push((Some(path), depfile::rules(&made, &compiler.sources).into_bytes()));

@@ -10,4 +10,4 @@ mod source;
 pub use code::Code;
 pub use diagnostic::{Details, Diagnostic, Label, Severity};
 pub use render::render;
-pub use source::{FileId, Location, SourceFile, SourceMap, Span, read_text};
+pub use source::{FileId, Include, Location, SourceFile, SourceMap, Span, read_text};

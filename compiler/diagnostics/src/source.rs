@@ -40,6 +40,11 @@ pub struct SourceFile {
 }
 
 impl SourceFile {
+    /// The same for every path to one file.
+    pub fn identity(&self) -> PathBuf {
+        self.path.canonicalize().unwrap_or_else(|_| self.path.clone())
+    }
+
     /// The 1-based line of the byte at `offset` in this file, and the offset of that line.
     pub fn line_of(&self, offset: usize) -> (u32, usize) {
         let starts = self.line_starts.get_or_init(|| {
@@ -85,6 +90,15 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 #[derive(Default, Debug)]
 pub struct SourceMap {
     files: Vec<SourceFile>,
+    includes: Vec<Include>,
+}
+
+/// What a name in an `#include` or `__include` of some file stands for.
+#[derive(Clone, Debug)]
+pub struct Include {
+    pub from: FileId,
+    pub name: String,
+    pub file: FileId,
 }
 
 impl SourceMap {
@@ -108,6 +122,28 @@ impl SourceMap {
         let id = self.add(path, text);
         self.files[id.0 as usize].on_disk = true;
         Ok(id)
+    }
+
+    /// The first of `paths` that the map or the disk has.
+    pub fn locate(&self, paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
+        paths.into_iter().find(|path| self.find(path).is_some() || path.is_file())
+    }
+
+    /// Every include so far, and those that a stored module brings along.
+    pub fn includes(&self) -> &[Include] {
+        &self.includes
+    }
+
+    pub fn add_include(&mut self, from: FileId, name: &str, file: FileId) {
+        if self.included(from, name).is_none() {
+            self.includes.push(Include { from, name: name.into(), file });
+        }
+    }
+
+    /// The path that `name` is known to stand for in `from`.
+    pub fn included(&self, from: FileId, name: &str) -> Option<PathBuf> {
+        let known = self.includes.iter().find(|include| include.from == from && include.name == name)?;
+        Some(self.file(known.file).path.clone())
     }
 
     pub fn find(&self, path: &Path) -> Option<FileId> {

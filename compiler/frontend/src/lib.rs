@@ -9,6 +9,7 @@ mod library;
 mod load;
 mod lower;
 mod options;
+mod stored;
 mod tree;
 mod ty;
 
@@ -17,6 +18,7 @@ use slang_ir::Module;
 use slang_syntax::{Bump, Environment, Syntax};
 
 pub use options::{Api, Conformance, HostRoots, Options};
+pub use stored::is_stored;
 
 use check::Checker;
 use defs::{Defs, ModuleId};
@@ -34,7 +36,31 @@ pub struct Output {
 /// It recurses as deep as the source nests: call it on a thread with a large stack.
 pub fn compile(sources: &mut SourceMap, files: &[FileId], options: &Options) -> Output {
     let arena = Bump::new();
-    let (mut checker, root) = declare(&arena, sources, files, options);
+    let (mut checker, root) = check(&arena, sources, files, options);
+    let module = (!checker.has_errors()).then(|| lower::program(&mut checker, root, options));
+    let module = module.filter(|_| !checker.has_errors());
+    Output { module, diagnostics: in_order(checker.diagnostics) }
+}
+
+/// Checks `files` as one module, and gives the bytes of a `.slang-module` unless a diagnostic is an error.
+/// What it declares `extern` may still be missing.
+pub fn store(
+    sources: &mut SourceMap,
+    files: &[FileId],
+    options: &Options,
+) -> (Option<Vec<u8>>, Vec<Diagnostic>) {
+    let arena = Bump::new();
+    let (checker, _) = check(&arena, sources, files, options);
+    ((!checker.has_errors()).then(|| stored::write(sources, files, options)), in_order(checker.diagnostics))
+}
+
+fn check<'a>(
+    arena: &'a Bump,
+    sources: &mut SourceMap,
+    files: &[FileId],
+    options: &Options,
+) -> (Checker<'a>, ModuleId) {
+    let (mut checker, root) = declare(arena, sources, files, options);
     // With a file missing, every use of what it declares would be an error of its own.
     let is_incomplete = |diagnostic: &Diagnostic| {
         use slang_diagnostics::Code::*;
@@ -43,12 +69,13 @@ pub fn compile(sources: &mut SourceMap, files: &[FileId], options: &Options) -> 
     if !checker.diagnostics.iter().any(is_incomplete) {
         checker.check_program();
     }
-    let module = (!checker.has_errors()).then(|| lower::program(&mut checker, root, options));
-    let module = module.filter(|_| !checker.has_errors());
-    let mut diagnostics = checker.diagnostics;
+    (checker, root)
+}
+
+fn in_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
     diagnostics.dedup_by(|a, b| a.span() == b.span() && a.message == b.message);
-    Output { module, diagnostics }
+    diagnostics
 }
 
 /// Checks every definition of the standard library, of which a compilation reads only what it uses.
@@ -69,20 +96,27 @@ fn declare<'a>(
     let (mut syntax, mut defs, mut diagnostics) = (Syntax::new(arena), Defs::new(arena), Vec::new());
     syntax.declare_types(|name| name == "void" || ty::builtin_type_name(name).is_some());
     let named = lower::outside::aliases(options).map(|text| sources.add("<options>", text));
+    // A stored module is a module of its own. It is the main one only if there is no source.
+    let (mut stored, mut own): (Vec<_>, Vec<_>) =
+        files.iter().partition(|&&file| is_stored(&sources.file(file).path));
+    own.extend(stored.drain(..usize::from(own.is_empty()).min(stored.len())));
+    let stored = stored.into_iter().map(|file| sources.file(file).path.clone());
+    let references: Vec<_> = stored.chain(options.references.iter().cloned()).collect();
     let mut loader = load::Loader {
         library: Vec::new(),
         sources,
         syntax: &mut syntax,
         defs: &mut defs,
         diagnostics: &mut diagnostics,
-        environment: Environment {
-            include_dirs: &options.include_dirs,
-            defines: &options.defines,
-            version: options.language_version,
-        },
+        references: &references,
         files: Default::default(),
     };
-    let root = loader.load(&[files, named.as_slice()].concat());
+    let environment = Environment {
+        include_dirs: &options.include_dirs,
+        defines: &options.defines,
+        version: options.language_version,
+    };
+    let root = loader.load(&[&own, named.as_slice()].concat(), environment);
     loader.load_library(|_| files.is_empty());
     (Checker::new(arena, defs, syntax, diagnostics, options), root)
 }

@@ -3,20 +3,21 @@
 use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use slang_diagnostics::{Code, Diagnostic, FileId, SourceMap};
+use slang_diagnostics::{Code, Diagnostic, FileId, SourceMap, Span};
 use slang_syntax::ast::{Decl, DeclKind, Modifiers, Name};
 use slang_syntax::{Environment, Syntax};
 
 use crate::defs::{Defs, Module, ModuleId};
-
 use crate::library;
+use crate::stored::{self, StoredModule};
 
 pub struct Loader<'a, 'l> {
     pub sources: &'l mut SourceMap,
     pub syntax: &'l mut Syntax<'a>,
     pub defs: &'l mut Defs<'a>,
     pub diagnostics: &'l mut Vec<Diagnostic>,
-    pub environment: Environment<'l>,
+    /// Stored modules that are linked in, whether or not anything imports them.
+    pub references: &'l [PathBuf],
     pub files: FxHashMap<PathBuf, Loaded>,
     /// The parts of the library that are loaded.
     pub library: Vec<&'static str>,
@@ -31,13 +32,52 @@ pub struct Loaded {
 
 impl<'a> Loader<'a, '_> {
     /// Loads `files` as one module.
-    pub fn load(&mut self, files: &[FileId]) -> ModuleId {
+    pub fn load(&mut self, files: &[FileId], environment: Environment<'_>) -> ModuleId {
         self.load_library(|part| part.is_core());
         let module = self.new_module();
         for &file in files {
-            self.load_file(file, module);
+            self.load_file(file, module, environment);
+        }
+        for path in self.references {
+            self.read(path, Span::NONE).map(|file| self.load_module(file, environment));
         }
         module
+    }
+
+    fn read(&mut self, path: &Path, span: Span) -> Option<FileId> {
+        self.sources.load(path).map_err(|cause| self.unreadable(path, &cause, span)).ok()
+    }
+
+    fn unreadable(&mut self, path: &Path, cause: &dyn std::fmt::Display, span: Span) {
+        let message = format!("cannot read `{}`: {cause}", path.display());
+        self.diagnostics.push(Diagnostic::error(Code::FileNotRead, message).at(span));
+    }
+
+    /// The module that a file belongs to, which is a new one unless the file is loaded already.
+    fn load_module(&mut self, file: FileId, environment: Environment<'_>) -> Loaded {
+        self.files.get(&self.sources.file(file).identity()).copied().unwrap_or_else(|| {
+            let module = self.new_module();
+            self.load_file(file, module, environment);
+            Loaded { module, open: false }
+        })
+    }
+
+    fn load_file(&mut self, file: FileId, module: ModuleId, environment: Environment<'_>) {
+        let source = self.sources.file(file);
+        let (identity, path) = (source.identity(), source.path.clone());
+        self.files.insert(identity.clone(), Loaded { module, open: true });
+        match stored::is_stored(&path).then(|| StoredModule::read(&source.text)) {
+            None => self.load_source(file, module, environment),
+            Some(Err(cause)) => self.unreadable(&path, &cause, Span::NONE),
+            Some(Ok(stored)) => {
+                let own =
+                    Environment { defines: &stored.defines, version: stored.language_version, ..environment };
+                for root in stored.unpack(&path, self.sources) {
+                    self.load_file(root, module, own);
+                }
+            }
+        }
+        self.files.insert(identity, Loaded { module, open: false });
     }
 
     pub fn load_library(&mut self, is_wanted: impl Fn(&library::Part) -> bool) {
@@ -64,10 +104,8 @@ impl<'a> Loader<'a, '_> {
         module
     }
 
-    fn load_file(&mut self, file: FileId, module: ModuleId) {
-        let path = self.sources.file(file).path.clone();
-        self.files.insert(identity(&path), Loaded { module, open: true });
-        let tokens = self.syntax.preprocess(self.sources, file, self.environment, self.diagnostics);
+    fn load_source(&mut self, file: FileId, module: ModuleId, environment: Environment<'_>) {
+        let tokens = self.syntax.preprocess(self.sources, file, environment, self.diagnostics);
         let names: FxHashSet<_> = tokens.names().collect();
         self.load_library(|part| names.iter().any(|name| part.may_declare(name)));
         let decls = self.syntax.parse_file(tokens, self.diagnostics);
@@ -84,37 +122,28 @@ impl<'a> Loader<'a, '_> {
         for decl in links {
             match decl.kind {
                 DeclKind::Module => self.defs.modules[module].controls_access = true,
-                _ => self.follow(decl, &path, module),
+                DeclKind::Include => self.include(decl.name, file, module, environment),
+                _ => self.import(decl, file, module, environment),
             }
         }
-        self.files.insert(identity(&path), Loaded { module, open: false });
     }
 
-    fn follow(&mut self, link: &Decl<'a>, from: &Path, module: ModuleId) {
-        let is_include = matches!(link.kind, DeclKind::Include);
-        let Some(path) = self.locate(link.name, from) else { return };
-        let target = match self.files.get(&identity(&path)).copied() {
-            Some(Loaded { open: true, .. }) if !is_include => {
-                let message =
-                    format!("`{}` imports itself, directly or through other modules", link.name.text);
-                return self
-                    .diagnostics
-                    .push(Diagnostic::error(Code::ImportCycle, message).at(link.name.span));
-            }
-            Some(loaded) => loaded.module,
-            None => match self.sources.load(&path) {
-                Ok(file) => {
-                    let target = if is_include { module } else { self.new_module() };
-                    self.load_file(file, target);
-                    target
-                }
-                Err(error) => {
-                    let message = format!("cannot read `{}`: {error}", path.display());
-                    return self
-                        .diagnostics
-                        .push(Diagnostic::error(Code::FileNotRead, message).at(link.name.span));
-                }
-            },
+    fn include(&mut self, name: Name<'a>, from: FileId, module: ModuleId, environment: Environment<'_>) {
+        let path = self.sources.included(from, name.text).or_else(|| self.locate(name, from, environment));
+        let Some(file) = path.and_then(|path| self.read(&path, name.span)) else { return };
+        self.sources.add_include(from, name.text, file);
+        match self.files.get(&self.sources.file(file).identity()) {
+            Some(loaded) => self.defs.modules[module].visible.push(loaded.module),
+            None => self.load_file(file, module, environment),
+        }
+    }
+
+    fn import(&mut self, link: &Decl<'a>, from: FileId, module: ModuleId, environment: Environment<'_>) {
+        let path = self.locate(link.name, from, environment);
+        let Some(file) = path.and_then(|path| self.read(&path, link.name.span)) else { return };
+        let Loaded { module: target, open: false } = self.load_module(file, environment) else {
+            let message = format!("`{}` imports itself, directly or through other modules", link.name.text);
+            return self.diagnostics.push(Diagnostic::error(Code::ImportCycle, message).at(link.name.span));
         };
         let mut gained = self.defs.modules[target].reexported.clone();
         gained.push(target);
@@ -125,29 +154,28 @@ impl<'a> Loader<'a, '_> {
         importer.visible.extend(gained);
     }
 
-    fn locate(&mut self, name: Name<'a>, from: &Path) -> Option<PathBuf> {
-        let file =
-            if name.text.ends_with(".slang") { name.text.to_owned() } else { format!("{}.slang", name.text) };
-        let spellings = [file.replace('_', "-"), file];
-        let folders =
-            from.parent().into_iter().chain(self.environment.include_dirs.iter().map(PathBuf::as_path));
-        let mut paths =
-            folders.flat_map(|folder| spellings.iter().rev().map(|spelling| folder.join(spelling)));
-        let found = paths.find(|path| self.sources.find(path).is_some() || path.is_file());
+    /// A reference comes first. Source comes before a stored module, which may be out of date.
+    fn locate(&mut self, name: Name<'a>, from: FileId, environment: Environment<'_>) -> Option<PathBuf> {
+        let stem = name.text.strip_suffix(".slang").unwrap_or(name.text);
+        let stems = [stem.to_owned(), stem.replace('_', "-")];
+        let files = |extension| stems.iter().map(move |stem| format!("{stem}.{extension}"));
+        let is_named = |path: &&PathBuf| {
+            files(stored::EXTENSION).any(|file| path.file_name() == Path::new(&file).file_name())
+        };
+        let beside = self.sources.file(from).path.parent();
+        let folders = beside.into_iter().chain(environment.include_dirs.iter().map(PathBuf::as_path));
+        let paths = |extension| {
+            folders.clone().flat_map(move |folder| files(extension).map(|file| folder.join(file)))
+        };
+        let referenced = self.references.iter().find(is_named).cloned();
+        let found =
+            self.sources.locate(referenced.into_iter().chain(paths("slang")).chain(paths(stored::EXTENSION)));
         if found.is_none() {
             let error =
-                Diagnostic::error(Code::ModuleNotFound, format!("cannot find the module `{}`", name.text))
-                    .primary(
-                        name.span,
-                        format!("`{}` is neither beside this file nor in an include folder", spellings[1]),
-                    );
-            self.diagnostics.push(error);
+                Diagnostic::error(Code::ModuleNotFound, format!("cannot find the module `{}`", name.text));
+            let label = format!("`{stem}.slang` is neither beside this file nor in an include folder");
+            self.diagnostics.push(error.primary(name.span, label));
         }
         found
     }
-}
-
-/// The same for every path to one file.
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }

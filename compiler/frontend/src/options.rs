@@ -9,6 +9,8 @@ use slang_ir::layout;
 pub struct Options {
     /// Searched for includes and imports, after the folder of the file that asks.
     pub include_dirs: Vec<PathBuf>,
+    /// Stored modules whose exports are linked in, and which imports find by name.
+    pub references: Vec<PathBuf>,
     /// Macros, as names and replacement text.
     pub defines: Vec<(String, String)>,
     /// The year of the language for files without `#language`, or 0 for the one before 2025.

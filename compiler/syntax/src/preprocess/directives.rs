@@ -1,6 +1,6 @@
 //! Lines that start with `#`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use slang_diagnostics::{Code, Diagnostic, Span};
 
@@ -49,7 +49,8 @@ impl<'a> Preprocessor<'a, '_> {
                 );
             }
             "pragma" if rest.first().is_some_and(|word| word.text == "once") => {
-                let path = identity(&self.current_path());
+                let id = self.file().id;
+                let path = self.sources.file(id).identity();
                 self.included_once.insert(path);
             }
             "pragma" if rest.first().is_some_and(|word| word.text == "pack_matrix") => {
@@ -108,11 +109,6 @@ impl<'a> Preprocessor<'a, '_> {
         name.map(|token| token.text)
     }
 
-    fn current_path(&mut self) -> PathBuf {
-        let id = self.file().id;
-        self.sources.file(id).path.clone()
-    }
-
     fn include(&mut self, rest: &[Token<'a>], span: Span) {
         let expanded = if rest.first().is_some_and(|first| first.kind == Kind::Name) {
             self.expand_all(rest)
@@ -130,26 +126,25 @@ impl<'a> Preprocessor<'a, '_> {
         }
         // Files written on Windows separate folders with backslashes.
         let name = name.replace('\\', "/");
-        let current = self.current_path();
+        let from = self.file().id;
+        let current = &self.sources.file(from).path;
         let folders = current.parent().into_iter().chain(self.include_dirs.iter().map(PathBuf::as_path));
-        let mut paths = folders.map(|folder| folder.join(&name));
-        let Some(path) = paths.find(|path| self.sources.find(path).is_some() || path.is_file()) else {
+        let search = || self.sources.locate(folders.map(|folder| folder.join(&name)));
+        let Some(path) = self.sources.included(from, &name).or_else(search) else {
             return self.error(Code::FileNotRead, span, format!("cannot find `{name}`"));
         };
-        if !self.included_once.contains(&identity(&path)) {
-            match self.sources.load(&path) {
-                Ok(id) => self.open(id),
-                Err(error) => {
-                    self.error(Code::FileNotRead, span, format!("cannot read `{}`: {error}", path.display()))
+        match self.sources.load(&path) {
+            Ok(id) => {
+                self.sources.add_include(from, &name, id);
+                if !self.included_once.contains(&self.sources.file(id).identity()) {
+                    self.open(id);
                 }
+            }
+            Err(error) => {
+                self.error(Code::FileNotRead, span, format!("cannot read `{}`: {error}", path.display()))
             }
         }
     }
-}
-
-/// The same for every path to one file.
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
 }
 
 /// The tokens as text, with a space where they had any.
