@@ -31,9 +31,13 @@ fn the_header_has_the_layout_of_the_rust_types() {
             error_new error_locate error_kind error_message error_location error_free program_load program_kernel
             program_free device_open device_name device_wait buffer_create buffer_load buffer_save buffer_fill
             buffer_copy buffer_access buffer_retain buffer_release launch finish print parse_int parse_float
-            argument_count argument clock_seconds stack_remaining half_from_double half_to_double),
+            argument_count argument clock_seconds stack_remaining half_from_double half_to_double
+            texture_create texture_load_png texture_save_png),
         vec![
             format!("SLANG_RUNTIME_VERSION == {}", slang_abi::manifest::FORMAT_VERSION),
+            format!("sizeof(SlangTextureInfo) == {}", size_of::<[u32; 10]>()),
+            format!("SLANG_SHAPE_BUFFER == {}", slang_runtime::Shape::Buffer as u32),
+            format!("SLANG_FLOAT == {}", slang_runtime::Encoding::Float as u32),
             format!("SLANG_ERROR_RANGE == {}", ffi::ERROR_RANGE),
             format!("SLANG_ERROR_ALLOCATION == {}", ffi::ERROR_ALLOCATION),
             format!("SLANG_ERROR_RECURSION == {}", ffi::ERROR_RECURSION),

@@ -9,3 +9,4 @@ mod run;
 mod slang_files;
 mod support;
 mod test_runner;
+mod textures;

@@ -68,7 +68,7 @@ extension Device
     }
 }
 
-extension<T : ITexelElement, let access : int> _Texture<T, __Shape2D, 0, 0, 0, access, 0, 0>
+extension<T : ITexelElement, let access : int> _Texture<T, __Shape2D, 0, 0, 0, access, 0, 0, 0>
 {
     [__intrinsic(texture_save_png)] void __savePng(String path);
 

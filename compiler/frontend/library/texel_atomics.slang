@@ -17,7 +17,7 @@ WORD(Add, add) WORD(Min, min) WORD(Max, max) WORD(And, and) WORD(Or, or) WORD(Xo
         uint old = 0;                                                                                              \
         for (;;)                                                                                                   \
         {                                                                                                          \
-            let seen = __wordCompareExchange(texels.words[at], old, updated);                                    \
+            let seen = __wordCompareExchange(texels.words[at], old, updated);                                      \
             if (seen == old) return __fromBits<T>(old);                                                            \
             old = seen;                                                                                            \
         }                                                                                                          \
@@ -34,11 +34,11 @@ WORD(Add, add) WORD(Min, min) WORD(Max, max) WORD(And, and) WORD(Or, or) WORD(Xo
         }                                                                                                          \
     }
 
-#define UPDATE(Name, name, isDirect, updated)                                            \
+#define UPDATE(Name, name, isDirect, updated) \
     TEXEL_ATOMIC(Name, name, isDirect, __word##Name(texels.words[at], value), updated)
 
 extension<T : ITexelElement, Shape : __ITextureShape, let isArray : int, let isMS : int, let sampleCount : int>
-_Texture<T, Shape, isArray, isMS, sampleCount, 1, 0, 0>
+_Texture<T, Shape, isArray, isMS, sampleCount, 1, 0, 0, 0>
 {
     UPDATE(Add, add, !__isFloat<T.Element>(), asuint(asfloat(old) + asfloat(value)))
     UPDATE(Min, min, !__isSignedInt<T.Element>(), uint(min(int(old), int(value))))
@@ -50,7 +50,7 @@ _Texture<T, Shape, isArray, isMS, sampleCount, 1, 0, 0>
     TEXEL_ATOMIC(CompareExchange, compare_exchange, true, __wordCompareExchange(texels.words[at], expected, value), 0u)
 }
 
-extension<Shape : __ITextureShape, let isArray : int> _Texture<float, Shape, isArray, 0, 0, 1, 0, 0>
+extension<Shape : __ITextureShape, let isArray : int> _Texture<float, Shape, isArray, 0, 0, 1, 0, 0, 0>
 {
     float InterlockedAddF32(vector<uint, Shape.dimensions + isArray> at, float value)
     {

@@ -8,6 +8,7 @@ interface ITexelElement
 {
     associatedtype Element : __BuiltinArithmeticType;
     static const int elementCount;
+    __init(Element value);
 }
 
 extension<T : __BuiltinArithmeticType> T : ITexelElement
@@ -24,7 +25,7 @@ interface __ITextureShape
     static const int planeDimensions;
 }
 
-#define SHAPE(Name, all, flat) struct Name : __ITextureShape                        \
+#define SHAPE(Name, all, flat) struct Name : __ITextureShape \
     { static const int dimensions = all; static const int planeDimensions = flat; }
 
 SHAPE(__Shape1D, 1, 1)
@@ -86,7 +87,7 @@ bool CheckAccessFullyMapped(uint status) { return status == 1; }
 
 // `access` is 0 to read, 1 to read and write, and 2 to write.
 [__opaque] struct _Texture<T : ITexelElement, Shape : __ITextureShape, let isArray : int, let isMS : int,
-                           let sampleCount : int, let access : int, let isShadow : int, let isCombined : int>
+                           let sampleCount : int, let access : int, let isShadow : int, let isCombined : int, let format : int>
 {
     static const int __isCube = Shape.dimensions - Shape.planeDimensions;
     // WebGPU has no mip levels or layers in one dimension, and cannot fill a depth texture from memory.
@@ -182,7 +183,8 @@ bool CheckAccessFullyMapped(uint status) { return status == 1; }
     }
 }
 
-#define GENERICS T : ITexelElement, Shape : __ITextureShape, let isArray : int, let sampleCount : int, let isShadow : int
+#define GENERICS \
+    T : ITexelElement, Shape : __ITextureShape, let isArray : int, let sampleCount : int, let isShadow : int, let format : int
 
 // Sampling. A combined texture is its own sampler, and has no parameter for one.
 
@@ -194,7 +196,7 @@ bool CheckAccessFullyMapped(uint status) { return status == 1; }
     }
 
 #define UNPACK(...) __VA_ARGS__
-#define MOVED(Result, Name, name, Sampler, parameters, operands)                                            \
+#define MOVED(Result, Name, name, Sampler, parameters, operands) \
     METHOD(Result, Name, name, Sampler, parameters, (OFFSET offset = OFFSET(0)), (OFFSET offset), operands)
 #define CLAMPED(Result, Name, name, Sampler, parameters, operands)                                \
     METHOD(Result, Name, name, Sampler, parameters, (OFFSET offset = OFFSET(0), float clamp = 0), \
@@ -211,11 +213,11 @@ bool CheckAccessFullyMapped(uint status) { return status == 1; }
                       __##name<Result>(__point(location, d, 0, 0, reference, channel), SAMPLER).w);     \
     }
 
-#define GATHERS(Name, channel)                                     \
+#define GATHERS(Name, channel) \
     GATHER(__Four<T>, Gather##Name, gather, PLAIN, (), 0, channel)
 
-#define DETAIL(Sampler)                                                                                                  \
-    float CalculateLevelOfDetail(Sampler() GRADIENT location) { return __detail(__flat(location), SAMPLER).x; }          \
+#define DETAIL(Sampler)                                                                                         \
+    float CalculateLevelOfDetail(Sampler() GRADIENT location) { return __detail(__flat(location), SAMPLER).x; } \
     float CalculateLevelOfDetailUnclamped(Sampler() GRADIENT location) { return __detail(__flat(location), SAMPLER).y; }
 
 #define SAMPLING                                                                                                       \
@@ -249,7 +251,7 @@ __Operands __flat<C>(C coordinate)
 #define PLAIN() SamplerState sampler,
 #define COMPARING() SamplerComparisonState sampler,
 #define SAMPLER sampler
-extension<GENERICS, let access : int> _Texture<T, Shape, isArray, 0, sampleCount, access, isShadow, 0>
+extension<GENERICS, let access : int> _Texture<T, Shape, isArray, 0, sampleCount, access, isShadow, 0, format>
 {
     SAMPLING
     DETAIL(COMPARING)
@@ -261,40 +263,47 @@ extension<GENERICS, let access : int> _Texture<T, Shape, isArray, 0, sampleCount
 #define PLAIN()
 #define COMPARING()
 #define SAMPLER this
-extension<GENERICS> _Texture<T, Shape, isArray, 0, sampleCount, 0, isShadow, 1> { SAMPLING }
+extension<GENERICS>
+_Texture<T, Shape, isArray, 0, sampleCount, 0, isShadow, 1, format> { SAMPLING }
 
 // Texels by their position.
 
 // What `texture.mips[level]` and `texture.sample[index]` give.
 struct __Plane<T : ITexelElement, Shape : __ITextureShape, let isArray : int, let isMS : int, let sampleCount : int,
-               let access : int, let isShadow : int, let isCombined : int>
+               let access : int, let isShadow : int, let isCombined : int, let format : int>
 {
-    _Texture<T, Shape, isArray, isMS, sampleCount, access, isShadow, isCombined> texture;
+    _Texture<T, Shape, isArray, isMS, sampleCount, access, isShadow, isCombined, format> texture;
     int index;
 }
 
 struct __Planes<T : ITexelElement, Shape : __ITextureShape, let isArray : int, let isMS : int, let sampleCount : int,
-                let access : int, let isShadow : int, let isCombined : int>
+                let access : int, let isShadow : int, let isCombined : int, let format : int>
 {
-    _Texture<T, Shape, isArray, isMS, sampleCount, access, isShadow, isCombined> texture;
+    _Texture<T, Shape, isArray, isMS, sampleCount, access, isShadow, isCombined, format> texture;
 
-    __subscript(int index) -> __Plane<T, Shape, isArray, isMS, sampleCount, access, isShadow, isCombined>
+    __subscript(int index) -> __Plane<T, Shape, isArray, isMS, sampleCount, access, isShadow, isCombined, format>
     {
         get { return { texture, index }; }
     }
 }
 
-extension<GENERICS, let isMS : int, let isCombined : int> __Plane<T, Shape, isArray, isMS, sampleCount, 0, isShadow, isCombined>
+extension<GENERICS, let isMS : int, let isCombined : int>
+__Plane<T, Shape, isArray, isMS, sampleCount, 0, isShadow, isCombined, format>
 {
     __subscript(POSITION(uint) at) -> T { get { return texture.__load<T>(texture.__texel(at, index), 0); } }
 }
 
 // A storage image of a graphics API has one level, so only our runtime has these.
-extension<GENERICS, let isMS : int> __Plane<T, Shape, isArray, isMS, sampleCount, 1, isShadow, 0>
+extension<GENERICS, let isMS : int> __Plane<T, Shape, isArray, isMS, sampleCount, 1, isShadow, 0, format>
 {
     __subscript(POSITION(uint) at) -> T
     {
-        get { return isMS != 0 ? texture.__load<T>(texture.__texel(at, index), 0) : __fromBits<T>(texture.__readWords(texture.__texel(at, index))); }
+        get
+        {
+            if (isMS != 0) return texture.__load<T>(texture.__texel(at, index), 0);
+            return __fromBits<T>(texture.__readWords(texture.__texel(at, index)));
+        }
+
         [nonmutating] set
         {
             if (isMS != 0) texture.__store(texture.__texel(at, index), newValue);
@@ -303,32 +312,36 @@ extension<GENERICS, let isMS : int> __Plane<T, Shape, isArray, isMS, sampleCount
     }
 }
 
-#define LOAD(parameters, optional, required, operands)                                                    \
-    T Load(UNPACK parameters UNPACK optional) { return __load<T>(operands, 0); }                          \
+#define LOAD(parameters, optional, required, operands)                           \
+    T Load(UNPACK parameters UNPACK optional) { return __load<T>(operands, 0); } \
     T Load(UNPACK parameters UNPACK required, out uint status) { return __load<T>(operands, 0, status); }
 
-#define MOVED_LOAD(parameters, position, index)                             \
-    LOAD(parameters, (, OFFSET offset = OFFSET(0)), (, OFFSET offset),      \
+#define MOVED_LOAD(parameters, position, index)                        \
+    LOAD(parameters, (, OFFSET offset = OFFSET(0)), (, OFFSET offset), \
          __texel(__resize<int3>(position) + __resize<int3>(offset), index))
 
-extension<GENERICS, let access : int, let isCombined : int> _Texture<T, Shape, isArray, 0, sampleCount, access, isShadow, isCombined>
+extension<GENERICS, let access : int, let isCombined : int>
+_Texture<T, Shape, isArray, 0, sampleCount, access, isShadow, isCombined, format>
 {
-    property mips : __Planes<T, Shape, isArray, 0, sampleCount, access, isShadow, isCombined> { get { return { this }; } }
+    property mips : __Planes<T, Shape, isArray, 0, sampleCount, access, isShadow, isCombined, format> { get { return { this }; } }
 }
 
-extension<GENERICS, let access : int, let isCombined : int> _Texture<T, Shape, isArray, 1, sampleCount, access, isShadow, isCombined>
+extension<GENERICS, let access : int, let isCombined : int>
+_Texture<T, Shape, isArray, 1, sampleCount, access, isShadow, isCombined, format>
 {
-    property sample : __Planes<T, Shape, isArray, 1, sampleCount, access, isShadow, isCombined> { get { return { this }; } }
+    property sample : __Planes<T, Shape, isArray, 1, sampleCount, access, isShadow, isCombined, format> { get { return { this }; } }
     MOVED_LOAD((POSITION(int) at, int index), at, index)
 }
 
-extension<GENERICS, let isMS : int, let isCombined : int> _Texture<T, Shape, isArray, isMS, sampleCount, 0, isShadow, isCombined>
+extension<GENERICS, let isMS : int, let isCombined : int>
+_Texture<T, Shape, isArray, isMS, sampleCount, 0, isShadow, isCombined, format>
 {
     __subscript(POSITION(uint) at) -> T { get { return __load<T>(__texel(at, 0), 0); } }
     MOVED_LOAD((vector<int, Shape.dimensions + isArray + 1> at), __resize<POSITION(int)>(at), at[Shape.dimensions + isArray])
 }
 
-extension<GENERICS, let isCombined : int> _Texture<T, Shape, isArray, 1, sampleCount, 0, isShadow, isCombined>
+extension<GENERICS, let isCombined : int>
+_Texture<T, Shape, isArray, 1, sampleCount, 0, isShadow, isCombined, format>
 {
     __subscript(POSITION(uint) at, int index) -> T { get { return __load<T>(__texel(at, index), 0); } }
 }
@@ -345,28 +358,28 @@ extension<T : ITexelElement> Buffer<T>
         [nonmutating] set { __store(__texel(at, index), newValue); } \
     }
 
-extension<GENERICS, let isMS : int> _Texture<T, Shape, isArray, isMS, sampleCount, 1, isShadow, 0>
+extension<GENERICS, let isMS : int> _Texture<T, Shape, isArray, isMS, sampleCount, 1, isShadow, 0, format>
 {
     WRITABLE((POSITION(uint) at), 0)
     LOAD((POSITION(int) at), (), (), __texel(at, 0))
     void Store(POSITION(uint) at, T value) { __store(__texel(at, 0), value); }
 }
 
-extension<GENERICS> _Texture<T, Shape, isArray, 1, sampleCount, 1, isShadow, 0>
+extension<GENERICS> _Texture<T, Shape, isArray, 1, sampleCount, 1, isShadow, 0, format>
 {
     WRITABLE((POSITION(uint) at, int index), index)
 }
 
-extension<GENERICS> _Texture<T, Shape, isArray, 0, sampleCount, 2, isShadow, 0>
+extension<GENERICS> _Texture<T, Shape, isArray, 0, sampleCount, 2, isShadow, 0, format>
 {
     void Store(POSITION(uint) at, T value) { __store(__texel(at, 0), value); }
 }
 
 // Our runtime makes textures that can be read and written, and they pass for either.
-#define NARROWED(access) extension<GENERICS> _Texture<T, Shape, isArray, 0, sampleCount, access, isShadow, 0> \
-    {                                                                                                         \
-        __implicit_conversion [__intrinsic(texture_cast)]                                                     \
-        __init(_Texture<T, Shape, isArray, 0, sampleCount, 1, isShadow, 0> texture);                          \
+#define NARROWED(access) extension<GENERICS> _Texture<T, Shape, isArray, 0, sampleCount, access, isShadow, 0, format> \
+    {                                                                                                                 \
+        __implicit_conversion [__intrinsic(texture_cast)]                                                             \
+        __init(_Texture<T, Shape, isArray, 0, sampleCount, 1, isShadow, 0, format> texture);                          \
     }
 
 NARROWED(0)
@@ -375,21 +388,21 @@ NARROWED(2)
 // `GetDimensions` takes variables of any numeric type.
 
 #define NUMBER __BuiltinArithmeticType
-#define SIZED(Shape, isArray, isMS, generics, parameters, assignments)                                              \
-    extension<T : ITexelElement, let sampleCount : int, let access : int, let isShadow : int, let isCombined : int> \
-    _Texture<T, Shape, isArray, isMS, sampleCount, access, isShadow, isCombined>                                    \
-    {                                                                                                               \
-        void GetDimensions<UNPACK generics>(UNPACK parameters) { let size = __size(0); assignments }                \
-        void GetDimensions<UNPACK generics, L : NUMBER>(uint level, UNPACK parameters, out L levels)                \
-        {                                                                                                           \
-            let size = __size(level);                                                                               \
-            assignments                                                                                             \
-            levels = L(isMS != 0 ? 1 : __count());                                                                  \
-        }                                                                                                           \
+#define SIZED(Shape, isArray, isMS, generics, parameters, assignments)                                                                \
+    extension<T : ITexelElement, let sampleCount : int, let access : int, let isShadow : int, let isCombined : int, let format : int> \
+    _Texture<T, Shape, isArray, isMS, sampleCount, access, isShadow, isCombined, format>                                              \
+    {                                                                                                                                 \
+        void GetDimensions<UNPACK generics>(UNPACK parameters) { let size = __size(0); assignments }                                  \
+        void GetDimensions<UNPACK generics, L : NUMBER>(uint level, UNPACK parameters, out L levels)                                  \
+        {                                                                                                                             \
+            let size = __size(level);                                                                                                 \
+            assignments                                                                                                               \
+            levels = L(isMS != 0 ? 1 : __count());                                                                                    \
+        }                                                                                                                             \
     }
 
 #define ONE(Shape) SIZED(Shape, 0, 0, (X : NUMBER), (out X x), x = X(size.x);)
-#define TWO(Shape, isArray)                                                                               \
+#define TWO(Shape, isArray) \
     SIZED(Shape, isArray, 0, (X : NUMBER, Y : NUMBER), (out X x, out Y y), x = X(size.x); y = Y(size.y);)
 #define THREE(Shape, isArray, isMS)                                                                \
     SIZED(Shape, isArray, isMS, (X : NUMBER, Y : NUMBER, Z : NUMBER), (out X x, out Y y, out Z z), \
@@ -403,15 +416,15 @@ SIZED(__Shape2D, 1, 1, (X : NUMBER, Y : NUMBER, Z : NUMBER, S : NUMBER), (out X 
 
 // The names.
 
-#define NAMED(Name, Shape, isArray, isMS, access, isCombined)                  \
-    typealias Name<T : ITexelElement = float4, let sampleCount : int = 0> =    \
-        _Texture<T, Shape, isArray, isMS, sampleCount, access, 0, isCombined>;
+#define NAMED(Name, Shape, isArray, isMS, access, isCombined)                                     \
+    typealias Name<T : ITexelElement = float4, let sampleCount : int = 0, let format : int = 0> = \
+        _Texture<T, Shape, isArray, isMS, sampleCount, access, 0, isCombined, format>;
 
 #define FAMILY(Suffix, Shape, isArray, isMS)                                               \
     NAMED(Texture##Suffix, Shape, isArray, isMS, 0, 0)                                     \
     NAMED(Sampler##Suffix, Shape, isArray, isMS, 0, 1)                                     \
-    typealias DepthTexture##Suffix = _Texture<float, Shape, isArray, isMS, 0, 0, 1, 0>;    \
-    typealias Sampler##Suffix##Shadow = _Texture<float, Shape, isArray, isMS, 0, 0, 1, 1>;
+    typealias DepthTexture##Suffix = _Texture<float, Shape, isArray, isMS, 0, 0, 1, 0, 0>; \
+    typealias Sampler##Suffix##Shadow = _Texture<float, Shape, isArray, isMS, 0, 0, 1, 1, 0>;
 
 #define STORAGE(Suffix, Shape, isArray, isMS)            \
     FAMILY(Suffix, Shape, isArray, isMS)                 \

@@ -11,3 +11,7 @@ slang_runtime::include_program!(
     /// Host functions, with names that Rust dislikes.
     pub services
 );
+slang_runtime::include_program!(
+    /// Kernels and host functions that take textures and samplers.
+    pub images
+);

@@ -2,9 +2,9 @@
 
 use std::io::Write;
 
-use slang_runtime::{Device, Error, ErrorKind};
+use slang_runtime::{AddressMode, Device, Error, ErrorKind, Filter, Format, Sampler, Shape, TextureInfo};
 use slang_rust_tests::particles::{self, Particle};
-use slang_rust_tests::services;
+use slang_rust_tests::{images, services};
 
 fn devices() -> Vec<Device> {
     let open = |name| {
@@ -104,4 +104,28 @@ fn host_functions_take_and_give_rust_values() -> Result<(), Error> {
 fn one_name_is_one_device() {
     assert_eq!(Device::open_named("cpu"), Device::open_named("cpu"));
     assert_eq!(Device::open_named("abacus").unwrap_err().kind(), ErrorKind::Device);
+}
+
+#[test]
+fn kernels_and_host_functions_take_textures() -> Result<(), Error> {
+    let filter = Sampler::new(Filter::Linear, AddressMode::Clamp);
+    for device in devices() {
+        let mut source = device.texture_2d(2, 1, Format::RGBA8_UNORM)?;
+        let mut target = device.texture_2d(4, 1, Format { channels: 1, ..Format::RGBA8_UNORM })?;
+        // The second round needs the GPU's image to follow the write.
+        for (right, expected) in [(200, [0, 50, 150, 200]), (40, [0, 10, 30, 40])] {
+            source.write(0, &[[0u8; 4], [right; 4]])?;
+            images::resize(&device, [4, 1, 1], &source, filter, &mut target)?;
+            assert_eq!(target.read::<u8>(0)?, expected);
+        }
+        assert!((images::red(&source, filter, 0.5)? - 20.0 / 255.0).abs() < 1e-6);
+        assert_eq!(images::numbered(&device, 3, 2)?.read::<u32>(0)?, [0, 1, 2, 10, 11, 12]);
+
+        let volume = device.texture(TextureInfo::new(Shape::D3, Format::RGBA8_UNORM, [2; 3]))?;
+        let refusal = images::resize(&device, [4, 1, 1], &volume, filter, &mut target).unwrap_err();
+        assert!(refusal.message().ends_with("`source` is a 2D texture, but got a 3D texture"), "{refusal}");
+        assert_eq!(target.write(0, &[0u8; 3]).unwrap_err().kind(), ErrorKind::Range);
+        assert_eq!(device.texture_2d(0, 4, Format::R32_FLOAT).unwrap_err().kind(), ErrorKind::Allocation);
+    }
+    Ok(())
 }

@@ -31,6 +31,10 @@ pub(super) fn texture_type<'a>(
             format!("a texel cannot be a `{}`: its channels have up to 32 bits", types.display(texel));
         Diagnostic::error(Code::Unsupported, message)
     })?;
+    if args[8].as_int() != Some(0) {
+        return Err(Diagnostic::error(Code::Unsupported, "a texture's type cannot give its format")
+            .help("put `[format(\"rgba8\")]`, or its like, on the shader parameter"));
+    }
     let shape = match args[1].as_named().map(|shape| checker.defs[shape.def].name()) {
         Some("__Shape1D") => TextureShape::D1,
         Some("__Shape3D") => TextureShape::D3,

@@ -27,6 +27,12 @@ fn @"pick<1>"(&pair: Pair#2, %by: u32) -> i8 precise {
     return %0
 }
 
+fn @shade(%map: texture<f32x4 d2 read arrayed>, %state: sampler, %at: f32x3) -> f32x4 {
+    %0: u32 = texture cast(%state)
+    %1: f32x4 = texture sample_level(%map, %state, %at, 0.5, 0i32, -1i32)
+    return %1
+}
+
 fn @elsewhere(%t: tensor<f32>) external
 
 fn @work(%out: rw_buffer<u32, c>, %t: tensor<f32>) {
