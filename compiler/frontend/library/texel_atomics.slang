@@ -6,36 +6,37 @@ WORD(Add, add) WORD(Min, min) WORD(Max, max) WORD(And, and) WORD(Or, or) WORD(Xo
 [__intrinsic(atomic_compare_exchange)] uint __wordCompareExchange(inout uint word, uint expected, uint value);
 
 // Words have no float addition and no signed order, so those take a loop.
-#define TEXEL_ATOMIC(Name, name, isDirect, direct, updated)                                                        \
-    [__intrinsic(texture_atomic_##name)] T __hard##Name(__Operands given, T expected, T value);                    \
-    T __soft##Name(__Operands given, uint expected, uint value)                                                    \
-    {                                                                                                              \
-        let texels = __texels();                                                                                   \
-        uint at;                                                                                                   \
-        if (!texels.find<Shape.dimensions, isMS>(given.position, given.index, at) || texels.bits != 32) return {}; \
-        if (isDirect) return __fromBits<T>(direct);                                                                \
-        uint old = 0;                                                                                              \
-        for (;;)                                                                                                   \
-        {                                                                                                          \
-            let seen = __wordCompareExchange(texels.words[at], old, updated);                                      \
-            if (seen == old) return __fromBits<T>(old);                                                            \
-            old = seen;                                                                                            \
-        }                                                                                                          \
-    }                                                                                                              \
-    T __Interlocked##Name(vector<uint, Shape.dimensions + isArray> position, int index, T expected, T value)       \
-    {                                                                                                              \
-        let given = __texel(position, index);                                                                      \
-        __target_switch                                                                                            \
-        {                                                                                                          \
-        case cpp: case cuda: return __soft##Name(given, __toBits(expected).x, __toBits(value).x);                  \
-        default:                                                                                                   \
-            if (__hasWords()) return __soft##Name(given, __toBits(expected).x, __toBits(value).x);                 \
-            return __hard##Name(given, expected, value);                                                           \
-        }                                                                                                          \
+#define TEXEL_ATOMIC(Name, name, isDirect, direct, updated)                                                  \
+    [__intrinsic(texture_atomic_##name)] T __hard##Name(__Operands given, T expected, T value);              \
+    T __soft##Name(__Operands given, uint expected, uint value)                                              \
+    {                                                                                                        \
+        let texels = __texels();                                                                             \
+        __Texel at;                                                                                          \
+        if (!texels.find<Shape.dimensions, isMS>(given.position, given.index, at)) return {};                \
+        if (texels.bits != 32 || texels.stride != 1) return {};                                              \
+        if (isDirect) return __fromBits<T>(direct);                                                          \
+        uint old = 0;                                                                                        \
+        for (;;)                                                                                             \
+        {                                                                                                    \
+            let seen = __wordCompareExchange(texels.words[at.row + at.x], old, updated);                     \
+            if (seen == old) return __fromBits<T>(old);                                                      \
+            old = seen;                                                                                      \
+        }                                                                                                    \
+    }                                                                                                        \
+    T __Interlocked##Name(vector<uint, Shape.dimensions + isArray> position, int index, T expected, T value) \
+    {                                                                                                        \
+        let given = __texel(position, index);                                                                \
+        __target_switch                                                                                      \
+        {                                                                                                    \
+        case cpp: case cuda: return __soft##Name(given, __toBits(expected).x, __toBits(value).x);            \
+        default:                                                                                             \
+            if (__hasWords()) return __soft##Name(given, __toBits(expected).x, __toBits(value).x);           \
+            return __hard##Name(given, expected, value);                                                     \
+        }                                                                                                    \
     }
 
 #define UPDATE(Name, name, isDirect, updated) \
-    TEXEL_ATOMIC(Name, name, isDirect, __word##Name(texels.words[at], value), updated)
+    TEXEL_ATOMIC(Name, name, isDirect, __word##Name(texels.words[at.row + at.x], value), updated)
 
 extension<T : ITexelElement, Shape : __ITextureShape, let isArray : int, let isMS : int, let sampleCount : int>
 _Texture<T, Shape, isArray, isMS, sampleCount, 1, 0, 0, 0>
@@ -47,7 +48,7 @@ _Texture<T, Shape, isArray, isMS, sampleCount, 1, 0, 0, 0>
     UPDATE(Or, or, true, 0u)
     UPDATE(Xor, xor, true, 0u)
     UPDATE(Exchange, exchange, true, 0u)
-    TEXEL_ATOMIC(CompareExchange, compare_exchange, true, __wordCompareExchange(texels.words[at], expected, value), 0u)
+    TEXEL_ATOMIC(CompareExchange, compare_exchange, true, __wordCompareExchange(texels.words[at.row + at.x], expected, value), 0u)
 }
 
 extension<Shape : __ITextureShape, let isArray : int> _Texture<float, Shape, isArray, 0, 0, 1, 0, 0, 0>

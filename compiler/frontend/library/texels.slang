@@ -30,6 +30,14 @@ struct __Level
     uint pitch;
 }
 
+// The first word of a row, and a place in that row. They stay apart until the format is known, so
+// that a constant stride turns the texels of neighbouring threads into whole registers.
+struct __Texel
+{
+    uint row;
+    uint x;
+}
+
 [__intrinsic(check_index)] void __checkIndex(uint index, uint length);
 
 struct __Texels
@@ -65,13 +73,13 @@ struct __Texels
     }
 
     // A slice is a layer, a face or a step in depth.
-    uint address(__Level level, uint x, uint y, uint slice)
+    __Texel address(__Level level, uint x, uint y, uint slice)
     {
-        return level.start + (slice * level.size.y + y) * level.pitch + x * stride;
+        return { level.start + (slice * level.size.y + y) * level.pitch, x };
     }
 
     // False if there is no such texel. `index` is a sample or else a mip level.
-    bool find<let dimensions : int, let multisampled : int>(int3 position, uint index, out uint at)
+    bool find<let dimensions : int, let multisampled : int>(int3 position, uint index, out __Texel at)
     {
         let found = level(multisampled != 0 ? 0 : index & 15);
         let texel = uint3(dimensions == 1 ? int3(position.x, 0, position.y) : position);
@@ -98,11 +106,25 @@ struct __Texels
                      channels > 3 ? texel.w : holdsIntegers() ? 1 : asuint(1.0));
     }
 
-    uint4 read(uint at)
+    uint4 load<let count : int>(__Texel at)
     {
-        uint4 texel = uint4(words[at], 0, 0, 0);
-        if (stride > 1) texel.y = words[at + 1];
-        if (stride > 2) texel.zw = uint2(words[at + 2], words[at + 3]);
+        let first = at.row + at.x * count;
+        return uint4(words[first], count > 1 ? words[first + 1] : 0, count > 2 ? words[first + 2] : 0,
+                     count > 2 ? words[first + 3] : 0);
+    }
+
+    void store<let count : int>(__Texel at, uint4 texel)
+    {
+        let first = at.row + at.x * count;
+        words[first] = texel.x;
+        if (count > 1) words[first + 1] = texel.y;
+        if (count > 2) words[first + 2] = texel.z;
+        if (count > 2) words[first + 3] = texel.w;
+    }
+
+    uint4 read(__Texel at)
+    {
+        var texel = stride == 1 ? load<1>(at) : stride == 2 ? load<2>(at) : load<4>(at);
         if (bits == 32) return completed(texel);
 
         if (bits == 8) texel = texel.x >> uint4(0, 8, 16, 24) & 0xFF;
@@ -118,7 +140,7 @@ struct __Texels
         return completed(texel);
     }
 
-    void write(uint at, uint4 given)
+    void write(__Texel at, uint4 given)
     {
         var texel = completed(given);
         if (bits < 32)
@@ -134,13 +156,9 @@ struct __Texels
             if (bits == 8) texel.x |= texel.y << 8 | texel.z << 16 | texel.w << 24;
             else texel.xy = texel.xz | texel.yw << 16;
         }
-        words[at] = texel.x;
-        if (stride > 1) words[at + 1] = texel.y;
-        if (stride > 2)
-        {
-            words[at + 2] = texel.z;
-            words[at + 3] = texel.w;
-        }
+        if (stride == 1) store<1>(at, texel);
+        else if (stride == 2) store<2>(at, texel);
+        else store<4>(at, texel);
     }
 }
 

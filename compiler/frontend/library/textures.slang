@@ -109,7 +109,7 @@ bool CheckAccessFullyMapped(uint status) { return status == 1; }
     uint4 __readWords(__Operands given)
     {
         let texels = __texels();
-        uint at;
+        __Texel at;
         if (texels.find<Shape.dimensions, isMS>(given.position, given.index, at)) return texels.read(at);
         return 0;
     }
@@ -117,7 +117,7 @@ bool CheckAccessFullyMapped(uint status) { return status == 1; }
     void __writeWords(__Operands given, T value)
     {
         let texels = __texels();
-        uint at;
+        __Texel at;
         if (texels.find<Shape.dimensions, isMS>(given.position, given.index, at)) texels.write(at, __toBits(value));
     }
 

@@ -211,6 +211,7 @@ impl Op {
                 | Op::Extract(..)
                 | Op::BufferLength(_)
                 | Op::ReadOnly(_)
+                | Op::Texture(TextureOp::Cast | TextureOp::HasWords, _)
                 | Op::System(_)
                 | Op::Text(_)
         )
