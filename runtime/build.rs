@@ -2,7 +2,8 @@
 //! kernels for those alone. They see it as `DEP_SLANG_RUNTIME_DEVICES`.
 
 fn main() {
-    let devices = [("wgpu", cfg!(feature = "wgpu")), ("cpu", cfg!(feature = "cpu"))];
+    let devices =
+        [("wgpu", cfg!(feature = "wgpu")), ("cpu", cfg!(feature = "cpu")), ("cuda", cfg!(feature = "cuda"))];
     let enabled: Vec<_> = devices.into_iter().filter(|(_, enabled)| *enabled).map(|(name, _)| name).collect();
     println!("cargo::metadata=devices={}", enabled.join(","));
     println!("cargo::rerun-if-changed=build.rs");

@@ -1,6 +1,7 @@
 //! The formats that the Slang compiler writes and the runtime reads.
 
 pub mod cpu;
+pub mod cuda;
 mod kernel;
 pub mod manifest;
 pub mod texture;

@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use slang_abi::manifest::MANIFEST_FILE;
 use slang_compiler::host::{self, EmbeddedBlob};
-use slang_compiler::{Targets, with_deep_stack};
+use slang_compiler::{Target, Targets, with_deep_stack};
 
-use crate::{Cache, Crate, Error, LoadedProgram, Package, Project, write_atomically};
+use crate::{Cache, Crate, Error, LoadedProgram, Nvrtc, Package, Project, nvrtc, write_atomically};
 
 /// Compiles the crate's Slang programs for `slang_runtime::include_program!`. Call it from `build.rs`.
 ///
@@ -26,7 +26,16 @@ pub fn build() {
 fn build_programs() -> Result<bool, Error> {
     let project = Project::in_current_folder()?;
     project.inputs.iter().try_for_each(|path| watch(path))?;
-    let targets = project.targets.clone().unwrap_or_else(runtime_targets);
+    let mut targets = project.targets.clone().unwrap_or_else(runtime_targets);
+    if targets.required.iter().chain(&targets.optional).any(|&target| target == Target::Cuda) {
+        nvrtc::VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
+    }
+    if targets.optional.contains(&Target::Cuda)
+        && let Err(missing) = Nvrtc::get()
+    {
+        println!("cargo::warning=the kernels get no code for `cuda`: {missing}");
+        targets.optional.retain(|&target| target != Target::Cuda);
+    }
     let out = PathBuf::from(variable("OUT_DIR")?).join("slang");
     let owner = format!("{}-{}", variable("CARGO_PKG_NAME")?, variable("CARGO_PKG_VERSION")?);
 
@@ -40,7 +49,9 @@ fn build_programs() -> Result<bool, Error> {
         };
         compiler.take_messages(false).trim_end().lines().for_each(|line| println!("cargo::warning={line}"));
         let code = host::print(&program.host, &compiler.sources);
-        packages.push((Package::new(&name, &owner, program.kernels), code));
+        let mut package = Package::new(&name, &owner, program.kernels);
+        package.compile_cuda()?;
+        packages.push((package, code));
     }
     if is_clean {
         // No program has this name, since it is not an identifier.

@@ -1,4 +1,4 @@
-//! Direct calls of rustc, with their results kept by content.
+//! Direct calls of rustc or of a C++ compiler, with their results kept by content.
 
 use std::env::consts::{ARCH, DLL_SUFFIX, OS};
 use std::fs::File;
@@ -21,9 +21,16 @@ const LIFETIME: Duration = Duration::from_secs(14 * 24 * 3600);
 const NAME_PREFIX: &str = "slang_";
 const KEY_DIGITS: usize = 32;
 
-/// Generated Rust that needs no other crate.
+#[derive(Clone, Copy)]
+enum Tool {
+    Rustc,
+    Cpp,
+}
+
+/// Generated Rust that needs no other crate, or generated C++ that needs no library.
 pub struct Crate {
     pub source: String,
+    tool: Tool,
     flags: Vec<String>,
     suffix: &'static str,
 }
@@ -47,12 +54,26 @@ impl Crate {
     /// A shared library of stand-alone host code. See [`host::standalone_crate`].
     pub fn host_library(support: &str, modules: &[&str]) -> Self {
         let flags = host::STANDALONE_FLAGS.iter().map(ToString::to_string).collect();
-        Self { source: host::standalone_crate(support, modules), flags, suffix: DLL_SUFFIX }
+        Self {
+            source: host::standalone_crate(support, modules),
+            tool: Tool::Rustc,
+            flags,
+            suffix: DLL_SUFFIX,
+        }
+    }
+
+    /// A shared library of C++.
+    pub fn cpp_library(source: String) -> Self {
+        let flags = ["-std=c++17", "-shared", "-fPIC", "-O2", "-ffp-contract=off"].map(String::from).into();
+        Self { source, tool: Tool::Cpp, flags, suffix: DLL_SUFFIX }
     }
 
     /// The same without optimization, which compiles sooner.
     pub fn unoptimized(mut self) -> Self {
-        self.flags.push("-Copt-level=0".into());
+        self.flags.push(match self.tool {
+            Tool::Rustc => "-Copt-level=0".into(),
+            Tool::Cpp => "-O0".into(),
+        });
         self
     }
 
@@ -65,7 +86,7 @@ impl Crate {
         let named: Vec<_> =
             kernels.into_iter().map(|kernel| (kernel.symbol.as_str(), &kernel.code)).collect();
         let flags = cpu::CODEGEN_FLAGS.iter().chain(form.rustc_flags()).map(ToString::to_string).collect();
-        Self { source: cpu::assemble(&named, sets, form), flags, suffix }
+        Self { source: cpu::assemble(&named, sets, form), tool: Tool::Rustc, flags, suffix }
     }
 }
 
@@ -116,7 +137,7 @@ impl Cache {
         Ok(Self { folder, _temporary: None })
     }
 
-    /// The path of the compiled crate. Only the first request for it calls rustc.
+    /// The path of the compiled crate. Only the first request for it calls the compiler.
     pub fn compile(&self, code: &Crate, time_limit: Option<Duration>) -> Result<PathBuf, Error> {
         let mut key = blake3::Hasher::new();
         for part in [ARCH, OS, &code.source].into_iter().chain(code.flags.iter().map(String::as_str)) {
@@ -132,7 +153,7 @@ impl Cache {
 
         let scratch = tempfile::tempdir_in(&self.folder).map_err(Error::io("write in", &self.folder))?;
         let output = scratch.path().join(format!("{name}{}", code.suffix));
-        rustc(code, &name, &output, scratch.path(), time_limit)?;
+        run_compiler(code, &name, &output, scratch.path(), time_limit)?;
         // Another process may have put the same file there, and have it in use.
         std::fs::rename(&output, &path)
             .or_else(|cause| if path.exists() { Ok(()) } else { Err(cause) })
@@ -161,26 +182,36 @@ impl Cache {
     }
 }
 
-fn rustc(
+fn run_compiler(
     code: &Crate,
     name: &str,
     output: &Path,
     scratch: &Path,
     time_limit: Option<Duration>,
 ) -> Result<(), Error> {
-    let (source, messages) = (scratch.join("source.rs"), scratch.join("messages.txt"));
+    let (source, messages) = (scratch.join("source.txt"), scratch.join("messages.txt"));
     std::fs::write(&source, &code.source).map_err(Error::io("write", &source))?;
-    let program = std::env::var_os("RUSTC").filter(|program| !program.is_empty()).unwrap_or("rustc".into());
+    let (variable, usual, input, missing, refused): (_, _, &[&str], _, fn(_) -> _) = match code.tool {
+        Tool::Rustc => (
+            "RUSTC",
+            "rustc",
+            &["-", "--crate-name", name, "--cap-lints=allow"],
+            Error::NoRustc,
+            Error::Rustc,
+        ),
+        Tool::Cpp => ("CXX", "c++", &["-x", "c++", "-"], Error::NoCpp, Error::Cpp),
+    };
+    let program = std::env::var_os(variable).filter(|program| !program.is_empty()).unwrap_or(usual.into());
     let mut command = Command::new(&program);
     // From standard input, the source has no path that could end up in the output.
-    command.args(["-", "--crate-name", name, "--cap-lints=allow"]).args(&code.flags).arg("-o").arg(output);
+    command.args(input).args(&code.flags).arg("-o").arg(output);
     command.stdin(File::open(&source).map_err(Error::io("read", &source))?).stdout(Stdio::null());
     command.stderr(File::create(&messages).map_err(Error::io("write", &messages))?);
 
     let failed = Error::io("run", Path::new(&program));
     let mut child = command
         .spawn()
-        .map_err(|cause| if cause.kind() == ErrorKind::NotFound { Error::NoRustc } else { failed(cause) })?;
+        .map_err(|cause| if cause.kind() == ErrorKind::NotFound { missing } else { failed(cause) })?;
     let status = match time_limit {
         Some(limit) => child.wait_timeout(limit),
         None => child.wait().map(Some),
@@ -190,11 +221,11 @@ fn rustc(
         Some(status) => {
             let text =
                 slang_compiler::diagnostics::read_text(&messages).map_err(Error::io("read", &messages))?;
-            Err(Error::Rustc(format!("{text}({status})")))
+            Err(refused(format!("{text}({status})")))
         }
         None => {
             child.kill().and_then(|()| child.wait()).map_err(&failed)?;
-            Err(Error::Rustc("it ran out of time".into()))
+            Err(refused("it ran out of time".into()))
         }
     }
 }

@@ -6,12 +6,14 @@
 mod build_script;
 mod cache;
 mod files;
+mod nvrtc;
 mod package;
 mod project;
 
 pub use build_script::build;
 pub use cache::{Cache, Crate};
 pub use files::write_atomically;
+pub use nvrtc::{Nvrtc, available_targets};
 pub use package::{NativeKernel, Package, identifier};
 pub use project::{LoadedProgram, Project};
 
@@ -27,6 +29,17 @@ pub enum Error {
     NoRustc,
     #[error("rustc failed on generated code:\n{0}")]
     Rustc(String),
+    #[error("no C++ compiler was found; install one as `c++`, or name it in CXX")]
+    NoCpp,
+    #[error("the C++ compiler failed on generated code:\n{0}")]
+    Cpp(String),
+    #[error(
+        "CUDA needs NVRTC to build, and {0}; install the CUDA toolkit, conda-forge's `cuda-nvrtc` or \
+         PyPI's `nvidia-cuda-nvrtc`, and name the library's folder in SLANG_NVRTC"
+    )]
+    NoNvrtc(String),
+    #[error("NVRTC failed on generated code:\n{0}")]
+    Nvrtc(String),
 }
 
 impl Error {

@@ -3,9 +3,13 @@
 use std::collections::{BTreeMap, HashSet};
 use std::env::consts::DLL_SUFFIX;
 
+use rayon::prelude::*;
+use slang_abi::KernelInfo;
 use slang_abi::manifest::{BlobEntry, FORMAT_VERSION, KernelEntry, Location, Manifest};
 use slang_compiler::cpu::CpuKernel;
 use slang_compiler::{CompiledKernel, Target};
+
+use crate::{Error, Nvrtc};
 
 /// File systems limit a name to 255 bytes.
 const LONGEST_STEM: usize = 100;
@@ -25,6 +29,8 @@ pub struct Package {
     /// The blobs that are ready, by file name.
     pub blobs: BTreeMap<String, Vec<u8>>,
     pub native: Vec<NativeKernel>,
+    /// The source of each blob that [`Package::compile_cuda`] has yet to make, by file name.
+    pub cuda: BTreeMap<String, String>,
     symbol_prefix: String,
 }
 
@@ -36,7 +42,13 @@ impl Package {
         // The readable part alone could be the same for two programs.
         let hash = blake3::hash(format!("{owner}\0{name}").as_bytes()).to_hex();
         let symbol_prefix = format!("slang_{}_{}_{}", identifier(owner), identifier(name), &hash[..8]);
-        let mut package = Self { manifest, blobs: BTreeMap::new(), native: Vec::new(), symbol_prefix };
+        let mut package = Self {
+            manifest,
+            blobs: BTreeMap::new(),
+            native: Vec::new(),
+            cuda: BTreeMap::new(),
+            symbol_prefix,
+        };
         let mut stems = HashSet::new();
         for kernel in kernels {
             let mut stem: String = identifier(&kernel.name).chars().take(LONGEST_STEM).collect();
@@ -61,6 +73,27 @@ impl Package {
         (file, symbol)
     }
 
+    /// Has `compile` give the code of a kernel for the `cpu` device, under the symbol that it is handed.
+    pub fn add_foreign_kernel<T, E>(
+        &mut self,
+        index: usize,
+        compile: impl FnOnce(&str) -> Result<(T, KernelInfo), E>,
+    ) -> Result<T, E> {
+        let symbol = format!("{}_foreign_{index}", self.symbol_prefix);
+        let (code, info) = compile(&symbol)?;
+        let location = Location { file: format!("foreign{DLL_SUFFIX}"), symbol: Some(symbol) };
+        self.manifest.kernels[index].blobs.insert(Target::Cpu.name().into(), BlobEntry { location, info });
+        Ok(code)
+    }
+
+    /// Turns the CUDA sources into blobs. It needs NVRTC only if there are any.
+    pub fn compile_cuda(&mut self) -> Result<(), Error> {
+        let compile = |(file, source): (String, String)| Ok((file, Nvrtc::get()?.ptx(&source)?));
+        let blobs: Result<Vec<_>, Error> =
+            std::mem::take(&mut self.cuda).into_par_iter().map(compile).collect();
+        blobs.map(|blobs| self.blobs.extend(blobs))
+    }
+
     /// Takes out all that needs rustc.
     pub fn remove_native(&mut self, reason: &str) {
         self.native.clear();
@@ -83,6 +116,14 @@ impl Package {
             self.blobs.insert(file.clone(), bytes);
             blobs.insert(
                 Target::Wgpu.name().into(),
+                BlobEntry { location: Location { file, symbol: None }, info },
+            );
+        }
+        if let Some((source, info)) = kernel.cuda {
+            let file = format!("{stem}.ptx");
+            self.cuda.insert(file.clone(), source);
+            blobs.insert(
+                Target::Cuda.name().into(),
                 BlobEntry { location: Location { file, symbol: None }, info },
             );
         }

@@ -84,7 +84,7 @@ impl Project {
         }
         let target = |name: &String| {
             Targets::named(name)
-                .ok_or_else(|| wrong(format!("`{name}` is not a target; use `wgpu` or `cpu`")))
+                .ok_or_else(|| wrong(format!("`{name}` is not a target; use `wgpu`, `cpu` or `cuda`")))
         };
         let required = config.build.targets.map(|names| names.iter().map(target).collect()).transpose()?;
 

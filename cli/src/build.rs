@@ -62,6 +62,7 @@ impl Arguments {
 
 fn write_program(mut package: Package, code: &HostCode, folder: &Path, cache: &Cache) -> Result<(), Failure> {
     let old_files = files_of_earlier_build(folder)?;
+    package.compile_cuda()?;
     let mut files = std::mem::take(&mut package.blobs);
     let library = |kernel| Crate::kernel_library([kernel], &InstructionSet::ALL);
     let mut crates: Vec<_> =

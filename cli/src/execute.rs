@@ -4,15 +4,15 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use slang_abi::cpu::InstructionSet;
-use slang_build::{Crate, NativeKernel, Package};
+use slang_build::{Crate, NativeKernel, Package, available_targets};
 use slang_compiler::ir::{ExportKind, FuncId, Function, HostOp, HostPartition, Inst, Op, walk};
-use slang_compiler::{CompiledProgram, Module, SourceMap, Targets, host};
-use slang_runtime::{Blob, Error, ErrorKind, Library, Program};
+use slang_compiler::{CompiledProgram, Compiler, Failed, Module, SourceMap, Targets, cfamily, host};
+use slang_runtime::{Blob, Device, Error, ErrorKind, Library, Program};
 
 use crate::Failure;
 
 /// The values of `--device`.
-pub const DEVICE_NAMES: [&str; 3] = ["auto", "cpu", "wgpu"];
+pub const DEVICE_NAMES: [&str; 4] = ["auto", "cpu", "wgpu", "cuda"];
 
 /// A program whose machine code is yet to be compiled.
 pub struct Executable {
@@ -20,6 +20,10 @@ pub struct Executable {
     pub host: HostPartition,
     /// Stand-alone host code, unless that is to be interpreted.
     pub host_module: Option<String>,
+    /// C++ that stands in for `host_module`.
+    pub cpp_host: Option<String>,
+    /// C++ that stands in for the SIMD kernels.
+    pub cpp_kernels: Option<String>,
 }
 
 /// Where the machine code of an [`Executable`] is.
@@ -32,12 +36,16 @@ pub struct Libraries {
 /// The targets to compile for, if `device` is the default one.
 pub fn targets_for(module: &Module, device: Option<&str>) -> Targets {
     let mut targets = Targets::any();
-    if let Some(chosen) = device.and_then(Targets::named) {
-        let opens_others = opens_device_by_name(module);
-        targets.optional.retain(|&target| target != chosen && opens_others);
-        // A kernel that the default device lacks may be meant for the named one.
-        if opens_others { &mut targets.optional } else { &mut targets.required }.insert(0, chosen);
+    let chosen = device.and_then(Targets::named);
+    if let Some(chosen) = chosen.filter(|_| !opens_device_by_name(module)) {
+        return Targets { required: vec![chosen], optional: Vec::new() };
     }
+    if !module.kernels.is_empty() && Device::open_named("cuda").is_ok() {
+        targets = available_targets();
+    }
+    // A kernel that the default device lacks may be meant for the named one.
+    targets.optional.retain(|&target| Some(target) != chosen);
+    targets.optional.splice(..0, chosen);
     targets
 }
 
@@ -82,7 +90,13 @@ pub fn kernel_crate<'a>(kernels: impl IntoIterator<Item = &'a NativeKernel>) -> 
 impl Executable {
     /// `owner` keeps the symbols of programs in one library apart.
     pub fn new(name: &str, owner: &str, program: CompiledProgram) -> Self {
-        Self { package: Package::new(name, owner, program.kernels), host: program.host, host_module: None }
+        Self {
+            package: Package::new(name, owner, program.kernels),
+            host: program.host,
+            host_module: None,
+            cpp_host: None,
+            cpp_kernels: None,
+        }
     }
 
     pub fn main(&self) -> Result<FuncId, Failure> {
@@ -97,6 +111,26 @@ impl Executable {
         self.main()?;
         let (_, symbol) = self.package.add_main();
         self.host_module = Some(host::print(&self.host, sources).standalone(&symbol));
+        Ok(())
+    }
+
+    /// Has `main` compiled as C++.
+    pub fn print_cpp_host(&mut self, sources: &SourceMap) -> Result<(), Failure> {
+        self.main()?;
+        let (_, symbol) = self.package.add_main();
+        self.cpp_host =
+            Some(cfamily::host(&self.host, self.package.symbol_prefix(), sources).standalone(&symbol));
+        Ok(())
+    }
+
+    /// Has the `cpu` device run the kernels as C++. `module` is what the program was compiled from.
+    pub fn print_cpp_kernels(&mut self, compiler: &mut Compiler, module: &Module) -> Result<(), Failed> {
+        for (index, kernel) in self.host.kernels().values().enumerate() {
+            let source = self
+                .package
+                .add_foreign_kernel(index, |symbol| compiler.cpp_kernel(module, kernel.source, symbol))?;
+            *self.cpp_kernels.get_or_insert_default() += &source;
+        }
         Ok(())
     }
 
@@ -125,7 +159,7 @@ impl Executable {
 
     /// Runs `main` of a program from [`Executable::load`], and gives its result.
     pub fn run(&self, main: FuncId, program: &Program, sources: &SourceMap) -> Result<i32, Error> {
-        match self.host_module {
+        match self.package.manifest.main {
             Some(_) => program.run_main(),
             None => crate::interpret::run(&self.host, main, program, sources),
         }

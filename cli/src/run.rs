@@ -65,6 +65,7 @@ pub fn run(arguments: Arguments) -> Result<i32, Failure> {
     if !arguments.interpret {
         executable.print_host(&compiler.sources)?;
     }
+    executable.package.compile_cuda()?;
     let cache = Cache::of_user()?;
     let libraries = compile(&mut executable, &cache)?;
     let program = executable.load(&libraries)?;

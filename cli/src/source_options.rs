@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use slang_build::{LoadedProgram, Project};
+use slang_build::{LoadedProgram, Project, available_targets};
 use slang_compiler::{HostRoots, Options, Targets};
 
 use crate::Failure;
@@ -38,9 +38,9 @@ impl SourceOptions {
         if files.is_empty() {
             let mut project = Project::in_current_folder()?;
             project.options = self.added_to(Options { host_roots, ..project.options });
-            return Ok((project.load()?, project.targets.unwrap_or_else(Targets::any)));
+            return Ok((project.load()?, project.targets.unwrap_or_else(available_targets)));
         }
         let options = self.added_to(Options { host_roots, ..Options::default() });
-        Ok((files.iter().map(|file| LoadedProgram::from_file(file, &options)).collect(), Targets::any()))
+        Ok((files.iter().map(|file| LoadedProgram::from_file(file, &options)).collect(), available_targets()))
     }
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeMap;
 
 use slang_abi::KernelInfo;
+use slang_cfamily::Language;
 use slang_cpu::CpuKernel;
-use slang_diagnostics::{Code, Diagnostic};
+use slang_diagnostics::{Code, Diagnostic, SourceMap};
 use slang_ir::{HostPartition, KernelId, Module, Partition, Target};
 
 use crate::{Compiler, Failed, with_deep_stack};
 
-/// The devices that a program is built for. Each is [`Target::Wgpu`] or [`Target::Cpu`].
+/// The devices that a program is built for. Each is [`Target::Wgpu`], [`Target::Cpu`] or [`Target::Cuda`].
 #[derive(Clone, Default, Debug)]
 pub struct Targets {
     /// A kernel that one of these cannot express is an error.
@@ -32,19 +33,21 @@ pub struct CompiledKernel {
     pub title: String,
     pub wgpu: Option<(Vec<u8>, KernelInfo)>,
     pub cpu: Option<CpuKernel>,
+    /// The source, which NVRTC has yet to compile.
+    pub cuda: Option<(String, KernelInfo)>,
     /// Why a target that was asked for has no blob, by the target's name.
     pub refusals: BTreeMap<String, String>,
 }
 
 impl Targets {
-    /// Every target of the runtime, where the kernel allows.
+    /// Every target of the runtime that needs nothing of NVIDIA's, where the kernel allows.
     pub fn any() -> Self {
         Self { required: Vec::new(), optional: vec![Target::Wgpu, Target::Cpu] }
     }
 
     /// The target of the runtime that has this name.
     pub fn named(name: &str) -> Option<Target> {
-        Self::any().optional.into_iter().find(|target| target.name() == name)
+        [Target::Wgpu, Target::Cpu, Target::Cuda].into_iter().find(|target| target.name() == name)
     }
 }
 
@@ -60,6 +63,20 @@ impl Compiler {
         })
     }
 
+    /// A kernel as C++ that exports `symbol`, which the `cpu` device runs in place of SIMD code.
+    pub fn cpp_kernel(
+        &mut self,
+        module: &Module,
+        id: KernelId,
+        symbol: &str,
+    ) -> Result<(String, KernelInfo), Failed> {
+        with_deep_stack(|| {
+            let partition = Partition::new(module, &[id], Target::Cpu).map_err(|errors| self.fail(errors))?;
+            let code = slang_cfamily::runtime_kernel(partition, Language::Cpp, symbol, &self.sources);
+            code.map_err(|error| self.fail([error]))
+        })
+    }
+
     fn kernel(&mut self, module: &Module, id: KernelId, targets: &Targets) -> Result<CompiledKernel, Failed> {
         let kernel = &module.kernels[id];
         let mut compiled = CompiledKernel {
@@ -67,6 +84,7 @@ impl Compiler {
             title: kernel.title.clone(),
             wgpu: None,
             cpu: None,
+            cuda: None,
             refusals: BTreeMap::new(),
         };
         let mut refused = Vec::new();
@@ -75,7 +93,7 @@ impl Compiler {
                 compiled
                     .refusals
                     .insert(target.name().into(), "its `[require]` leaves that target out".into());
-            } else if let Err(errors) = compiled.add_blob(module, id, target) {
+            } else if let Err(errors) = compiled.add_blob(module, id, target, &self.sources) {
                 if targets.required.contains(&target) {
                     return Err(self.fail(errors));
                 }
@@ -83,7 +101,7 @@ impl Compiler {
             }
         }
         for (target, errors) in refused {
-            if compiled.wgpu.is_none() && compiled.cpu.is_none() {
+            if compiled.wgpu.is_none() && compiled.cpu.is_none() && compiled.cuda.is_none() {
                 return Err(self.fail(errors));
             }
             let (name, first) = (target.name(), &errors[0]);
@@ -100,11 +118,21 @@ impl Compiler {
 }
 
 impl CompiledKernel {
-    fn add_blob(&mut self, module: &Module, id: KernelId, target: Target) -> Result<(), Vec<Diagnostic>> {
+    fn add_blob(
+        &mut self,
+        module: &Module,
+        id: KernelId,
+        target: Target,
+        sources: &SourceMap,
+    ) -> Result<(), Vec<Diagnostic>> {
         let partition = || Partition::new(module, &[id], target);
         let outcome = match target {
             Target::Wgpu => slang_gpu::wgpu_blob(partition()?).map(|blob| self.wgpu = Some(blob)),
             Target::Cpu => slang_cpu::compile(partition()?).map(|kernel| self.cpu = Some(kernel)),
+            Target::Cuda => {
+                slang_cfamily::runtime_kernel(partition()?, Language::Cuda, slang_abi::cuda::ENTRY, sources)
+                    .map(|kernel| self.cuda = Some(kernel))
+            }
             _ => Err(Diagnostic::error(
                 Code::Unsupported,
                 format!("the runtime has no `{}` device", target.name()),

@@ -1,6 +1,6 @@
 /* The C ABI of slang-runtime.
  *
- * Build the library with `cargo rustc -p slang-runtime --release --crate-type cdylib`.
+ * `cargo build --release -p slang-runtime-c` makes the library, which links as -lslang_runtime.
  *
  * A handle that is passed in is null or live, text is UTF-8, and every other pointer is valid for
  * what it describes. A null device or buffer is "not set", which is an error and not a crash.
@@ -41,6 +41,13 @@ typedef struct SlangStr {
     const char *bytes;
     size_t length;
 } SlangStr;
+
+/* A blob of a program, by the name that its manifest has for it. */
+typedef struct SlangFile {
+    SlangStr name;
+    const char *bytes;
+    size_t size;
+} SlangFile;
 
 /* The elements from `start` up to `end`. */
 typedef struct SlangWindow {
@@ -91,6 +98,9 @@ typedef struct SlangApi {
 
     /* Loads a folder that `cargo slang build` wrote. */
     SlangError *(*program_load)(SlangStr folder, const SlangProgram **program);
+    /* The same from memory, which is copied. */
+    SlangError *(*program_embed)(SlangStr manifest, const SlangFile *files, size_t count,
+                                 const SlangProgram **program);
     SlangError *(*program_kernel)(const SlangProgram *program, SlangStr name, uint32_t *kernel);
     void (*program_free)(const SlangProgram *program);
 

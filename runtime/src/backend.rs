@@ -21,7 +21,7 @@ pub(crate) type LoadedKernel = Box<dyn Any + Send + Sync>;
 /// One kernel as compiled for one target.
 #[derive(Clone, Copy)]
 pub(crate) enum Code<'a> {
-    /// The wgpu blob.
+    /// The wgpu blob, or PTX.
     Bytes(&'a [u8]),
     /// The address of the kernel's symbol, in code that stays loaded until the process ends.
     Native(NonNull<c_void>),

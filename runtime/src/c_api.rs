@@ -51,6 +51,10 @@ pub(crate) static API: Api = Api {
     program_load: fallible!(|folder: Str => ffi::Program| {
         Program::load(folder.get()).map(|program| Box::into_raw(Box::new(program)).cast_const().cast())
     }),
+    program_embed: fallible!(|manifest: Str, files: *const ffi::File, count: usize => ffi::Program| {
+        let files = slice(files, count).iter().map(|file| (file.name.get(), slice(file.bytes, file.size)));
+        Program::embedded(manifest.get(), &files.collect()).map(|program| Box::into_raw(Box::new(program)).cast_const().cast())
+    }),
     program_kernel: fallible!(|handle: ffi::Program, name: Str => u32| {
         let program = program(handle)?;
         let is_at = |found| program.kernels().iter().take_while(|kernel| !std::ptr::eq(*kernel, found)).count();
@@ -200,7 +204,7 @@ unsafe extern "C" fn error_free(error: Status) {
 
 unsafe extern "C" fn program_free(program: ffi::Program) {
     if !program.is_null() {
-        // SAFETY: The contract of this module: it comes from `program_load`.
+        // SAFETY: The contract of this module: it comes from `program_load` or `program_embed`.
         drop(unsafe { Box::from_raw(program.cast_mut().cast::<Program>()) });
     }
 }

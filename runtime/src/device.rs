@@ -29,10 +29,10 @@ macro_rules! kind {
     }};
 }
 
-pub(crate) const DEVICE_COUNT: usize = 2;
+pub(crate) const DEVICE_COUNT: usize = 3;
 
 /// The best comes first.
-static KINDS: [Kind; DEVICE_COUNT] = [kind!("wgpu", wgpu), kind!("cpu", cpu)];
+static KINDS: [Kind; DEVICE_COUNT] = [kind!("cuda", cuda), kind!("wgpu", wgpu), kind!("cpu", cpu)];
 
 static DEFAULT_NAME: Mutex<Option<String>> = Mutex::new(None);
 
@@ -49,12 +49,12 @@ pub(crate) struct Opened {
 pub struct Device(pub(crate) &'static Opened);
 
 impl Device {
-    /// Opens the device that `SLANG_DEVICE` names, or else a hardware GPU, or else the CPU.
+    /// Opens the device that `SLANG_DEVICE` names, or else CUDA, or else a hardware GPU of wgpu, or else the CPU.
     pub fn open() -> Result<Self, Error> {
         Self::open_named("auto")
     }
 
-    /// Opens `cpu` or `wgpu`. The name `auto` asks for what [`Device::open`] gives.
+    /// Opens `cuda`, `wgpu` or `cpu`. The name `auto` asks for what [`Device::open`] gives.
     pub fn open_named(name: &str) -> Result<Self, Error> {
         Self::choose(name, None)
     }
@@ -78,7 +78,7 @@ impl Device {
             .filter(|name| !name.is_empty() && name != "auto")
     }
 
-    /// `cpu` or `wgpu`.
+    /// `cuda`, `wgpu` or `cpu`.
     pub fn name(&self) -> &'static str {
         KINDS[self.0.index].name
     }
@@ -114,7 +114,7 @@ impl Device {
                 Some(index) => Self::open_kind(index),
                 None => Err(Error::new(
                     ErrorKind::Device,
-                    format!("there is no device called `{name}`; use `auto`, `cpu` or `wgpu`"),
+                    format!("there is no device called `{name}`; use `auto`, `cpu`, `wgpu` or `cuda`"),
                 )),
             },
         }

@@ -1,4 +1,4 @@
-//! Runs compiled Slang programs on wgpu or on SIMD CPU threads.
+//! Runs compiled Slang programs on wgpu, on CUDA or on SIMD CPU threads.
 //!
 //! A build script compiles a program with `slang_build::build()`, and [`include_program!`] makes it a
 //! module, with a function for each entry point and each exported host function. Those take a
@@ -18,6 +18,8 @@ mod buffer;
 mod c_api;
 #[cfg(feature = "cpu")]
 mod cpu;
+#[cfg(feature = "cuda")]
+mod cuda;
 mod device;
 mod error;
 #[doc(hidden)]

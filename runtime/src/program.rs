@@ -55,20 +55,52 @@ impl Program {
         let json = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
         let manifest = parse_manifest(&json)
             .map_err(|error| Error::new(error.kind(), format!("{}: {error}", path.display())))?;
+        let read = |file: &str| {
+            let path = folder.join(file);
+            std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))
+        };
+        // SAFETY: `cargo slang build` wrote the manifest and the files together.
+        unsafe { Self::of_files(manifest, read, |file| Library::open(&folder.join(file))) }
+    }
+
+    /// Makes the program that C++ host code holds as bytes.
+    ///
+    /// # Safety
+    /// One build must have written the manifest and the files.
+    pub(crate) unsafe fn embedded(manifest: &str, files: &HashMap<&str, &[u8]>) -> Result<Self, Error> {
+        let missing = |file: &str| Error::new(ErrorKind::Program, format!("the program lacks `{file}`"));
+        let bytes = |file: &str| files.get(file).copied().ok_or_else(|| missing(file));
+        // The system loads machine code only from a file.
+        let open = |file: &str| {
+            let unable = |cause| Error::io("write in", &std::env::temp_dir(), cause);
+            let mut copy =
+                tempfile::NamedTempFile::with_suffix(std::env::consts::DLL_SUFFIX).map_err(unable)?;
+            std::io::Write::write_all(&mut copy, bytes(file)?).map_err(unable)?;
+            Library::open(&copy.into_temp_path())
+        };
+        // SAFETY: The caller's promise.
+        unsafe {
+            Self::of_files(parse_manifest(manifest.as_bytes())?, |file| bytes(file).map(Vec::from), open)
+        }
+    }
+
+    /// # Safety
+    /// As for [`Program::new`].
+    unsafe fn of_files(
+        manifest: Manifest,
+        read: impl Fn(&str) -> Result<Vec<u8>, Error>,
+        open: impl Fn(&str) -> Result<Library, Error>,
+    ) -> Result<Self, Error> {
         let mut libraries = HashMap::new();
         let read = |location: &Location| {
-            let path = folder.join(&location.file);
-            let Some(symbol) = &location.symbol else {
-                let bytes = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
-                return Ok(Blob::Bytes(bytes.into()));
-            };
+            let Some(symbol) = &location.symbol else { return Ok(Blob::Bytes(read(&location.file)?.into())) };
             let library = match libraries.get(&location.file) {
                 Some(&library) => library,
-                None => *libraries.entry(location.file.clone()).or_insert(Library::open(&path)?),
+                None => *libraries.entry(location.file.clone()).or_insert(open(&location.file)?),
             };
             library.symbol(symbol)
         };
-        // SAFETY: `cargo slang build` wrote the manifest and the files together.
+        // SAFETY: The caller's promise.
         unsafe { Self::new(manifest, read) }
     }
 
@@ -219,6 +251,6 @@ impl Library {
 }
 
 /// The loader's own words are in the error's source.
-fn explain(error: &dyn std::error::Error) -> String {
+pub(crate) fn explain(error: &dyn std::error::Error) -> String {
     error.source().unwrap_or(error).to_string()
 }

@@ -18,8 +18,8 @@ pub fn backend(arguments: &[String]) -> Backend {
     let named = arguments.iter().find_map(|argument| match argument.as_str() {
         "-cpu" | "-llvm" => Some(with("cpu", Rules::C, Rules::C)),
         "-vk" | "-vulkan" | "-wgpu" | "-webgpu" => Some(with("wgpu", Rules::Std430, Rules::Std140)),
-        // For these three, it is the nearest layout that we have.
-        "-cuda" => Some(with("cuda", Rules::C, Rules::C)),
+        "-cuda" => Some(with("cuda", Rules::Cuda, Rules::Cuda)),
+        // For these two, it is the nearest layout that we have.
         "-dx11" | "-dx12" | "-d3d11" | "-d3d12" => Some(with("direct3d", Rules::C, Rules::Std140)),
         "-mtl" | "-metal" => Some(with("metal", Rules::Std430, Rules::Std430)),
         _ => None,

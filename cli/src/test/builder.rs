@@ -1,9 +1,10 @@
-//! Compiles the machine code of many tests with few calls of rustc.
+//! Compiles the machine code of many tests with few calls of a compiler.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use slang_build::{Cache, Error};
+use serde::{Deserialize, Serialize};
+use slang_build::{Cache, Crate, Error};
 
 use super::process::{Built, Progress, write_json};
 use super::{Test, Verdict};
@@ -19,6 +20,42 @@ pub struct Builder {
     pub progress: PathBuf,
 }
 
+/// What one library holds.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Part {
+    Host,
+    Kernels,
+    CppHost,
+    CppKernels,
+}
+
+impl Part {
+    fn is_in(self, executable: &Executable) -> bool {
+        self.source(executable).is_some() || self == Self::Kernels && !executable.package.native.is_empty()
+    }
+
+    fn source(self, executable: &Executable) -> Option<&str> {
+        match self {
+            Self::Host => executable.host_module.as_deref(),
+            Self::CppHost => executable.cpp_host.as_deref(),
+            Self::CppKernels => executable.cpp_kernels.as_deref(),
+            Self::Kernels => None,
+        }
+    }
+
+    fn code<'a>(self, group: impl Iterator<Item = &'a Executable> + Clone) -> Result<Crate, Failure> {
+        let sources: Vec<_> = group.clone().filter_map(|executable| self.source(executable)).collect();
+        match self {
+            Self::Host => Ok(host_crate(&sources)),
+            Self::Kernels => kernel_crate(group.flat_map(|executable| &executable.package.native)),
+            Self::CppHost => {
+                Ok(Crate::cpp_library(slang_runtime::host::C_HEADER.to_owned() + &sources.concat()))
+            }
+            Self::CppKernels => Ok(Crate::cpp_library(sources.concat())),
+        }
+    }
+}
+
 impl Builder {
     pub fn build(&self, tests: &[(usize, Test)]) -> Result<Vec<Built>, Failure> {
         let (mut built, mut executables) = (Vec::new(), Vec::new());
@@ -27,41 +64,32 @@ impl Builder {
             let prepared = test.prepare(*slot).map(|prepared| executables.push((at, prepared.executable)));
             built.push(prepared.map(|()| Some(Libraries::default())));
         }
-        let hosts: Vec<_> = executables.iter().filter(|(_, it)| it.host_module.is_some()).collect();
-        self.link(&hosts, true, &mut built)?;
-        let kernels: Vec<_> = executables.iter().filter(|(_, it)| !it.package.native.is_empty()).collect();
-        self.link(&kernels, false, &mut built)?;
+        for part in [Part::Host, Part::Kernels, Part::CppHost, Part::CppKernels] {
+            let group: Vec<_> = executables.iter().filter(|(_, it)| part.is_in(it)).collect();
+            self.link(&group, part, &mut built)?;
+        }
         Ok(built)
     }
 
-    /// Makes one library of a group's host code, or of its kernels. If rustc fails, each half is tried alone.
-    fn link(
-        &self,
-        group: &[&(usize, Executable)],
-        is_host: bool,
-        built: &mut [Built],
-    ) -> Result<(), Failure> {
+    /// Makes one library of one part of a group's tests. If the compiler fails, each half is tried alone.
+    fn link(&self, group: &[&(usize, Executable)], part: Part, built: &mut [Built]) -> Result<(), Failure> {
         let Some(&&(first, _)) = group.first() else { return Ok(()) };
-        let step = Progress::Linking { first, count: group.len(), is_host };
+        let step = Progress::Linking { first, count: group.len(), part };
         self.report(step)?;
-        let code = match is_host {
-            true => {
-                host_crate(&group.iter().flat_map(|(_, it)| it.host_module.as_deref()).collect::<Vec<_>>())
-            }
-            false => kernel_crate(group.iter().flat_map(|(_, it)| &it.package.native))?,
-        };
-        let code = if is_host && !self.optimize { code.unoptimized() } else { code };
+        let code = part.code(group.iter().map(|(_, it)| it))?;
+        let code = if part != Part::Kernels && !self.optimize { code.unoptimized() } else { code };
         let compiled = self.cache.compile(&code, Some(self.limit * step.allowance()));
-        if matches!(compiled, Err(Error::Rustc(_))) && group.len() > 1 {
-            return group
-                .chunks(group.len().div_ceil(2))
-                .try_for_each(|half| self.link(half, is_host, built));
+        if matches!(compiled, Err(Error::Rustc(_) | Error::Cpp(_))) && group.len() > 1 {
+            return group.chunks(group.len().div_ceil(2)).try_for_each(|half| self.link(half, part, built));
         }
         for (at, _) in group {
             match (&mut built[*at], &compiled) {
-                (Ok(Some(libraries)), Ok(path)) if is_host => libraries.host = Some(path.clone()),
+                (Ok(Some(libraries)), Ok(path)) if matches!(part, Part::Host | Part::CppHost) => {
+                    libraries.host = Some(path.clone())
+                }
                 (Ok(Some(libraries)), Ok(path)) => libraries.kernels = Some(path.clone()),
                 (result @ Ok(_), Err(Error::NoRustc)) => *result = Ok(None),
+                (result @ Ok(_), Err(missing @ Error::NoCpp)) => *result = Err(Verdict::skipped(missing)),
                 (result @ Ok(_), Err(error)) => *result = Err(Verdict::failed(error)),
                 _ => {}
             }

@@ -19,6 +19,7 @@ mod worker;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
+use clap::builder::PossibleValuesParser;
 use indicatif::{ProgressBar, ProgressStyle};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -35,6 +36,16 @@ pub use worker::work;
 /// Larger batches spare few calls of rustc, and cost more when one fails.
 const MOST_TESTS_IN_A_BATCH: usize = 32;
 
+/// Runs kernels as C++ on the `cpu` device, and host code as C++ too.
+const CPP: &str = "cpp";
+
+/// Only compiles the kernels, to machine code for an NVIDIA GPU.
+const NVRTC: &str = "nvrtc";
+
+fn device_names() -> impl Iterator<Item = &'static str> {
+    DEVICE_NAMES.into_iter().chain([CPP, NVRTC])
+}
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// Files, or folders to search. With :LINE, only the directive on that line runs
@@ -42,7 +53,7 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
 
     /// Run on this device in place of the directive's; repeat it for several
-    #[arg(long, value_parser = DEVICE_NAMES)]
+    #[arg(long, value_parser = PossibleValuesParser::new(device_names()))]
     device: Vec<String>,
 
     /// Run only the files whose path has this text; repeat it for several
@@ -77,6 +88,7 @@ pub struct Arguments {
 enum HostMode {
     Compiled,
     Interpreted,
+    Cpp,
 }
 
 /// One directive on one device.
@@ -264,6 +276,7 @@ impl Arguments {
             let default =
                 (device == "auto" && kind == Some(Kind::Compute)).then(Device::open).and_then(Result::ok);
             let device = default.map_or(device, |device| device.name()).to_owned();
+            let host = if device == CPP { self.host.unwrap_or(HostMode::Cpp) } else { host };
             Test { path: path.into(), directive: directive.clone(), device, host }
         };
         devices.into_iter().map(test).collect()
@@ -275,7 +288,7 @@ impl Test {
         match self.directive.kind() {
             None => Some(format!("`{}` tests are not supported", self.directive.command)),
             Some(Kind::Simple) => None,
-            Some(_) if DEVICE_NAMES.contains(&self.device.as_str()) => None,
+            Some(_) if device_names().any(|name| name == self.device) => None,
             Some(_) => Some(format!("there is no `{}` device; choose another with --device", self.device)),
         }
     }

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use wait_timeout::ChildExt;
 
+use super::builder::Part;
 use super::judge::{Observed, judge};
 use super::{Test, Verdict};
 use crate::execute::Libraries;
@@ -42,7 +43,7 @@ pub enum Progress {
     /// The test at this place in the job is being compiled.
     Compiling(usize),
     /// This many tests, from this place on, are being compiled into one library.
-    Linking { first: usize, count: usize, is_host: bool },
+    Linking { first: usize, count: usize, part: Part },
 }
 
 impl Progress {

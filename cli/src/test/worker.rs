@@ -2,10 +2,10 @@
 
 use std::path::Path;
 
-use slang_build::{Cache, Error};
+use slang_build::{Cache, Error, Nvrtc, Package};
 use slang_compiler::diagnostics::Code;
 use slang_compiler::ir::layout::Defaults;
-use slang_compiler::{Compiler, Failed, HostRoots, Module, Options, ShaderTarget, Targets};
+use slang_compiler::{Compiler, Failed, HostRoots, Module, Options, ShaderTarget, Target, Targets};
 use slang_runtime::{Device, Program, RawBuffer, Texture, library};
 
 use super::arguments::{ComputeArguments, backend};
@@ -15,7 +15,7 @@ use super::inputs::Inputs;
 use super::judge::Observed;
 use super::process::{JOB_FILE, Job, Native, PROGRESS_FILE, RESULT_FILE, read_json, write_json};
 use super::textures::TestTexture;
-use super::{HostMode, Test, Verdict, bind, dump, inputs};
+use super::{CPP, HostMode, NVRTC, Status, Test, Verdict, bind, dump, inputs};
 use crate::Failure;
 use crate::compile::Flags;
 use crate::execute::{Executable, describe_fault, targets_for};
@@ -47,9 +47,18 @@ pub(super) struct Prepared {
 impl Test {
     pub(super) fn may_need_rustc(&self) -> bool {
         match self.directive.kind() {
-            Some(Kind::Compute) => self.device == "cpu",
-            Some(Kind::Executable | Kind::Interpret) => true,
+            Some(Kind::Compute) => self.runs_on() == "cpu",
+            Some(Kind::Executable | Kind::Interpret) => self.device != NVRTC,
             Some(Kind::Simple) | None => false,
+        }
+    }
+
+    /// The device of the runtime whose code the test needs.
+    fn runs_on(&self) -> &str {
+        match self.device.as_str() {
+            CPP => "cpu",
+            NVRTC => "cuda",
+            name => name,
         }
     }
 
@@ -91,12 +100,26 @@ impl Test {
         let mut compiler = Compiler::default();
         let loaded = compiler.load(&[&self.path], &self.options().map_err(Verdict::failed)?);
         let module = loaded.map_err(|Failed| Verdict::failed(errors_of(&mut compiler)))?;
-        let default = if self.device == "auto" { Device::default_name() } else { Some(self.device.clone()) };
-        let targets = match Targets::named(&self.device) {
-            Some(target) if is_compute => Targets { required: vec![target], optional: Vec::new() },
+        let default =
+            if self.device == "auto" { Device::default_name() } else { Some(self.runs_on().into()) };
+        let mut targets = match Targets::named(self.runs_on()) {
+            Some(target) if is_compute || self.device == NVRTC => {
+                Targets { required: vec![target], optional: Vec::new() }
+            }
             _ => targets_for(&module, default.as_deref()),
         };
-        let program = compiler.program(&module, &targets).map_err(|Failed| {
+        if self.device == CPP {
+            targets.required.clear();
+            targets.optional.retain(|&target| target != Target::Cpu);
+        }
+        let compiled = compiler.program(&module, &targets).and_then(|program| {
+            let mut executable = Executable::new("test", &slot.to_string(), program);
+            if self.device == CPP {
+                executable.print_cpp_kernels(&mut compiler, &module)?;
+            }
+            Ok(executable)
+        });
+        let mut executable = compiled.map_err(|Failed| {
             let lacks_feature =
                 self.needs_features() && compiler.diagnostics.iter().any(|it| it.code == Code::Unsupported);
             if lacks_feature {
@@ -105,9 +128,11 @@ impl Test {
                 Verdict::failed(errors_of(&mut compiler))
             }
         })?;
-        let mut executable = Executable::new("test", &slot.to_string(), program);
-        if !is_compute && self.host == HostMode::Compiled {
-            executable.print_host(&compiler.sources).map_err(Verdict::failed)?;
+        match self.host {
+            _ if is_compute || self.device == NVRTC => {}
+            HostMode::Compiled => executable.print_host(&compiler.sources).map_err(Verdict::failed)?,
+            HostMode::Cpp => executable.print_cpp_host(&compiler.sources).map_err(Verdict::failed)?,
+            HostMode::Interpreted => {}
         }
         Ok(Prepared { compiler, module, executable })
     }
@@ -118,6 +143,14 @@ impl Test {
             return self.observe_compiler().map_err(Verdict::failed);
         }
         let mut prepared = self.prepare(slot)?;
+        if self.device == NVRTC {
+            return Err(compile_for_gpu(&prepared.executable.package));
+        }
+        if self.device == "cuda" && !prepared.executable.package.cuda.is_empty() {
+            Device::open_named("cuda").map_err(Verdict::skipped)?;
+            Nvrtc::get().map_err(Verdict::skipped)?;
+        }
+        prepared.executable.package.compile_cuda().map_err(Verdict::failed)?;
         if built.is_none() {
             if self.device == "cpu" && !prepared.executable.package.native.is_empty() {
                 return Err(Verdict::skipped(Error::NoRustc));
@@ -125,7 +158,7 @@ impl Test {
             prepared.executable.do_without_rustc();
         }
         if self.device != "auto" {
-            Device::set_default(&self.device);
+            Device::set_default(self.runs_on());
         }
         let program = prepared.executable.load(&built.unwrap_or_default()).map_err(Verdict::failed)?;
         if kind == Some(Kind::Compute) {
@@ -220,6 +253,16 @@ impl Test {
             }
         }
         Ok(Observed { status: made.is_err().into(), errors: compiler.take_messages(false), dump: None })
+    }
+}
+
+/// The test passes if NVRTC makes machine code of each kernel.
+fn compile_for_gpu(package: &Package) -> Verdict {
+    let compile = |source: &String| Nvrtc::get()?.cubin(source, "sm_90").map(drop);
+    match package.cuda.values().try_for_each(compile) {
+        Ok(()) => Verdict { status: Status::Passed, message: String::new() },
+        Err(missing @ Error::NoNvrtc(_)) => Verdict::skipped(missing),
+        Err(error) => Verdict::failed(error),
     }
 }
 

@@ -14,6 +14,8 @@ pub enum Rules {
     Direct3d,
     /// Metal's for constant buffers: three components take the room of four, and a `bool` one byte.
     Metal,
+    /// CUDA's: C's, except that a vector of two or four components is aligned to its size, up to 16 bytes.
+    Cuda,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -39,6 +41,10 @@ impl Defaults {
         Self { storage: Rules::Std430, uniform: Rules::Std140, matrix_order: MatrixOrder::ColumnMajor };
     /// What it gives HLSL.
     pub const DIRECT3D: Self = Self { storage: Rules::C, uniform: Rules::Direct3d, ..Self::SHADER };
+    /// What it gives CUDA.
+    pub const CUDA: Self = Self { storage: Rules::Cuda, uniform: Rules::Cuda, ..Self::SHADER };
+    /// What it gives C++.
+    pub const CPP: Self = Self { storage: Rules::C, uniform: Rules::C, ..Self::SHADER };
     /// What it gives Metal.
     pub const METAL: Self = Self { storage: Rules::C, uniform: Rules::Metal, ..Self::SHADER };
 }
@@ -89,6 +95,7 @@ impl Layout {
                 let (lanes, aligned_lanes) = match self.rules {
                     Rules::C | Rules::Direct3d => (lanes, 1),
                     Rules::Std430 | Rules::Std140 => (lanes, lanes.next_power_of_two()),
+                    Rules::Cuda => (lanes, if lanes == 3 { 1 } else { lanes.min(16 / scalar.size()) }),
                     Rules::Metal => (lanes.next_power_of_two(), lanes.next_power_of_two()),
                 };
                 Extent {

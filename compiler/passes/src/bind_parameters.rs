@@ -10,8 +10,8 @@
 use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
-    Builder, Constant, Global, GlobalId, Inst, Interface, Module, Op, Operands, ParameterSource, Passing,
-    Place, Root, Space, Step, Type, TypeId, ValueId,
+    Builder, Constant, Global, GlobalId, Inst, Interface, Kernel, Module, Op, Operands, ParameterSource,
+    Passing, Place, Root, Space, Step, Type, TypeId, ValueId,
 };
 
 use crate::rewrite::{Replacements, expand, rebuild};
@@ -19,22 +19,24 @@ use crate::rewrite::{Replacements, expand, rebuild};
 /// The slots of one parameter, by their paths.
 type Slots = FxHashMap<Vec<u32>, GlobalId>;
 
+/// Only a direct call of a CUDA kernel can pass one.
+pub fn refuse_tensors(module: &Module, kernel: &Kernel, interface: &Interface) -> Result<(), Diagnostic> {
+    let is_tensor = |ty: &Type| matches!(ty, Type::Tensor(_));
+    if let Some(found) =
+        interface.parameters.iter().find(|p| module.types.find_part(p.ty, &is_tensor).is_some())
+    {
+        let message = format!("a launch cannot pass the tensor in `{}`", found.name);
+        return Err(Diagnostic::error(Code::Unsupported, message).at(kernel.span));
+    }
+    Ok(())
+}
+
 /// Returns the global of each slot of each kernel.
-pub fn bind_parameters(
-    module: &mut Module,
-    interfaces: &[Interface],
-) -> Result<Vec<Vec<GlobalId>>, Diagnostic> {
+pub fn bind_parameters(module: &mut Module, interfaces: &[Interface]) -> Vec<Vec<GlobalId>> {
     let mut shared: FxHashMap<GlobalId, Slots> = FxHashMap::default();
     let mut bound = Vec::new();
     for (id, interface) in module.kernels.ids().zip(interfaces) {
         let (function, span) = (module.kernels[id].function, module.kernels[id].span);
-        let is_tensor = |ty: &Type| matches!(ty, Type::Tensor(_));
-        if let Some(found) =
-            interface.parameters.iter().find(|p| module.types.find_part(p.ty, &is_tensor).is_some())
-        {
-            let message = format!("cannot bind the tensor in `{}`", found.name);
-            return Err(Diagnostic::error(Code::Unsupported, message).at(span));
-        }
         let mut own = vec![Slots::default(); module.functions[function].params.len()];
         let globals = interface.slots.iter().map(|slot| {
             let parameter = &interface.parameters[slot.parameter as usize];
@@ -75,7 +77,7 @@ pub fn bind_parameters(
             expand(module, function, |builder, inst| redirect(builder, inst, &shared));
         }
     }
-    Ok(bound)
+    bound
 }
 
 fn redirect(builder: &mut Builder, mut inst: Inst, shared: &FxHashMap<GlobalId, Slots>) -> Option<ValueId> {

@@ -8,6 +8,7 @@ mod guard_bounds;
 mod inline;
 mod kernel_info;
 mod narrow_loads;
+mod plain_atomics;
 mod pointers;
 mod ranges;
 mod resolve_buffers;
@@ -19,14 +20,15 @@ mod unroll;
 
 use slang_abi::KernelInfo;
 use slang_diagnostics::Diagnostic;
-use slang_ir::{FuncId, GlobalId, Id, Interface, Module, Partition};
+use slang_ir::{FuncId, GlobalId, Id, Interface, Module, Partition, Target};
 
-pub use bind_parameters::bind_parameters;
+pub use bind_parameters::{bind_parameters, refuse_tensors};
 pub use call_order::{callees_first, reached_from};
 pub use dead_code::remove_dead_code;
 pub use guard_bounds::guard_bounds;
 pub use inline::{Inline, Inliner, MAX_INSTRUCTIONS};
 pub use narrow_loads::narrow_loads;
+pub use plain_atomics::{remove_plain_atomics, updated};
 pub use resolve_buffers::resolve_buffers;
 pub use simplify::{Side, simplify};
 pub use split_aggregates::split_aggregates;
@@ -72,7 +74,11 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
         kernel.group_size.get_or_insert(options.default_group_size);
     }
 
-    let mut slots = bind_parameters(&mut module, &interfaces)?;
+    if target != Target::Cuda {
+        let mut kernels = module.kernels.values().zip(&interfaces);
+        kernels.try_for_each(|(kernel, interface)| refuse_tensors(&module, kernel, interface))?;
+    }
+    let mut slots = bind_parameters(&mut module, &interfaces);
     check(&module, "bind_parameters");
 
     let (handles, has_words) = (slots.clone(), options.guard_bounds || !target.has_samplers());

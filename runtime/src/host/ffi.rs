@@ -43,6 +43,14 @@ impl Str {
     }
 }
 
+/// A blob of a program, by the name that its manifest has for it.
+#[repr(C)]
+pub struct File {
+    pub name: Str,
+    pub bytes: *const u8,
+    pub size: usize,
+}
+
 /// A range of elements. `end` is never past the buffer's.
 #[repr(C)]
 pub struct Window {
@@ -95,6 +103,12 @@ pub struct Api {
     pub error_free: unsafe extern "C" fn(error: Status),
 
     pub program_load: unsafe extern "C" fn(folder: Str, program: *mut Program) -> Status,
+    pub program_embed: unsafe extern "C" fn(
+        manifest: Str,
+        files: *const File,
+        count: usize,
+        program: *mut Program,
+    ) -> Status,
     pub program_kernel: unsafe extern "C" fn(program: Program, name: Str, kernel: *mut u32) -> Status,
     pub program_free: unsafe extern "C" fn(program: Program),
 

@@ -15,6 +15,9 @@ pub use support::*;
 
 use crate::{Blob, Buffer, Error, ErrorKind, Sampler, Texture, c_api};
 
+/// What C++ host code is compiled against.
+pub const C_HEADER: &str = include_str!("../../include/slang_runtime.h");
+
 /// The contents of `mod rt` in host code that is compiled without this crate.
 pub fn standalone_source() -> &'static str {
     concat!(

@@ -7,7 +7,6 @@ mod float_to_int;
 mod memory;
 mod narrow_integers;
 mod non_finite;
-mod plain_atomics;
 mod precise;
 mod runtime_bindings;
 mod slangc_bindings;
@@ -90,7 +89,7 @@ pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnos
     }
 
     textures::rewrite(&mut shader.module, is_runtime);
-    pass!(plain_atomics());
+    slang_passes::remove_plain_atomics(&mut shader.module);
     pass!(arithmetic(profile));
     if is_runtime {
         pass!(float_to_int());

@@ -27,7 +27,7 @@ macro_rules! keywords {
 }
 
 keywords! {
-    Rules { C "c" Std430 "std430" Std140 "std140" Direct3d "direct3d" Metal "metal" }
+    Rules { C "c" Std430 "std430" Std140 "std140" Direct3d "direct3d" Metal "metal" Cuda "cuda" }
     MatrixOrder { RowMajor "row_major" ColumnMajor "column_major" }
     Space {
         Constant "constant" Private "private" Workgroup "workgroup" Parameter(None) "parameter"

@@ -2,8 +2,8 @@
 
 use slang_ir::layout::Rules;
 use slang_ir::{AtomicOp, Builder, Op, Operands, Place, Prim, Scalar, Step, Type, TypeId, ValueId};
+use slang_passes::updated;
 
-use crate::legalize::plain_atomics::updated;
 use crate::legalize::with;
 
 /// A larger array is copied by a loop.

@@ -1,0 +1,35 @@
+#include <math.h>
+#include <stdint.h>
+#include <string.h>
+
+#define SLANG_INLINE inline
+
+namespace slang {
+
+using ::int8_t, ::uint8_t, ::int16_t, ::uint16_t, ::int64_t, ::uint64_t;
+using uint = unsigned;
+
+inline uint count_bits(uint x) {
+    uint count = 0;
+    for (; x != 0; x &= x - 1) count++;
+    return count;
+}
+
+inline uint reverse_bits(uint x) {
+    for (uint width = 16, low = 0xffff; width > 0; width /= 2, low ^= low << width)
+        x = (x >> width & low) | (x & low) << width;
+    return x;
+}
+
+inline uint trailing_zeros(uint x) { return count_bits(~x & (x - 1)); }
+inline uint leading_zeros(uint x) { return trailing_zeros(reverse_bits(x)); }
+inline float rsqrt(float x) { return 1 / ::sqrtf(x); }
+inline double rsqrt(double x) { return 1 / ::sqrt(x); }
+
+// It is never fused into a sum.
+template <class T> T precise_mul(T a, T b) {
+    volatile T product = a * b;
+    return product;
+}
+
+} // namespace slang

@@ -1,0 +1,17 @@
+//! The C-family back end: one printer for CUDA, for kernels as C++, and for host code as C++.
+//!
+//! An output is C++17. It starts with the sections of `prelude/` that it uses, and has the user's code
+//! in a namespace of its own, so that several outputs can be compiled as one file.
+
+mod expr;
+mod function;
+mod host;
+mod kernel;
+mod names;
+mod packing;
+mod prelude;
+mod printer;
+mod types;
+
+pub use host::{HostCode, host};
+pub use kernel::{Language, kernels, runtime_kernel};
