@@ -80,11 +80,6 @@ bool CheckAccessFullyMapped(uint status) { return status == 1; }
     READ(name##_level, prefersWords, __filter<compares>(given, sampler).sample(given.level)) \
     READ(name##_gradient, prefersWords || given.minLevel != 0, __sampleByGradient<compares>(given, sampler))
 
-#define POSITION(Scalar) vector<Scalar, Shape.dimensions + isArray>
-#define OFFSET vector<int, Shape.planeDimensions>
-#define GRADIENT vector<float, Shape.dimensions>
-#define LOCATION POSITION(float) location
-
 // `access` is 0 to read, 1 to read and write, and 2 to write.
 [__opaque] struct _Texture<T : ITexelElement, Shape : __ITextureShape, let isArray : int, let isMS : int,
                            let sampleCount : int, let access : int, let isShadow : int, let isCombined : int, let format : int>
@@ -182,89 +177,6 @@ bool CheckAccessFullyMapped(uint status) { return status == 1; }
         return given;
     }
 }
-
-#define GENERICS \
-    T : ITexelElement, Shape : __ITextureShape, let isArray : int, let sampleCount : int, let isShadow : int, let format : int
-
-// Sampling. A combined texture is its own sampler, and has no parameter for one.
-
-#define METHOD(Result, Name, name, Sampler, parameters, optional, required, operands)                                  \
-    Result Name(Sampler() LOCATION, UNPACK parameters UNPACK optional) { return __##name<Result>(operands, SAMPLER); } \
-    Result Name(Sampler() LOCATION, UNPACK parameters UNPACK required, out uint status)                                \
-    {                                                                                                                  \
-        return __##name<Result>(operands, SAMPLER, status);                                                            \
-    }
-
-#define UNPACK(...) __VA_ARGS__
-#define MOVED(Result, Name, name, Sampler, parameters, operands) \
-    METHOD(Result, Name, name, Sampler, parameters, (OFFSET offset = OFFSET(0)), (OFFSET offset), operands)
-#define CLAMPED(Result, Name, name, Sampler, parameters, operands)                                \
-    METHOD(Result, Name, name, Sampler, parameters, (OFFSET offset = OFFSET(0), float clamp = 0), \
-           (OFFSET offset, float clamp), operands)
-
-// With four offsets, each texel is the upper left one of a gather of its own.
-#define GATHER(Result, Name, name, Sampler, parameters, reference, channel)                             \
-    MOVED(Result, Name, name, Sampler, parameters, __point(location, offset, 0, 0, reference, channel)) \
-    Result Name(Sampler() LOCATION, UNPACK parameters OFFSET a, OFFSET b, OFFSET c, OFFSET d)           \
-    {                                                                                                   \
-        return Result(__##name<Result>(__point(location, a, 0, 0, reference, channel), SAMPLER).w,      \
-                      __##name<Result>(__point(location, b, 0, 0, reference, channel), SAMPLER).w,      \
-                      __##name<Result>(__point(location, c, 0, 0, reference, channel), SAMPLER).w,      \
-                      __##name<Result>(__point(location, d, 0, 0, reference, channel), SAMPLER).w);     \
-    }
-
-#define GATHERS(Name, channel) \
-    GATHER(__Four<T>, Gather##Name, gather, PLAIN, (), 0, channel)
-
-#define DETAIL(Sampler)                                                                                         \
-    float CalculateLevelOfDetail(Sampler() GRADIENT location) { return __detail(__flat(location), SAMPLER).x; } \
-    float CalculateLevelOfDetailUnclamped(Sampler() GRADIENT location) { return __detail(__flat(location), SAMPLER).y; }
-
-#define SAMPLING                                                                                                       \
-    CLAMPED(T, Sample, sample, PLAIN, (), __point(location, offset, 0, clamp))                                         \
-    CLAMPED(T, SampleBias, sample, PLAIN, (float bias,), __point(location, offset, bias, clamp))                       \
-    MOVED(T, SampleLevel, sample_level, PLAIN, (float level,), __point(location, offset, level))                       \
-    MOVED(T, SampleLevelZero, sample_level, PLAIN, (), __point(location, offset))                                      \
-    CLAMPED(T, SampleGrad, sample_gradient, PLAIN, (GRADIENT x, GRADIENT y,), __slope(location, x, y, offset, clamp))  \
-    CLAMPED(float, SampleCmp, compare, COMPARING, (float value,), __point(location, offset, 0, clamp, value))          \
-    CLAMPED(float, SampleCmpBias, compare, COMPARING, (float value, float bias,),                                      \
-            __point(location, offset, bias, clamp, value))                                                             \
-    MOVED(float, SampleCmpLevel, compare_level, COMPARING, (float value, float level,),                                \
-          __point(location, offset, level, 0, value))                                                                  \
-    MOVED(float, SampleCmpLevelZero, compare_level, COMPARING, (float value,), __point(location, offset, 0, 0, value)) \
-    CLAMPED(float, SampleCmpGrad, compare_gradient, COMPARING, (float value, GRADIENT x, GRADIENT y,),                 \
-            __slope(location, x, y, offset, clamp, value))                                                             \
-    GATHERS(, 0) GATHERS(Red, 0) GATHERS(Green, 1) GATHERS(Blue, 2) GATHERS(Alpha, 3)                                  \
-    GATHER(float4, GatherCmp, gather_compare, COMPARING, (float value,), value, 0)                                     \
-    GATHER(float4, GatherCmpRed, gather_compare, COMPARING, (float value,), value, 0)                                  \
-    DETAIL(PLAIN)
-
-typealias __Four<T : ITexelElement> = vector<T.Element, 4>;
-
-__Operands __flat<C>(C coordinate)
-{
-    __Operands given = {};
-    given.coordinate = __resize<float4>(coordinate);
-    return given;
-}
-
-#define PLAIN() SamplerState sampler,
-#define COMPARING() SamplerComparisonState sampler,
-#define SAMPLER sampler
-extension<GENERICS, let access : int> _Texture<T, Shape, isArray, 0, sampleCount, access, isShadow, 0, format>
-{
-    SAMPLING
-    DETAIL(COMPARING)
-}
-
-#undef PLAIN
-#undef COMPARING
-#undef SAMPLER
-#define PLAIN()
-#define COMPARING()
-#define SAMPLER this
-extension<GENERICS>
-_Texture<T, Shape, isArray, 0, sampleCount, 0, isShadow, 1, format> { SAMPLING }
 
 // Texels by their position.
 

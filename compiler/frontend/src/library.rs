@@ -14,12 +14,27 @@ macro_rules! part {
     };
 }
 
+/// A part with the macros that those about textures share.
+macro_rules! texture_part {
+    ($file:literal $(+ $end:literal)?, $prefixes:expr) => {
+        Part {
+            text: concat!(
+                include_str!("../library/texture_macros.slangh"),
+                include_str!(concat!("../library/", $file)),
+                $(include_str!(concat!("../library/", $end)))?
+            ),
+            prefixes: $prefixes,
+            ..part!($file)
+        }
+    };
+}
+
 /// The names that need textures. Those that host code makes them with come first.
 #[rustfmt::skip]
 const TEXTURES: &[&str] = &[
     "texture1D", "texture2D", "texture3D", "textureCube", "typedBuffer", "loadPng", "savePng", "sampler",
     "AddressMode", "Texture", "RWTexture", "WTexture", "DepthTexture", "_Texture", "Sampler", "Buffer", "RWBuffer",
-    "ITexelElement", "CheckAccessFullyMapped",
+    "ITexelElement", "CheckAccessFullyMapped", "SampleCmp", "Gather",
 ];
 const HOST_TEXTURES: usize = 9;
 
@@ -89,7 +104,10 @@ pub const PARTS: &[Part] = &[
         "WorldToObject"
     ),
     Part { prefixes: TEXTURES, ..part!("texels.slang") },
-    Part { prefixes: TEXTURES, ..part!("textures.slang") },
+    texture_part!("textures.slang", TEXTURES),
+    texture_part!("texture_sampling.slang" + "texture_methods.slangh", &["Sampler", "sampler"]),
+    texture_part!("texture_comparing.slang" + "texture_methods.slangh", &["SampleCmp"]),
+    texture_part!("texture_gathers.slang" + "texture_methods.slangh", &["Gather"]),
     part!(
         "texel_atomics.slang",
         "RWTexture",

@@ -12,6 +12,26 @@ use crate::ty::{Head, Item, Ty};
 const MAX_NAME_LENGTH: usize = 400;
 
 impl<'a> Checker<'a> {
+    /// The library's alias for a texture whose shape is known.
+    fn texture_name(&self, ty: Ty<'a>) -> Option<String> {
+        let &[texel, shape, arrayed, multisampled, _, access, depth, combined, _] =
+            self.as_library_type(ty, "_Texture")?
+        else {
+            return None;
+        };
+        let word = |flag: Ty<'a>, word| Some(if flag.as_int()? != 0 { word } else { "" });
+        let shape = self.defs[shape.as_named()?.def].name().strip_prefix("__Shape")?;
+        let access = ["", "RW", "W"].get(access.as_int()? as usize)?;
+        let shape = [shape, word(multisampled, "MS")?, word(arrayed, "Array")?].concat();
+        Some(match (depth.as_int()? != 0, combined.as_int()? != 0) {
+            _ if shape == "Buffer" => format!("{access}Buffer<{}>", self.show(texel)),
+            (false, false) => format!("{access}Texture{shape}<{}>", self.show(texel)),
+            (false, true) => format!("Sampler{shape}<{}>", self.show(texel)),
+            (true, false) => format!("DepthTexture{shape}"),
+            (true, true) => format!("Sampler{shape}Shadow"),
+        })
+    }
+
     pub fn show(&self, ty: Ty<'a>) -> String {
         let arg = |index: usize| self.show(ty.args[index]);
         let is_short =
@@ -32,6 +52,7 @@ impl<'a> Checker<'a> {
             {
                 format!("{}*", arg(0))
             }
+            Head::Named(_) if let Some(name) = self.texture_name(ty) => name,
             Head::Named(def) | Head::Function(def) => self.show_item(Item { def, args: ty.args }),
             Head::Param(def) => self.defs[def].name().into(),
             Head::Associated(def) => {
