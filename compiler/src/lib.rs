@@ -18,7 +18,7 @@ use slang_diagnostics::{Code, FileId};
 pub use slang_frontend::{Conformance, HostRoots, Options, is_stored};
 pub use slang_gpu::Options as ShaderOptions;
 pub use slang_ir::{self as ir, Module, Target};
-pub use {slang_cfamily as cfamily, slang_cpu as cpu, slang_host as host};
+pub use {slang_cfamily as cfamily, slang_cpu as cpu, slang_gpu as gpu, slang_host as host};
 
 /// A step found an error, which is among [`Compiler::diagnostics`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

@@ -1,6 +1,7 @@
 //! Outputs that are one file, for an application's own use of a graphics or compute API.
 
 use slang_diagnostics::{Code, Diagnostic};
+use slang_frontend::Api;
 use slang_ir::layout::Defaults;
 use slang_ir::{KernelId, KernelKind, Module, Partition, Target};
 
@@ -10,6 +11,9 @@ use crate::{Compiler, Failed, ShaderOptions, with_deep_stack};
 pub enum ShaderTarget {
     Spirv,
     Wgsl,
+    Hlsl,
+    Metal,
+    Glsl,
 }
 
 impl ShaderTarget {
@@ -20,7 +24,18 @@ impl ShaderTarget {
     /// slangc's layout for this target.
     pub fn layout(self) -> Defaults {
         match self {
-            Self::Spirv | Self::Wgsl => Defaults::SHADER,
+            Self::Spirv | Self::Wgsl | Self::Glsl => Defaults::SHADER,
+            Self::Hlsl => Defaults::DIRECT3D,
+            Self::Metal => Defaults::METAL,
+        }
+    }
+
+    pub fn api(self) -> Option<Api> {
+        match self {
+            Self::Spirv | Self::Glsl => Some(Api::Vulkan),
+            Self::Wgsl => Some(Api::WebGpu),
+            Self::Hlsl => Some(Api::Direct3d),
+            Self::Metal => Some(Api::Metal),
         }
     }
 
@@ -28,11 +43,26 @@ impl ShaderTarget {
         match self {
             Self::Spirv => Target::Spirv,
             Self::Wgsl => Target::Wgsl,
+            Self::Hlsl => Target::Hlsl,
+            Self::Metal => Target::Metal,
+            Self::Glsl => Target::Glsl,
         }
     }
 }
 
 impl Compiler {
+    /// The JSON that describes the parameters and entry points of a shader of all the module's kernels.
+    pub fn reflection(
+        &mut self,
+        module: &Module,
+        target: ShaderTarget,
+        options: &ShaderOptions,
+    ) -> Result<String, Failed> {
+        let kernels = wanted_kernels(module, None, target.device(), options);
+        with_deep_stack(|| slang_gpu::reflection(module, &kernels, target.device(), options))
+            .map_err(|error| self.fail([error]))
+    }
+
     /// Makes one shader of the module's kernels, or of those that `only` names.
     pub fn shader(
         &mut self,
@@ -58,7 +88,9 @@ impl Compiler {
             let partition = Partition::new(module, &kernels, device).map_err(|errors| self.fail(errors))?;
             let output = match target {
                 ShaderTarget::Spirv => slang_gpu::spirv(partition, options),
-                ShaderTarget::Wgsl => slang_gpu::wgsl(partition, options).map(String::into_bytes),
+                ShaderTarget::Wgsl | ShaderTarget::Hlsl | ShaderTarget::Metal | ShaderTarget::Glsl => {
+                    slang_gpu::text(partition, options).map(String::into_bytes)
+                }
             };
             output.map_err(|error| self.fail([Partition::trace(module, &kernels, device, error)]))
         })
@@ -74,7 +106,11 @@ fn wanted_kernels(
     let is_wanted = |&id: &KernelId| {
         let kernel = &module.kernels[id];
         kernel.belongs_to(device)
-            && (options.heterogeneous || kernel.kind != KernelKind::Launch)
+            && if options.heterogeneous {
+                !kernel.kind.is_graphics()
+            } else {
+                kernel.kind != KernelKind::Launch
+            }
             && only.is_none_or(|name| name == kernel.name)
     };
     module.kernels.ids().filter(is_wanted).collect()

@@ -9,6 +9,7 @@ use slang_compiler::{Conformance, HostRoots, Options, ShaderOptions, ShaderTarge
 
 use super::entry_points::EntryPoints;
 use super::profile::Profile;
+use super::shifts::Shifts;
 use crate::source_options::SourceOptions;
 
 #[derive(clap::Args, Debug)]
@@ -54,6 +55,10 @@ pub struct Flags {
     #[arg(long, value_name = "FILE")]
     pub(super) depfile: Option<PathBuf>,
 
+    /// Write the parameters and entry points of the first target, with their bindings
+    #[arg(long, value_name = "FILE", conflicts_with = "heterogeneous")]
+    pub(super) reflection_json: Option<PathBuf>,
+
     /// Also check host code and compile launch bodies, with the runtime's layout and bindings
     #[arg(long)]
     pub(super) heterogeneous: bool,
@@ -81,6 +86,29 @@ pub struct Flags {
     /// In SPIR-V, keep the name of a lone entry point in place of `main`
     #[arg(long)]
     fvk_use_entrypoint_name: bool,
+
+    /// For Vulkan, negate the y of a vertex's SV_Position
+    #[arg(long)]
+    fvk_invert_y: bool,
+
+    /// For Vulkan, give a fragment the w of SV_Position that Direct3D does
+    #[arg(long)]
+    fvk_use_dx_position_w: bool,
+
+    #[command(flatten)]
+    shifts: Shifts,
+
+    /// For Vulkan, where the buffer of plain global parameters goes
+    #[arg(long, num_args = 2, value_names = ["BINDING", "SET"], action = ArgAction::Set)]
+    fvk_bind_globals: Vec<u32>,
+
+    /// In SPIR-V, say which type and semantic each variable was declared with
+    #[arg(long)]
+    fspv_reflect: bool,
+
+    /// With `precise`, no product is fused into a sum
+    #[arg(long, alias = "floating-point-mode", value_name = "MODE", value_parser = ["default", "fast", "precise"])]
+    pub(super) fp_mode: Option<String>,
 
     /// Fail if there is a warning
     #[arg(long, value_parser = ["all"])]
@@ -175,6 +203,8 @@ impl Flags {
         self.source.added_to(Options {
             layout,
             host_roots,
+            invert_y: self.fvk_invert_y,
+            reciprocal_w: self.fvk_use_dx_position_w,
             entry_points: entries.iter().map(|entry| entry.name.clone()).collect(),
             stages: entries
                 .iter()
@@ -194,6 +224,10 @@ impl Flags {
             heterogeneous: self.heterogeneous,
             keep_entry_name: self.fvk_use_entrypoint_name,
             demote: self.profile.iter().chain(&self.capability).any(|profile| profile.demotes),
+            register_spaces: self.profile.iter().any(|profile| profile.has_spaces),
+            annotate: self.fspv_reflect,
+            shifts: self.shifts.0.clone(),
+            globals_binding: self.fvk_bind_globals.last_chunk().map(|&[binding, set]| (set, binding)),
         }
     }
 }

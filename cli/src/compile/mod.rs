@@ -5,6 +5,7 @@ mod entry_points;
 mod flags;
 mod outputs;
 mod profile;
+mod shifts;
 
 use std::path::{Path, PathBuf};
 
@@ -91,15 +92,17 @@ impl Flags {
             let options = self.options_for(Some(output.target));
             let position = modules.iter().position(|(known, _)| *known == options).unwrap_or(modules.len());
             if position == modules.len() {
-                let module = compiler.load(files, &options)?;
+                let mut module = compiler.load(files, &options)?;
+                if self.fp_mode.as_deref() == Some("precise") {
+                    module.functions.values_mut().for_each(|function| function.precise = true);
+                }
                 modules.push((options, module));
             }
-            made.push(compiler.shader(
-                &modules[position].1,
-                output.entry,
-                output.target,
-                &self.shader_options(),
-            )?);
+            let (module, options) = (&modules[position].1, self.shader_options());
+            made.push(match output.is_reflection {
+                true => compiler.reflection(module, output.target, &options)?.into_bytes(),
+                false => compiler.shader(module, output.entry, output.target, &options)?,
+            });
         }
         // The process is about to end, which frees them faster.
         std::mem::forget(modules);
@@ -114,7 +117,7 @@ impl Flags {
     fn options_for(&self, target: Option<ShaderTarget>) -> Options {
         match target {
             _ if self.heterogeneous => self.options(Defaults::RUNTIME, HostRoots::All),
-            Some(target) => self.options(target.layout(), HostRoots::None),
+            Some(target) => Options { api: target.api(), ..self.options(target.layout(), HostRoots::None) },
             None => self.options(Defaults::SHADER, HostRoots::Evident),
         }
     }

@@ -11,6 +11,9 @@ use crate::failure::Failure;
 const TARGETS: &[(ShaderTarget, &[&str], &[&str])] = &[
     (ShaderTarget::Spirv, &["spirv", "spv"], &["spv", "spirv"]),
     (ShaderTarget::Wgsl, &["wgsl"], &["wgsl"]),
+    (ShaderTarget::Hlsl, &["hlsl"], &["hlsl"]),
+    (ShaderTarget::Metal, &["metal"], &["metal"]),
+    (ShaderTarget::Glsl, &["glsl"], &["glsl", "vert", "frag", "comp"]),
 ];
 
 pub(super) fn target_named(name: &str) -> Result<ShaderTarget, String> {
@@ -42,15 +45,33 @@ pub struct Output<'a> {
     /// `None` for all of them.
     pub entry: Option<&'a str>,
     pub path: Option<&'a Path>,
+    /// The JSON that describes the shader, in place of the shader.
+    pub is_reflection: bool,
 }
 
 impl Flags {
     /// An output for each `-target`, with no file.
     pub fn outputs_in_memory(&self) -> Vec<Output<'_>> {
-        self.target.iter().map(|&target| Output { target, entry: None, path: None }).collect()
+        self.target
+            .iter()
+            .map(|&target| Output { target, entry: None, path: None, is_reflection: false })
+            .collect()
     }
 
     pub fn outputs(&self) -> Result<Vec<Output<'_>>, Failure> {
+        let mut outputs = self.shaders()?;
+        if let Some(path) = &self.reflection_json {
+            let target = self.target.first().copied().or(outputs.first().map(|output| output.target));
+            let target = target.filter(|target| target.api().is_some());
+            let target = target.ok_or(Failure::Usage(
+                "`-reflection-json` needs a `-target` that is for a graphics API".into(),
+            ))?;
+            outputs.push(Output { target, entry: None, path: Some(path), is_reflection: true });
+        }
+        Ok(outputs)
+    }
+
+    fn shaders(&self) -> Result<Vec<Output<'_>>, Failure> {
         let usage = |message: &str| Err(Failure::Usage(message.into()));
         if self.no_codegen {
             return Ok(Vec::new());
@@ -75,7 +96,7 @@ impl Flags {
                 count if count == entries.len() => Some(entries[alike(&targets[..position])].name.as_str()),
                 _ => return usage("a target takes one `-o`, or one for each `-entry`"),
             };
-            outputs.push(Output { target, entry, path: Some(path) });
+            outputs.push(Output { target, entry, path: Some(path), is_reflection: false });
         }
         Ok(outputs)
     }

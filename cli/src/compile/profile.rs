@@ -6,6 +6,8 @@ pub struct Profile {
     pub stage: Option<&'static str>,
     /// A discarded fragment goes on as a helper.
     pub demotes: bool,
+    /// It is a shader model that has register spaces.
+    pub has_spaces: bool,
 }
 
 const STAGES: [(&str, &str); 8] = [
@@ -32,11 +34,13 @@ impl Profile {
         if stage.is_none() && !matches!(family, "spirv" | "sm" | "dx" | "glsl" | "metallib" | "lib") {
             return Err("expected a profile such as `spirv_1_5`, `glsl_450`, `sm_6_6` or `ps_6_0`".into());
         }
-        Ok(Self { stage, ..Self::of_capabilities(&text)? })
+        let is_shader_model = !matches!(family, "spirv" | "glsl" | "metallib");
+        let has_spaces = is_shader_model && name.split_once('_').is_some_and(|(_, version)| version >= "5_1");
+        Ok(Self { stage, has_spaces, ..Self::of_capabilities(&text)? })
     }
 
     pub fn of_capabilities(text: &str) -> Result<Self, String> {
         let demotes = |name: &str| name == "spirv_1_6" || name.replace('_', "").contains("demotetohelper");
-        Ok(Self { stage: None, demotes: text.to_ascii_lowercase().split('+').any(demotes) })
+        Ok(Self { demotes: text.to_ascii_lowercase().split('+').any(demotes), ..Self::default() })
     }
 }

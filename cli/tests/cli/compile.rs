@@ -80,7 +80,7 @@ fn what_we_lack_is_refused() {
         "-target dxil -o out.dxil",
         "-o out.txt",
         "-o out.spv -stage tiles",
-        "-o out.spv -fvk-invert-y",
+        "-o out.spv -preserve-params",
         "-o out.spv -obfuscate",
         "-o out.spv -target wgsl -target spirv",
         "-o a.spv -o b.spv",

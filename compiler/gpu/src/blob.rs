@@ -5,10 +5,10 @@ use slang_diagnostics::Diagnostic;
 use slang_ir::{Op, Root, SlotKind, Space, TypeId};
 use slang_passes::rewrite::contains;
 
-use crate::legalize::{Convention, Dialect, Input, Profile, legalize};
+use crate::legalize::{Convention, Input, Profile, legalize};
 use crate::{features, internal, limits, naga_out};
 
-pub(crate) const PROFILE: Profile = Profile::new(Dialect::Naga, Convention::Runtime);
+pub(crate) const PROFILE: Profile = Profile::new(slang_ir::Target::Wgpu, Convention::Runtime);
 
 pub(crate) fn write(input: Input) -> Result<Vec<u8>, Diagnostic> {
     let mut variants = Vec::new();

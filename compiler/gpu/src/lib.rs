@@ -1,4 +1,4 @@
-//! The GPU back ends: a partition in; SPIR-V, WGSL or a wgpu blob out.
+//! The GPU back ends: a partition in; SPIR-V, a shading language or a wgpu blob out.
 //!
 //! `legalize` turns lowered kernels into a `Shader`, which `spirv_out` and `naga_out` only spell.
 
@@ -7,17 +7,21 @@ mod features;
 mod legalize;
 mod limits;
 mod naga_out;
+mod parameters;
 mod shader;
 mod spirv_out;
-mod wgsl_out;
+mod text_out;
 
 use slang_abi::KernelInfo;
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::{Partition, Target};
+use slang_ir::{KernelId, Module, Partition, Target};
 
-use legalize::{Convention, Dialect, Profile};
+use legalize::{Convention, Input, Profile};
+use parameters::Plan;
+pub use parameters::{Kind as RegisterClass, Shift};
+use shader::Shader;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Debug)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, Debug)]
 pub struct Options {
     /// Follow our runtime's bindings, and give the same answer on every device, as the wgpu blob
     /// does. Otherwise bindings are slangc's and nothing is guarded.
@@ -27,13 +31,34 @@ pub struct Options {
     pub keep_entry_name: bool,
     /// In SPIR-V, a discarded fragment goes on as a helper, in place of ending.
     pub demote: bool,
+    /// In SPIR-V, says which type and semantic each variable was declared with, as `-fspv-reflect` does.
+    pub annotate: bool,
+    /// For Vulkan. Of two for one class and set, the last counts.
+    pub shifts: Vec<Shift>,
+    /// For Vulkan, the set and binding of the buffer that plain global parameters share.
+    pub globals_binding: Option<(u32, u32)>,
+    /// In HLSL, each `ParameterBlock` has a register space of its own.
+    pub register_spaces: bool,
 }
 
-impl Options {
-    fn profile(&self, dialect: Dialect) -> Profile {
-        let convention = if self.heterogeneous { Convention::Runtime } else { Convention::Slangc };
-        Profile::new(dialect, convention)
-    }
+fn legal_shader(partition: Partition, options: &Options) -> Result<Shader, Diagnostic> {
+    let (module, target) = (partition.module(), partition.target());
+    let plan = (!options.heterogeneous)
+        .then(|| Plan::new(module, module.kernels.values(), target, options))
+        .transpose()?;
+    let profile =
+        Profile::new(target, if options.heterogeneous { Convention::Runtime } else { Convention::Slangc });
+    legalize::legalize(Input { plan, ..legalize::lower(partition, profile)? }, profile)
+}
+
+/// Describes the parameters of a module and of some of its kernels, as slangc's `-reflection-json` does.
+pub fn reflection(
+    module: &Module,
+    kernels: &[KernelId],
+    target: Target,
+    options: &Options,
+) -> Result<String, Diagnostic> {
+    Ok(format!("{:#}\n", parameters::reflect(module, kernels, target, options)?))
 }
 
 /// Compiles a kernel for our runtime's `wgpu` device. [`slang_abi::wgpu`] has the format.
@@ -47,14 +72,14 @@ pub fn wgpu_blob(partition: Partition) -> Result<(Vec<u8>, KernelInfo), Diagnost
     Ok((blob::write(input)?, info))
 }
 
-/// Compiles any number of kernels to standard WGSL.
+/// Compiles kernels to the language of the partition's target.
 ///
 /// # Panics
-/// Unless the partition is for [`Target::Wgsl`].
-pub fn wgsl(partition: Partition, options: &Options) -> Result<String, Diagnostic> {
-    assert_eq!(partition.target(), Target::Wgsl);
-    let profile = options.profile(Dialect::Naga);
-    wgsl_out::write(&legalize::legalize(legalize::lower(partition, profile)?, profile)?)
+/// Unless that is WGSL, HLSL, Metal or GLSL.
+pub fn text(partition: Partition, options: &Options) -> Result<String, Diagnostic> {
+    let target = partition.target();
+    assert!(matches!(target, Target::Wgsl | Target::Hlsl | Target::Metal | Target::Glsl));
+    text_out::write(legal_shader(partition, options)?, target)
 }
 
 /// Compiles one or more kernels to SPIR-V 1.3, for Vulkan 1.1 or later.
@@ -67,13 +92,12 @@ pub fn spirv(partition: Partition, options: &Options) -> Result<Vec<u8>, Diagnos
         return Err(Diagnostic::error(Code::InvalidEntryPoint, "SPIR-V for Vulkan needs an entry point")
             .help("mark a function with `[shader(\"compute\")]`, or name one with `-entry`"));
     }
-    let profile = options.profile(Dialect::Spirv);
-    let mut shader = legalize::legalize(legalize::lower(partition, profile)?, profile)?;
+    let mut shader = legal_shader(partition, options)?;
     limits::SPIRV.check(&shader.module)?;
     if shader.module.kernels.len() == 1 && !options.keep_entry_name && !options.heterogeneous {
         shader.module.kernels.values_mut().for_each(|kernel| kernel.name = "main".into());
     }
-    Ok(spirv_out::write(&shader))
+    Ok(spirv_out::write(&shader, options))
 }
 
 /// A fault of ours that a library caught.

@@ -25,6 +25,11 @@ const PARAMETERS: usize = 255;
 const LISTED_MEMBERS: usize = 65_532;
 
 impl Limits {
+    /// Of a language that states none. Its compilers make SPIR-V, or something like it.
+    pub fn of_text(format: &'static str) -> Self {
+        Self { format, ..SPIRV }
+    }
+
     pub fn check(&self, module: &Module) -> Result<(), Diagnostic> {
         let is_wide = |ty: &Type| matches!(ty, Type::Struct(record) if record.fields.len() > self.fields);
         let checker =

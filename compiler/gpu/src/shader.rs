@@ -1,8 +1,12 @@
 //! What the printers take.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_ir::layout::Rules;
-use slang_ir::{Function, GlobalId, ImageFormat, Module, Op, Root, Type, TypeId, ValueId, walk};
+use slang_ir::{
+    Function, GlobalId, ImageFormat, Kernel, Module, Op, Place, Root, Space, Type, TypeId, ValueId, walk,
+};
 
 /// A module that has been through [`crate::legalize::legalize`].
 ///
@@ -56,4 +60,19 @@ pub(crate) fn handle_sources(module: &Module, function: &Function) -> FxHashMap<
         }
     });
     sources
+}
+
+impl Shader {
+    /// The positions of the stage inputs that a kernel reads.
+    pub fn inputs_read(&self, kernel: &Kernel) -> BTreeSet<usize> {
+        let mut read = BTreeSet::new();
+        walk(&self.module.functions[kernel.function].body, &mut |inst| {
+            if let Op::Load(Place { root: Root::Global(id), .. }) = inst.op
+                && let Space::Input(position) = self.module.globals[id].space
+            {
+                read.insert(position as usize);
+            }
+        });
+        read
+    }
 }

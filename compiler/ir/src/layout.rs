@@ -195,7 +195,7 @@ impl Layout {
                 offset = offset.next_multiple_of(16);
             }
             let offset = field.offset.unwrap_or(offset);
-            end = end.max(offset + extent.size);
+            end = offset + extent.size;
             (offset, layout, extent)
         })
     }

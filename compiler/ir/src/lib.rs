@@ -30,8 +30,8 @@ pub use format::{FormatPiece, FormatSpec};
 pub use function::{Block, Function, Inst, Label, Local, LocalId, Param, Passing, Value, ValueId};
 pub use interface::{Interface, Parameter, ParameterSource, Slot, SlotKind};
 pub use module::{
-    Binding, DynamicType, Export, ExportKind, FuncId, Global, GlobalId, Kernel, KernelId, KernelKind, Module,
-    Space,
+    Binding, BindingKind, DynamicType, Export, ExportKind, FuncId, Global, GlobalId, Kernel, KernelId,
+    KernelKind, Module, Space,
 };
 pub use op::{
     Arg, AtomicOp, Barrier, Case, HostOp, Op, Operands, Place, Root, Step, SystemValue, TensorOp, WaveOp,

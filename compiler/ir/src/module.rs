@@ -73,11 +73,22 @@ pub enum Space {
     Output(u32),
 }
 
-/// Where the user put a shader parameter, by `[vk::binding]` or `register`.
+/// Where the user put a shader parameter.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Binding {
     pub set: u32,
     pub index: u32,
+    pub kind: BindingKind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum BindingKind {
+    /// `[vk::binding]`
+    Descriptor,
+    /// `register`. A combined texture and sampler may have a second one.
+    Register { sampler: Option<u32> },
+    /// `[vk::push_constant]`, which has no set or index.
+    PushConstant,
 }
 
 #[derive(Clone, PartialEq, Debug)]

@@ -2,14 +2,15 @@
 
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
-    Binding, Builder, Constant, FuncId, Function, Global, GlobalId, Module, Op, Place, Root, Space, TypeId,
-    interpret,
+    Binding, BindingKind, Builder, Constant, FuncId, Function, Global, GlobalId, Module, Op, Place, Root,
+    Space, TypeId, interpret,
 };
-use slang_syntax::ast::{Decl, DeclKind, Modifiers};
+use slang_syntax::ast::{Decl, DeclKind, Modifiers, Register};
 
 use super::function::Lowering;
 use super::places::Lvalue;
 use super::{Instance, Lowered};
+use crate::Api;
 use crate::defs::DefId;
 use crate::ty::Item;
 
@@ -83,15 +84,26 @@ impl<'a> Lowering<'a, '_> {
 
     /// `scope` is where the arguments of its attributes are looked up.
     pub fn stated_binding(&mut self, syntax: &Decl<'a>, scope: DefId) -> Option<Binding> {
-        if let Some(attribute) = syntax.attribute("vk_binding") {
+        let has_descriptors = !matches!(self.checker.api, Some(Api::Direct3d | Api::Metal));
+        if has_descriptors
+            && ["vk_push_constant", "push_constant"].iter().any(|name| syntax.attribute(name).is_some())
+        {
+            return Some(Binding { set: 0, index: 0, kind: BindingKind::PushConstant });
+        }
+        if let Some(attribute) = syntax.attribute("vk_binding").filter(|_| has_descriptors) {
             let mut numbers = attribute
                 .args
                 .iter()
                 .map(|arg| self.checker.attribute_value(scope, arg).as_int().unwrap_or(0) as u32);
-            return Some(Binding { index: numbers.next()?, set: numbers.next().unwrap_or(0) });
+            return Some(Binding {
+                index: numbers.next()?,
+                set: numbers.next().unwrap_or(0),
+                kind: BindingKind::Descriptor,
+            });
         }
         let DeclKind::Variable(variable) = syntax.kind else { return None };
-        variable.register.map(|register| Binding { index: register.index, set: register.space })
+        let Register { index, space, sampler } = variable.register?;
+        Some(Binding { index, set: space, kind: BindingKind::Register { sampler } })
     }
 
     /// Its `[vk::constant_id]`, or else the first id that none states and no earlier one has taken.

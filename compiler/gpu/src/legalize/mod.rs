@@ -4,6 +4,7 @@ mod arithmetic;
 mod empty_types;
 mod exits;
 mod float_to_int;
+mod immediates;
 mod memory;
 mod narrow_integers;
 mod non_finite;
@@ -17,10 +18,11 @@ mod textures;
 mod waves;
 
 use slang_diagnostics::Diagnostic;
-use slang_ir::{Builder, Function, Inst, Literal, Module, Partition, Space, ValueId, walk};
+use slang_ir::{Builder, Function, Inst, Literal, Module, Partition, Target, ValueId, walk};
 use slang_passes::rewrite::expand;
 use slang_passes::{Inline, Lowered, lower_kernels};
 
+use crate::parameters::Plan;
 use crate::shader::Shader;
 pub(crate) use narrow_integers::holder;
 
@@ -41,6 +43,7 @@ pub(crate) enum Convention {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Profile {
     pub dialect: Dialect,
+    pub target: Target,
     pub convention: Convention,
     /// Buffers of one element type must end up with one type.
     pub mergeable_buffers: bool,
@@ -49,24 +52,23 @@ pub(crate) struct Profile {
 }
 
 impl Profile {
-    pub const fn new(dialect: Dialect, convention: Convention) -> Self {
-        Self { dialect, convention, mergeable_buffers: false, float_atomics: false }
+    pub const fn new(target: Target, convention: Convention) -> Self {
+        let dialect = if matches!(target, Target::Spirv) { Dialect::Spirv } else { Dialect::Naga };
+        Self { dialect, target, convention, mergeable_buffers: false, float_atomics: false }
     }
 }
 
 #[derive(Clone)]
 pub(crate) struct Input {
     pub lowered: Lowered,
-    /// How many shader parameters the user declared. They come before those that lowering adds.
-    declared_parameters: usize,
+    /// For slangc's convention.
+    pub plan: Option<Plan>,
 }
 
 /// Whole waves on any GPU, and within every adapter's limits.
 const DEFAULT_GROUP_SIZE: [u32; 3] = [64, 1, 1];
 
 pub(crate) fn lower(partition: Partition, profile: Profile) -> Result<Input, Diagnostic> {
-    let globals = partition.module().globals.values();
-    let declared_parameters = globals.filter(|global| matches!(global.space, Space::Parameter(_))).count();
     let is_runtime = profile.convention == Convention::Runtime;
     let options = slang_passes::Options {
         // The runtime binds a parameter differently for each kernel, so kernels cannot share code.
@@ -74,7 +76,7 @@ pub(crate) fn lower(partition: Partition, profile: Profile) -> Result<Input, Dia
         guard_bounds: is_runtime,
         default_group_size: DEFAULT_GROUP_SIZE,
     };
-    Ok(Input { lowered: lower_kernels(partition, options)?, declared_parameters })
+    Ok(Input { lowered: lower_kernels(partition, options)?, plan: None })
 }
 
 pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnostic> {
@@ -91,11 +93,11 @@ pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnos
     textures::rewrite(&mut shader.module, is_runtime);
     slang_passes::remove_plain_atomics(&mut shader.module);
     pass!(arithmetic(profile));
-    if is_runtime {
+    if let Some(plan) = &input.plan {
+        pass!(slangc_bindings(&kernels, plan, profile.target)?);
+    } else {
         pass!(float_to_int());
         pass!(runtime_bindings(&kernels));
-    } else {
-        pass!(slangc_bindings(&kernels, input.declared_parameters, profile.dialect)?);
     }
     pass!(textures(&kernels, profile.dialect)?);
     if is_naga {
@@ -104,6 +106,9 @@ pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnos
     pass!(waves(profile.dialect));
     pass!(system_values(profile.dialect));
     pass!(memory(profile)?);
+    if profile.target == Target::Wgsl {
+        pass!(immediates());
+    }
     pass!(empty_types());
     pass!(switches());
     if is_naga {

@@ -1,125 +1,116 @@
-//! Gives shader parameters the sets, bindings and offsets that slangc gives them.
+//! Gives shader parameters the sets, bindings and offsets of a [`Plan`].
 //!
 //! Precondition:  lowered kernels.
-//! Postcondition: code names only resources: buffers, and blocks that hold the plain data.
-//!
-//! Plain global parameters share one uniform buffer, which comes first. The other parameters follow
-//! in order, used or not, and then each entry point's, whose plain data is a push constant in SPIR-V.
-//! Each takes the first free run of bindings in set 0, and a `ParameterBlock` the first free set.
-
-use std::collections::BTreeSet;
-use std::sync::Arc;
+//! Postcondition: code names only resources: buffers, textures, samplers, and blocks that hold the plain data.
 
 use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic, Span};
-use slang_ir::layout::{Layout, MatrixOrder, Rules};
+use slang_ir::layout::Rules;
 use slang_ir::{
-    Access, Binding, Constant, Field, Global, GlobalId, Id, Op, ParameterSource, Place, Root, Space,
-    StructRole, StructType, Type, TypeId, Types,
+    Access, Constant, Field, Global, GlobalId, Id, Op, ParameterSource, Place, Root, Space, Target, Type,
+    TypeId, Types, walk,
 };
-use slang_passes::LoweredKernel;
+use slang_passes::{LoweredKernel, reached_from};
 
-use super::{Dialect, rewrite_where};
+use super::rewrite_where;
+use crate::parameters::{
+    Counts, Kind, Parameter, Plan, Position, Scheme, Scope, data_struct, data_type, has_data, is_plain,
+    pushed_rules,
+};
 use crate::shader::{Class, Element, Resource, Shader};
 
 pub(super) fn run(
     shader: &mut Shader,
     kernels: &[LoweredKernel],
-    declared: usize,
-    dialect: Dialect,
+    plan: &Plan,
+    target: Target,
 ) -> Result<(), Diagnostic> {
     let module = &shader.module;
-    let parameters = module.globals.iter().filter_map(|(id, global)| {
-        let Space::Parameter(explicit) = global.space else { return None };
-        let (name, owner) = (global.name.clone(), Owner::Global(id));
-        Some(Parameter { name, ty: global.ty, span: global.span, owner, explicit })
-    });
-    let globals: Vec<_> = parameters.take(declared).collect();
+    // The parameters that the user declared come before those that lowering adds.
+    let declared: Vec<_> =
+        module.globals.ids().filter(|&id| matches!(module.globals[id].space, Space::Parameter(_))).collect();
     let mut slots = FxHashMap::default();
-    let mut entries = Vec::new();
     for (id, kernel) in module.kernels.ids().zip(kernels) {
-        let (parameters, span) = (&kernel.interface.parameters, module.kernels[id].span);
-        let owner = |source| match source {
-            ParameterSource::Global(global) => Owner::Global(global),
-            ParameterSource::Argument(position) => Owner::Argument(id.index(), position),
-        };
         for (slot, &global) in kernel.interface.slots.iter().zip(&kernel.slots) {
-            slots.insert((owner(parameters[slot.parameter as usize].source), slot.path.clone()), global);
+            let owner = match kernel.interface.parameters[slot.parameter as usize].source {
+                ParameterSource::Global(global) => {
+                    (None, declared.partition_point(|&earlier| earlier < global))
+                }
+                ParameterSource::Argument(position) => (Some(id.index()), position as usize),
+            };
+            slots.insert((owner, slot.path.clone()), global);
         }
-        let own =
-            parameters.iter().filter(|parameter| matches!(parameter.source, ParameterSource::Argument(_)));
-        let own = own.map(|own| Parameter {
-            name: own.name.clone(),
-            ty: own.ty,
-            span,
-            owner: owner(own.source),
-            explicit: None,
-        });
-        entries.push(own.collect::<Vec<_>>());
+    }
+    let mut binder = Binder { shader, slots, moved: FxHashMap::default() };
+    binder.bind_scope(&plan.globals, None, ["GlobalParams", "globalParams"]);
+    for (kernel, scope) in plan.entries.iter().enumerate() {
+        binder.bind_scope(scope, Some(kernel), ["EntryPointParams", "entryPointParams"]);
     }
 
-    let mut binder = Binder {
-        shader,
-        dialect,
-        slots,
-        taken: BTreeSet::new(),
-        sets: BTreeSet::new(),
-        moved: FxHashMap::default(),
-    };
-    binder.reserve(&globals, &entries);
-    binder.bind_globals(&globals);
-    entries.iter().for_each(|entry| binder.bind_entry(entry, dialect));
     let moved = binder.moved;
-
-    let mut arrayed = None;
-    let resources = &shader.resources;
-    let is_special = |root: Root| matches!(root, Root::Global(id) if moved.contains_key(&id) || resources.get(&id).is_some_and(|found| found.element.is_some()));
     rewrite_where(
         &mut shader.module,
-        |_, _, inst| {
-            let mut found = false;
-            inst.op.for_each_place(|place| found |= is_special(place.root));
-            found
-        },
-        |builder, mut inst| {
-            if let Op::Load(place) = &mut inst.op
-                && let Root::Global(slot) = place.root
-                && let Some(Data { block, path }) = moved.get(&slot)
-            {
-                let whole = Place::new(Root::Global(*block));
-                let mut inside = path.iter().fold(whole, |place, &index| builder.member_place(place, index));
-                inside.path.append(&mut place.path);
-                *place = inside;
-            }
-            inst.op.for_each_place(|place| arrayed = arrayed.or(is_special(place.root).then_some(inst.span)));
-            builder.append(inst);
-            None
+        |_, _, inst| matches!(inst.op, Op::Load(Place { root: Root::Global(slot), .. }) if moved.contains_key(&slot)),
+        |builder, inst| {
+            let Op::Load(Place { root: Root::Global(slot), path: steps }) = inst.op else { return None };
+            let Data { block, path } = &moved[&slot];
+            let mut place = path
+                .iter()
+                .fold(Place::new(Root::Global(*block)), |place, &index| builder.member_place(place, index));
+            place.path.extend(steps);
+            Some(builder.load(place))
         },
     );
-    match arrayed {
-        Some(span) if dialect == Dialect::Naga => {
-            Err(Diagnostic::error(Code::Unsupported, "WGSL has no arrays of buffers, textures or samplers")
-                .primary(span, "an element of one is used here")
-                .help("declare each as a parameter of its own"))
+    check_uses(shader, target)
+}
+
+/// Refuses what a kernel uses and the target cannot bind.
+fn check_uses(shader: &Shader, target: Target) -> Result<(), Diagnostic> {
+    let module = &shader.module;
+    for kernel in module.kernels.values() {
+        let mut uses = indexmap::IndexMap::new();
+        for function in reached_from(module, [kernel.function].into_iter()) {
+            walk(&module.functions[function].body, &mut |inst| {
+                inst.op.for_each_place(|place| {
+                    if let Root::Global(id) = place.root {
+                        uses.entry(id).or_insert(inst.span);
+                    }
+                });
+            });
         }
-        _ => Ok(()),
+        let mut places = FxHashMap::default();
+        for (id, span, resource) in
+            uses.into_iter().filter_map(|(id, span)| Some((id, span, shader.resources.get(&id)?)))
+        {
+            if resource.element.is_some() && target != Target::Spirv {
+                let message =
+                    format!("the `{}` target lacks arrays of buffers, textures or samplers", target.name());
+                let error = Diagnostic::error(Code::Unsupported, message)
+                    .primary(span, "an element of one is used here");
+                return Err(error.help("declare each as a parameter of its own"));
+            }
+            let place = (resource.class != Class::PushConstant).then_some((resource.set, resource.binding));
+            if let Some(first) =
+                places.insert(place, id).filter(|_| place.is_none() || target == Target::Wgsl)
+            {
+                let what = if place.is_none() {
+                    "two blocks of push constants"
+                } else {
+                    "two parameters with one binding"
+                };
+                let error =
+                    Diagnostic::error(Code::InvalidEntryPoint, format!("`{}` uses {what}", kernel.name));
+                return Err(error
+                    .at(module.globals[id].span)
+                    .secondary(module.globals[first].span, "the other is here"));
+            }
+        }
     }
+    Ok(())
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Owner {
-    Global(GlobalId),
-    /// A kernel, and the position of its parameter.
-    Argument(usize, u32),
-}
-
-struct Parameter {
-    name: String,
-    ty: TypeId,
-    span: Span,
-    owner: Owner,
-    explicit: Option<Binding>,
-}
+/// The kernel whose parameter it is, unless it is global, and its position among those.
+type Owner = (Option<usize>, usize);
 
 /// Where plain data lies: the members that lead to it from a block.
 #[derive(Clone)]
@@ -140,19 +131,46 @@ struct Part {
     name: String,
     span: Span,
     ty: TypeId,
+    scheme: Scheme,
     key: (Owner, Vec<u32>),
     /// `None` if the part holds no plain data outside blocks.
     data: Option<Data>,
+    /// Its place among the elements of all arrays around it.
     element: Option<Element>,
+}
+
+impl Part {
+    fn member(&self, index: u32, ty: TypeId, data: Option<Data>) -> Self {
+        Self { ty, data, key: (self.key.0, [&self.key.1[..], &[index]].concat()), ..self.clone() }
+    }
+
+    /// Moves `next` past things of which each element has `counts`.
+    fn advance(&self, next: &mut Position, counts: Counts) {
+        let sets = next.index[Kind::Set].saturating_add(counts[Kind::Set]);
+        next.index =
+            next.index + self.scheme.repeated(counts, self.element.map_or(1, |element| element.count));
+        next.index[Kind::Set] = sets;
+    }
+
+    /// Takes the next place of a kind.
+    fn take(&self, next: &mut Position, kind: Kind, class: Class, rules: Rules) -> Resource {
+        let mut resource =
+            Resource { class, set: next.set[kind], binding: next.index[kind], element: self.element, rules };
+        if let Some(element) = resource.element.take_if(|_| self.scheme.numbers_elements()) {
+            resource.binding = resource.binding.saturating_add(element.index);
+        }
+        self.advance(next, Counts::one(Some(kind)));
+        resource
+    }
+}
+
+fn class_of(buffer: Kind) -> Class {
+    if buffer == Kind::PushConstant { Class::PushConstant } else { Class::Uniform }
 }
 
 struct Binder<'s> {
     shader: &'s mut Shader,
-    dialect: Dialect,
     slots: FxHashMap<(Owner, Vec<u32>), GlobalId>,
-    /// Bindings of set 0.
-    taken: BTreeSet<u32>,
-    sets: BTreeSet<u32>,
     moved: FxHashMap<GlobalId, Data>,
 }
 
@@ -161,100 +179,36 @@ impl Binder<'_> {
         &mut self.shader.module.types
     }
 
-    fn binding_count(&mut self, ty: TypeId) -> u32 {
-        binding_count(&mut self.shader.module.types, ty, self.dialect)
-    }
-
-    fn reserve(&mut self, globals: &[Parameter], entries: &[Vec<Parameter>]) {
-        for parameter in globals.iter().chain(entries.iter().flatten()) {
-            let count = self.binding_count(parameter.ty);
-            if let Some(Binding { set: 0, index }) = parameter.explicit {
-                self.taken.extend(index..index.saturating_add(count));
+    fn bind_scope(&mut self, scope: &Scope, kernel: Option<usize>, [type_name, name]: [&str; 2]) {
+        let fields = scope.fields();
+        let block =
+            scope.buffer.zip(data_struct(self.types(), type_name, fields.clone())).map(|(buffer, ty)| {
+                let (class, set, binding) =
+                    (class_of(buffer.kind), buffer.at.set[buffer.kind], buffer.at.index[buffer.kind]);
+                let resource = Resource { class, set, binding, element: None, rules: buffer.rules };
+                Data { block: self.block(name, scope.parameters[0].span, ty, resource), path: Vec::new() }
+            });
+        for (position, (own, data)) in
+            scope.parameters.iter().zip(self.field_data(block, &fields)).enumerate()
+        {
+            let Parameter { name, span, ty, scheme, mut at, .. } = own.clone();
+            let mut part =
+                Part { name, span, ty, scheme, key: ((kernel, position), Vec::new()), data, element: None };
+            if own.is_pushed() && scheme.container(self.types(), ty, true).is_none() {
+                let rules = pushed_rules(self.shader.module.layout.uniform);
+                part.data =
+                    self.data_block(&part, &Field::new(&own.name, ty), &mut at, Kind::PushConstant, rules);
             }
-            let has_data = matches!(parameter.owner, Owner::Global(_))
-                && data_type(self.types(), parameter.ty).is_some();
-            let default_set = (count > 0 || has_data).then_some(0);
-            self.sets.extend(parameter.explicit.map(|binding| binding.set).or(default_set));
+            self.bind(part, &mut at, own.is_pushed());
         }
-    }
-
-    fn allocate(&mut self, count: u32) -> Binding {
-        let mut index = 0;
-        while let Some(&used) = self.taken.range(index..index + count).next_back() {
-            index = used + 1;
-        }
-        self.taken.extend(index..index + count);
-        Binding { set: 0, index }
-    }
-
-    fn allocate_set(&mut self) -> u32 {
-        let set = (0..)
-            .zip(&self.sets)
-            .find(|(free, used)| free != *used)
-            .map_or(self.sets.len() as u32, |(free, _)| free);
-        self.sets.insert(set);
-        set
-    }
-
-    fn bind_globals(&mut self, parameters: &[Parameter]) {
-        let rules = self.shader.module.layout.uniform;
-        let block = self.shared_block("GlobalParams", parameters).map(|(ty, span)| {
-            let at = self.allocate(1);
-            self.block("globalParams", span, ty, resource(Class::Uniform, at, None, rules))
-        });
-        for (parameter, part) in parameters.iter().zip(self.parts(parameters, block)) {
-            let count = self.binding_count(parameter.ty);
-            let mut next = parameter.explicit.unwrap_or_else(|| self.allocate(count));
-            self.bind(part, &mut next, parameter.explicit.map(|binding| binding.set));
-        }
-    }
-
-    fn bind_entry(&mut self, parameters: &[Parameter], dialect: Dialect) {
-        let data = self.shared_block("EntryPointParams", parameters);
-        let is_uniform = data.is_some() && dialect == Dialect::Naga;
-        let count: u32 = parameters.iter().map(|parameter| self.binding_count(parameter.ty)).sum();
-        self.sets.extend(is_uniform.then_some(0));
-        let mut next = self.allocate(count + u32::from(is_uniform));
-        let block = data.map(|(ty, span)| {
-            let (class, rules) = match self.shader.module.layout.uniform {
-                rules if is_uniform => (Class::Uniform, rules),
-                Rules::Std140 => (Class::PushConstant, Rules::Std430),
-                rules => (Class::PushConstant, rules),
-            };
-            self.block("entryPointParams", span, ty, resource(class, next, None, rules))
-        });
-        next.index += u32::from(is_uniform);
-        self.parts(parameters, block).into_iter().for_each(|part| self.bind(part, &mut next, None));
-    }
-
-    /// The struct of the plain data of `parameters`, and the span of the first.
-    fn shared_block(&mut self, name: &str, parameters: &[Parameter]) -> Option<(TypeId, Span)> {
-        let fields = parameters.iter().map(|own| Field::new(&own.name, own.ty));
-        Some((data_struct(self.types(), name, fields.collect())?, parameters[0].span))
-    }
-
-    fn parts(&mut self, parameters: &[Parameter], block: Option<GlobalId>) -> Vec<Part> {
-        let block = block.map(|block| Data { block, path: Vec::new() });
-        let data = self.field_data(block, parameters.iter().map(|parameter| parameter.ty));
-        let parts = parameters.iter().zip(data).map(|(own, data)| Part {
-            name: own.name.clone(),
-            span: own.span,
-            ty: own.ty,
-            key: (own.owner, Vec::new()),
-            data,
-            element: None,
-        });
-        parts.collect()
     }
 
     /// Where the data of each field lies, if that of their struct lies at `whole`.
-    fn field_data(&mut self, whole: Option<Data>, fields: impl Iterator<Item = TypeId>) -> Vec<Option<Data>> {
+    fn field_data(&mut self, whole: Option<Data>, fields: &[Field]) -> Vec<Option<Data>> {
         let mut positions = 0..;
-        fields
-            .map(|ty| {
-                data_type(self.types(), ty).and_then(|_| Some(whole.as_ref()?.member(positions.next()?)))
-            })
-            .collect()
+        let mut place =
+            |ty| whole.as_ref().filter(|_| has_data(self.types(), ty))?.member(positions.next()?).into();
+        fields.iter().map(|field| place(field.ty)).collect()
     }
 
     fn block(&mut self, name: &str, span: Span, ty: TypeId, resource: Resource) -> GlobalId {
@@ -265,33 +219,49 @@ impl Binder<'_> {
         block
     }
 
-    /// Binds the resources in `part` from `next` on. `own_set` is for a `ParameterBlock` that has one.
-    fn bind(&mut self, part: Part, next: &mut Binding, own_set: Option<u32>) {
-        let slot = self.slots.get(&part.key).copied();
-        let member = |index: u32, ty: TypeId, data: Option<Data>| Part {
-            ty,
-            data,
-            key: (part.key.0, [&part.key.1[..], &[index]].concat()),
-            ..part.clone()
-        };
-        match self.types()[part.ty].clone() {
-            Type::Buffer(buffer) => {
-                let class = Class::Storage { writable: buffer.access == Access::ReadWrite };
-                self.shader
-                    .resources
-                    .extend(slot.map(|slot| (slot, resource(class, *next, part.element, buffer.rules))));
-                next.index = next.index.saturating_add(1);
+    /// Binds the buffer for the plain data of `contents`.
+    fn data_block(
+        &mut self,
+        part: &Part,
+        contents: &Field,
+        next: &mut Position,
+        kind: Kind,
+        rules: Rules,
+    ) -> Option<Data> {
+        let resource = part.take(next, kind, class_of(kind), rules);
+        let mut ty = data_type(self.types(), contents.ty)?;
+        let is_whole = matches!(self.types()[ty], Type::Struct(_)) && contents.matrix_order.is_none();
+        if !is_whole {
+            ty = data_struct(self.types(), &format!("{}_block", part.name), vec![contents.clone()])?;
+        }
+        Some(Data {
+            block: self.block(&part.name, part.span, ty, resource),
+            path: if is_whole { Vec::new() } else { vec![0] },
+        })
+    }
+
+    /// Binds the resources in `part` from `next` on.
+    fn bind(&mut self, part: Part, next: &mut Position, is_pushed: bool) {
+        let (slot, scheme) = (self.slots.get(&part.key).copied(), part.scheme);
+        match (self.types()[part.ty].clone(), scheme.descriptor(self.types(), part.ty)) {
+            (Type::Struct(combined), Some(kind)) => {
+                let resource = part.take(next, kind, Class::Handle(None), Rules::C);
+                let halves = combined
+                    .fields
+                    .iter()
+                    .zip(0..)
+                    .filter_map(|(field, index)| self.slots.get(&part.member(index, field.ty, None).key));
+                self.shader.resources.extend(halves.map(|&slot| (slot, resource)));
             }
-            Type::Texture(_) | Type::Sampler { .. } => {
-                let bound = resource(Class::Handle(None), *next, part.element, Rules::C);
-                self.shader.resources.extend(slot.map(|slot| (slot, bound)));
-                next.index = next.index.saturating_add(1);
-            }
-            Type::Struct(record)
-                if self.dialect == Dialect::Spirv && self.types().combined_texture(part.ty).is_some() =>
-            {
-                self.bind(member(1, record.fields[1].ty, None), &mut next.clone(), None);
-                self.bind(member(0, record.fields[0].ty, None), next, None);
+            (ty, Some(kind)) => {
+                let (class, rules) = match ty {
+                    Type::Buffer(buffer) => {
+                        (Class::Storage { writable: buffer.access == Access::ReadWrite }, buffer.rules)
+                    }
+                    _ => (Class::Handle(None), Rules::C),
+                };
+                let resource = part.take(next, kind, class, rules);
+                self.shader.resources.extend(slot.map(|slot| (slot, resource)));
             }
             _ if is_plain(self.types(), part.ty) => match (slot, part.data) {
                 (Some(slot), Some(data)) => _ = self.moved.insert(slot, data),
@@ -299,107 +269,44 @@ impl Binder<'_> {
                 (Some(slot), None) => self.shader.module.globals[slot].space = Space::Constant,
                 (None, _) => {}
             },
-            Type::Array(ty, length) => {
-                let (first, outer) = (*next, part.element.unwrap_or(Element { index: 0, count: 1 }));
+            (Type::Array(ty, length), _) => {
+                let (each, outer) =
+                    (scheme.counts(self.types(), ty), part.element.unwrap_or(Element { index: 0, count: 1 }));
                 for index in 0..length {
+                    let (mut own, data) = (*next, part.data.as_ref().map(|data| data.member(index)));
+                    own.index[Kind::Set] += index * each[Kind::Set];
                     let element =
                         Some(Element { index: outer.index * length + index, count: outer.count * length });
-                    let data = part.data.as_ref().map(|data| data.member(index));
-                    self.bind(Part { element, ..member(index, ty, data) }, &mut first.clone(), None);
+                    self.bind(Part { element, ..part.member(index, ty, data) }, &mut own, false);
                 }
-                next.index = next.index.saturating_add(self.binding_count(ty));
+                part.advance(next, scheme.repeated(each, length));
             }
-            Type::Struct(record) => {
-                let (rules, mut in_own_set) = match record.role {
-                    StructRole::ConstantBuffer(rules) => (rules, None),
-                    StructRole::ParameterBlock(rules) => (
-                        rules,
-                        Some(Binding { set: own_set.unwrap_or_else(|| self.allocate_set()), index: 0 }),
-                    ),
-                    StructRole::Plain => {
-                        let data =
-                            self.field_data(part.data.clone(), record.fields.iter().map(|field| field.ty));
-                        for ((field, data), index) in record.fields.iter().zip(data).zip(0..) {
-                            let name = format!("{}_{}", part.name, field.name);
-                            self.bind(Part { name, ..member(index, field.ty, data) }, next, None);
-                        }
-                        return;
+            (Type::Struct(record), _) => match scheme.container(self.types(), part.ty, is_pushed) {
+                Some(container) => {
+                    let (mut part, mut inside) = (Part { scheme: container.scheme, ..part }, *next);
+                    part.advance(next, container.counts);
+                    if container.has_set {
+                        let set = inside.index[Kind::Set];
+                        (inside, part.element) = (Position::default(), None);
+                        Kind::ALL.into_iter().for_each(|kind| inside.set[kind] = set);
+                        inside.index[Kind::Set] = set + 1;
                     }
-                };
-                let (next, contents) = (in_own_set.as_mut().unwrap_or(next), &record.fields[0]);
-                let data = data_type(self.types(), contents.ty).and_then(|ty| {
-                    let is_whole =
-                        matches!(self.types()[ty], Type::Struct(_)) && contents.matrix_order.is_none();
-                    let ty = if is_whole {
-                        ty
-                    } else {
-                        data_struct(self.types(), &record.name, vec![contents.clone()])?
-                    };
-                    let block = self.block(
-                        &part.name,
-                        part.span,
-                        ty,
-                        resource(Class::Uniform, *next, part.element, rules),
-                    );
-                    next.index = next.index.saturating_add(1);
-                    Some(Data { block, path: if is_whole { Vec::new() } else { vec![0] } })
-                });
-                self.bind(member(0, contents.ty, data), next, None);
-            }
+                    let contents = &record.fields[0];
+                    let data = container.buffer.and_then(|kind| {
+                        self.data_block(&part, contents, &mut inside, kind, container.rules)
+                    });
+                    self.bind(part.member(0, contents.ty, data), &mut inside, false);
+                }
+                None => {
+                    for ((field, data), index) in
+                        record.fields.iter().zip(self.field_data(part.data.clone(), &record.fields)).zip(0..)
+                    {
+                        let name = format!("{}_{}", part.name, field.name);
+                        self.bind(Part { name, ..part.member(index, field.ty, data) }, next, false);
+                    }
+                }
+            },
             _ => {}
         }
-    }
-}
-
-fn resource(class: Class, at: Binding, element: Option<Element>, rules: Rules) -> Resource {
-    Resource { class, set: at.set, binding: at.index, element, rules }
-}
-
-/// Whether a type is one slot of plain data.
-fn is_plain(types: &Types, ty: TypeId) -> bool {
-    let is_block = |ty: &Type| matches!(ty, Type::Struct(record) if record.role != StructRole::Plain);
-    types.is_plain_data(ty) && types.find_part(ty, &is_block).is_none()
-}
-
-/// What is left of a type without its buffers and blocks, unless that takes no bytes.
-fn data_type(types: &mut Types, ty: TypeId) -> Option<TypeId> {
-    if is_plain(types, ty) {
-        let layout = Layout::new(ty, Rules::C, MatrixOrder::RowMajor);
-        return (layout.extent(types).size > 0).then_some(ty);
-    }
-    match types[ty].clone() {
-        Type::Array(element, length @ 1..) => {
-            data_type(types, element).map(|element| types.intern(Type::Array(element, length)))
-        }
-        Type::Struct(record) if record.role == StructRole::Plain => {
-            data_struct(types, &record.name, record.fields.clone())
-        }
-        _ => None,
-    }
-}
-
-fn data_struct(types: &mut Types, name: &str, fields: Vec<Field>) -> Option<TypeId> {
-    let fields: Vec<_> = fields
-        .into_iter()
-        .filter_map(|field| Some(Field { ty: data_type(types, field.ty)?, ..field }))
-        .collect();
-    let record =
-        (!fields.is_empty()).then(|| StructType { name: name.into(), role: StructRole::Plain, fields })?;
-    Some(types.intern(Type::Struct(Arc::new(record))))
-}
-
-/// How many bindings a type takes in the set that it is in.
-fn binding_count(types: &mut Types, ty: TypeId, dialect: Dialect) -> u32 {
-    match types[ty].clone() {
-        Type::Buffer(_) | Type::Texture(_) | Type::Sampler { .. } => 1,
-        _ if dialect == Dialect::Spirv && types.combined_texture(ty).is_some() => 1,
-        Type::Array(element, _) => binding_count(types, element, dialect),
-        Type::Struct(record) if !matches!(record.role, StructRole::ParameterBlock(_)) => {
-            let has_data =
-                record.role != StructRole::Plain && data_type(types, record.fields[0].ty).is_some();
-            u32::from(has_data)
-                + record.fields.iter().map(|field| binding_count(types, field.ty, dialect)).sum::<u32>()
-        }
-        _ => 0,
     }
 }

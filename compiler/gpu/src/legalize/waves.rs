@@ -9,6 +9,9 @@ use super::{Dialect, rewrite_where};
 use crate::shader::Shader;
 
 pub(super) fn run(shader: &mut Shader, dialect: Dialect) {
+    // Anything that tells lanes apart will do, and only a group has the cheaper one.
+    let has_groups = shader.module.kernels.values().all(|kernel| !kernel.kind.is_graphics());
+    let identity = if has_groups { SystemValue::GroupIndex } else { SystemValue::WaveLaneIndex };
     rewrite_where(
         &mut shader.module,
         |module, function, inst| match &inst.op {
@@ -22,7 +25,7 @@ pub(super) fn run(shader: &mut Shader, dialect: Dialect) {
         |builder, inst| {
             let Op::Wave(op, mut operands) = inst.op else { return None };
             if op == WaveOp::IsFirst {
-                let own = builder.value(Op::System(SystemValue::GroupIndex), TypeId::U32);
+                let own = builder.value(Op::System(identity), TypeId::U32);
                 let first = builder.value(Op::Wave(WaveOp::ReadFirst, [own][..].into()), TypeId::U32);
                 return Some(builder.prim(Prim::Eq, &[own, first]));
             }

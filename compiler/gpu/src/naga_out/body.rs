@@ -2,14 +2,16 @@
 
 use naga::{BuiltIn, Expression, Handle, Range, Span, Statement, SwitchCase, SwitchValue};
 use slang_ir::{
-    Arg, Block, Function, Id, Inst, Op, Passing, Place, Root, Scalar, Step, SystemValue, TypeId, ValueId,
+    Arg, Block, Function, Id, Inst, Kernel, Op, Passing, Place, Root, Scalar, Space, Step, SystemValue,
+    TypeId, ValueId,
 };
 
+use super::stage::Ports;
 use super::{Output, identifier, types};
 
 pub(super) type Value = Handle<Expression>;
 
-pub(super) fn translate(out: &mut Output, source: &Function) -> naga::Function {
+pub(super) fn translate(out: &mut Output, source: &Function, kernel: Option<&Kernel>) -> naga::Function {
     let result = (source.result != TypeId::VOID)
         .then(|| naga::FunctionResult { ty: out.ty(source.result), binding: None });
     let mut body = Body {
@@ -20,6 +22,7 @@ pub(super) fn translate(out: &mut Output, source: &Function) -> naga::Function {
         values: vec![None; source.values.len()],
         locals: vec![None; source.locals.len()],
         arguments: Vec::new(),
+        ports: Ports::default(),
     };
     for param in &source.params {
         let mut ty = body.out.ty(param.ty);
@@ -32,7 +35,13 @@ pub(super) fn translate(out: &mut Output, source: &Function) -> naga::Function {
             body.values[value.index()] = Some(argument);
         }
     }
-    let block = body.block(&source.body);
+    kernel.into_iter().for_each(|kernel| body.declare_ports(kernel));
+    let block = body.nested(|body| {
+        source.body.iter().for_each(|inst| body.inst(inst));
+        if body.ports.outputs.is_some() && !slang_passes::rewrite::ends_in_exit(&source.body) {
+            body.inst(&Inst { op: Op::Return(None), result: None, span: source.span });
+        }
+    });
     naga::Function { body: block, ..body.function }
 }
 
@@ -45,6 +54,7 @@ pub(super) struct Body<'a, 's> {
     values: Vec<Option<Value>>,
     locals: Vec<Option<Value>>,
     arguments: Vec<Value>,
+    pub ports: Ports,
 }
 
 impl Body<'_, '_> {
@@ -88,7 +98,7 @@ impl Body<'_, '_> {
         self.declare(Expression::LocalVariable(variable))
     }
 
-    fn argument(&mut self, name: &str, ty: Handle<naga::Type>, binding: Option<naga::Binding>) -> Value {
+    pub fn argument(&mut self, name: &str, ty: Handle<naga::Type>, binding: Option<naga::Binding>) -> Value {
         self.function.arguments.push(naga::FunctionArgument { name: Some(identifier(name)), ty, binding });
         let argument = self.declare(Expression::FunctionArgument(self.arguments.len() as u32));
         self.arguments.push(argument);
@@ -110,6 +120,27 @@ impl Body<'_, '_> {
         self.argument(name, ty, Some(naga::Binding::BuiltIn(builtin)))
     }
 
+    pub fn load(&mut self, place: &Place) -> Value {
+        if let Root::Global(global) = place.root {
+            match self.out.shader.module.globals[global].space {
+                Space::Input(position) => {
+                    let base =
+                        self.ports.inputs[position as usize].expect("an input that is read is an argument");
+                    let [Step::Index(index)] = place.path[..] else { return base };
+                    let index = self.value(index);
+                    return self.emit(Expression::Access { base, index });
+                }
+                Space::Specialization(id) => {
+                    let constant = self.out.specialization(global, id);
+                    return self.declare(constant);
+                }
+                _ => {}
+            }
+        }
+        let pointer = self.pointer(place);
+        self.emit(Expression::Load { pointer })
+    }
+
     pub fn pointer(&mut self, place: &Place) -> Value {
         let shader = self.out.shader;
         let mut ty = shader.module.root_type(self.source, place.root);
@@ -119,10 +150,13 @@ impl Body<'_, '_> {
                 *self.locals[id.index()].insert(variable)
             }),
             Root::Param(position) => self.arguments[position as usize],
-            Root::Global(id) => {
-                let global = self.out.global(id);
-                self.declare(Expression::GlobalVariable(global))
-            }
+            Root::Global(id) => match (shader.module.globals[id].space, self.ports.outputs) {
+                (Space::Output(index), Some(base)) => self.emit(Expression::AccessIndex { base, index }),
+                _ => {
+                    let global = self.out.global(id);
+                    self.declare(Expression::GlobalVariable(global))
+                }
+            },
             Root::Buffer(_) | Root::Address(..) | Root::Item { .. } => {
                 unreachable!("buffers have been resolved")
             }
@@ -186,7 +220,12 @@ impl Body<'_, '_> {
             (Op::Switch { selector, cases, default, .. }, _) => self.switch(*selector, cases, default),
             (Op::Break(_), _) => Statement::Break,
             (Op::Continue(_), _) => Statement::Continue,
-            (Op::Return(value), _) => Statement::Return { value: value.map(|value| self.value(value)) },
+            (Op::Return(Some(value)), _) => Statement::Return { value: Some(self.value(*value)) },
+            (Op::Return(None), _) => Statement::Return {
+                value: self.ports.outputs.map(|pointer| self.emit(Expression::Load { pointer })),
+            },
+            // naga's writers would take a bare one for the end of a case, and let that fall through.
+            (Op::Fragment(..), _) => Statement::Block(naga::Block::from_vec(vec![Statement::Kill])),
             (Op::Barrier(barrier), _) => {
                 let mut memory = naga::Barrier::empty();
                 memory.set(naga::Barrier::STORAGE, barrier.buffers);

@@ -4,6 +4,7 @@
 
 mod body;
 mod operations;
+mod stage;
 mod textures;
 mod types;
 
@@ -11,13 +12,24 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Expression, Handle, Span, StorageAccess};
 use rustc_hash::FxHashMap;
 use slang_diagnostics::Diagnostic;
-use slang_ir::{Constant, FuncId, GlobalId, Space, Type, TypeId};
+use slang_ir::{Constant, FuncId, GlobalId, KernelKind, Literal, Space, Type, TypeId};
 
 use crate::internal;
 use crate::shader::{Class, Shader};
 
 /// The module is valid.
 pub(crate) fn translate(shader: &Shader) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
+    translate_with(shader, true)
+}
+
+/// What the name of a specialization constant starts with, before its id, unless it is an override.
+pub(crate) const SPECIALIZATION_PREFIX: &str = "constant_id_";
+
+/// Only naga's WGSL writer takes `overrides`.
+pub(crate) fn translate_with(
+    shader: &Shader,
+    overrides: bool,
+) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
     let mut out = Output {
         shader,
         module: naga::Module::default(),
@@ -25,19 +37,27 @@ pub(crate) fn translate(shader: &Shader) -> Result<(naga::Module, ModuleInfo), D
         types: FxHashMap::default(),
         globals: FxHashMap::default(),
         functions: FxHashMap::default(),
+        specializations: FxHashMap::default(),
+        overrides,
     };
     let kernels = &shader.module.kernels;
     for id in slang_passes::callees_first(&shader.module) {
-        let function = body::translate(&mut out, &shader.module.functions[id]);
-        let Some(kernel) = kernels.values().find(|kernel| kernel.function == id) else {
+        let kernel = kernels.values().find(|kernel| kernel.function == id);
+        let function = body::translate(&mut out, &shader.module.functions[id], kernel);
+        let Some(kernel) = kernel else {
             out.functions.insert(id, out.module.functions.append(function, Span::UNDEFINED));
             continue;
         };
         out.module.entry_points.push(naga::EntryPoint {
             name: kernel.name.clone(),
-            stage: naga::ShaderStage::Compute,
-            early_depth_test: None,
-            workgroup_size: kernel.group_size.unwrap_or([1; 3]),
+            stage: match kernel.kind {
+                KernelKind::Vertex => naga::ShaderStage::Vertex,
+                KernelKind::Fragment => naga::ShaderStage::Fragment,
+                _ => naga::ShaderStage::Compute,
+            },
+            early_depth_test: stage::early_depth_test(&kernel.signature)
+                .filter(|_| kernel.kind == KernelKind::Fragment),
+            workgroup_size: kernel.group_size.filter(|_| !kernel.kind.is_graphics()).unwrap_or_default(),
             workgroup_size_overrides: None,
             function,
             mesh_info: None,
@@ -60,6 +80,8 @@ struct Output<'s> {
     types: FxHashMap<TypeId, Handle<naga::Type>>,
     globals: FxHashMap<GlobalId, Handle<naga::GlobalVariable>>,
     functions: FxHashMap<FuncId, Handle<naga::Function>>,
+    specializations: FxHashMap<GlobalId, Expression>,
+    overrides: bool,
 }
 
 impl Output<'_> {
@@ -98,6 +120,30 @@ impl Output<'_> {
             memory_decorations: naga::MemoryDecorations::empty(),
         };
         *self.globals.entry(id).or_insert(self.module.global_variables.append(variable, Span::UNDEFINED))
+    }
+
+    fn specialization(&mut self, global: GlobalId, id: u32) -> Expression {
+        if let Some(known) = self.specializations.get(&global) {
+            return known.clone();
+        }
+        let source = &self.shader.module.globals[global];
+        let scalar = self.shader.module.types.lanes(source.ty).expect("it is a scalar").0;
+        let default =
+            if let Constant::Scalar(literal) = source.initial { literal } else { Literal::zero(scalar) };
+        let (name, ty, init) = (
+            identifier(&source.name),
+            self.ty(source.ty),
+            self.constant(&Constant::Scalar(default), source.ty),
+        );
+        let expression = if self.overrides {
+            let declared = naga::Override { name: Some(name), id: id.try_into().ok(), ty, init: Some(init) };
+            Expression::Override(self.module.overrides.append(declared, Span::UNDEFINED))
+        } else {
+            let declared =
+                naga::Constant { name: Some(format!("{SPECIALIZATION_PREFIX}{id}_{name}")), ty, init };
+            Expression::Constant(self.module.constants.append(declared, Span::UNDEFINED))
+        };
+        self.specializations.entry(global).or_insert(expression).clone()
     }
 
     fn constant(&mut self, constant: &Constant, ty: TypeId) -> Handle<Expression> {

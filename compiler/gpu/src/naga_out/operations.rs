@@ -34,7 +34,8 @@ impl Body<'_, '_> {
             Op::Load(ref place) if !self.out.shader.module.types.is_plain_data(ty) => {
                 return self.pointer(place);
             }
-            Op::Load(ref place) => Expression::Load { pointer: self.pointer(place) },
+            Op::Load(ref place) => return self.load(place),
+            Op::Fragment(op, ref operands) => self.derivative(op, operands[0]),
             Op::BufferLength(ref place) => Expression::ArrayLength(self.pointer(place)),
             Op::Atomic { op, ref place, value } => {
                 let pointer = self.pointer(place);

@@ -50,20 +50,10 @@ impl Output<'_> {
                 types.lanes(record.fields[0].ty).map_or(Scalar::U32, |(held, _)| held),
             )),
             Type::Struct(record) => {
-                let (mut members, mut end, mut alignment) = (Vec::new(), 0, Alignment::ONE);
-                for field in &record.fields {
-                    let (ty, layout) = self.laid_out(field.ty);
-                    let offset = layout.alignment.round_up(end);
-                    members.push(naga::StructMember {
-                        name: Some(identifier(&field.name)),
-                        ty,
-                        binding: None,
-                        offset,
-                    });
-                    (end, alignment) = (offset + layout.size, alignment.max(layout.alignment));
-                }
                 name = Some(identifier(&record.name));
-                TypeInner::Struct { members, span: alignment.round_up(end) }
+                self.record(
+                    record.fields.iter().map(|field| (identifier(&field.name), field.ty, None)).collect(),
+                )
             }
             _ => {
                 let (base, layout) = self.laid_out(types.member(id, 0));
@@ -75,6 +65,17 @@ impl Output<'_> {
             }
         };
         *self.types.entry(id).or_insert(self.module.types.insert(naga::Type { name, inner }, Span::UNDEFINED))
+    }
+
+    pub(super) fn record(&mut self, fields: Vec<(String, TypeId, Option<naga::Binding>)>) -> TypeInner {
+        let (mut members, mut end, mut alignment) = (Vec::new(), 0, Alignment::ONE);
+        for (name, ty, binding) in fields {
+            let (ty, layout) = self.laid_out(ty);
+            let offset = layout.alignment.round_up(end);
+            members.push(naga::StructMember { name: Some(name), ty, binding, offset });
+            (end, alignment) = (offset + layout.size, alignment.max(layout.alignment));
+        }
+        TypeInner::Struct { members, span: alignment.round_up(end) }
     }
 
     fn laid_out(&mut self, id: TypeId) -> (Handle<naga::Type>, TypeLayout) {

@@ -5,8 +5,8 @@ use rspirv::dr::{self, Instruction, Operand};
 use rspirv::spirv::{self, MemorySemantics, Op as Code, Scope, StorageClass, Word};
 use rustc_hash::FxHashMap;
 use slang_ir::{
-    Arg, Barrier, Block, Case, Constant, FuncId, Function, GlobalId, Id, Inst, Op, Passing, Place, Root,
-    Scalar, Step, Type, TypeId, ValueId,
+    Arg, Barrier, Block, Case, Constant, FuncId, Function, GlobalId, Id, Inst, KernelKind, Op, Passing,
+    Place, Root, Scalar, Step, Type, TypeId, ValueId,
 };
 
 use super::variables::Variable;
@@ -27,6 +27,12 @@ pub(super) fn write(out: &mut Output, id: FuncId) -> Vec<Word> {
         variables: Vec::new(),
         targets: vec![Targets::default(); source.labels.len()],
         inputs: Vec::new(),
+        is_fragment: out
+            .shader
+            .module
+            .kernels
+            .values()
+            .any(|kernel| (kernel.function, kernel.kind) == (id, KernelKind::Fragment)),
         handles: crate::shader::handle_sources(&out.shader.module, source),
         out,
     };
@@ -78,6 +84,8 @@ pub(super) struct Body<'a, 's> {
     variables: Vec<Instruction>,
     targets: Vec<Targets>,
     pub inputs: Vec<Word>,
+    /// Whether this is a fragment kernel's own function.
+    pub is_fragment: bool,
     /// A texture or sampler is loaded where it is used, since SPIR-V keeps a sampled image in one block.
     pub handles: FxHashMap<ValueId, GlobalId>,
 }
@@ -242,6 +250,7 @@ impl Body<'_, '_> {
                 let value = self.value(*value);
                 self.close(Code::ReturnValue, ids(&[value]));
             }
+            (Op::Fragment(..), _) => self.discard(),
             (Op::Barrier(barrier), _) => self.barrier(*barrier),
             (op, _) => unreachable!("{op:?} is in no legal shader"),
         }
@@ -269,6 +278,21 @@ impl Body<'_, '_> {
         self.close(Code::Switch, operands);
         cases.iter().zip(labels).for_each(|(case, label)| self.arm(label, &case.body, after));
         self.arm(otherwise, default, after);
+        self.open(after);
+    }
+
+    fn discard(&mut self) {
+        if self.out.options.demote {
+            self.out.require(spirv::Capability::DemoteToHelperInvocation);
+            return self.push(bare(Code::DemoteToHelperInvocation, Vec::new()));
+        }
+        // `OpKill` ends its block, and what follows must still be reachable on paper.
+        let (always, kill, after) =
+            (self.out.literal(slang_ir::Literal::bool(true)), self.out.id(), self.out.id());
+        self.select_until(after);
+        self.close(Code::BranchConditional, ids(&[always, kill, after]));
+        self.open(kill);
+        self.close(Code::Kill, Vec::new());
         self.open(after);
     }
 

@@ -2,6 +2,7 @@
 
 mod body;
 mod operations;
+mod stage;
 mod textures;
 mod types;
 mod variables;
@@ -15,9 +16,10 @@ use smallvec::SmallVec;
 
 use crate::shader::Shader;
 
-pub(crate) fn write(shader: &Shader) -> Vec<u8> {
+pub(crate) fn write(shader: &Shader, options: &crate::Options) -> Vec<u8> {
     let mut out = Output {
         shader,
+        options,
         module: dr::Module::new(),
         code: Vec::new(),
         last_id: GLSL,
@@ -38,19 +40,13 @@ pub(crate) fn write(shader: &Shader) -> Vec<u8> {
     let model = vec![spirv::AddressingModel::Logical.into(), spirv::MemoryModel::GLSL450.into()];
     out.module.memory_model = Some(bare(Op::MemoryModel, model));
 
+    let ports: Vec<_> = shader.module.kernels.values().map(|kernel| out.ports(kernel)).collect();
     let mut inputs = FxHashMap::default();
     for id in slang_passes::callees_first(&shader.module) {
         inputs.insert(id, body::write(&mut out, id));
     }
-    for kernel in shader.module.kernels.values() {
-        let function = Operand::IdRef(out.functions[&kernel.function]);
-        let mut entry =
-            vec![spirv::ExecutionModel::GLCompute.into(), function.clone(), kernel.name.as_str().into()];
-        entry.extend(ids(&inputs[&kernel.function]));
-        out.module.entry_points.push(bare(Op::EntryPoint, entry));
-        let mut mode = vec![function, spirv::ExecutionMode::LocalSize.into()];
-        mode.extend(kernel.group_size.unwrap_or([1; 3]).map(Operand::LiteralBit32));
-        out.module.execution_modes.push(bare(Op::ExecutionMode, mode));
+    for (kernel, ports) in shader.module.kernels.values().zip(ports) {
+        out.entry_point(kernel, &[&inputs[&kernel.function][..], &ports].concat());
     }
 
     // Zero is the generator that has no registered number.
@@ -69,6 +65,7 @@ type Declaration = (Op, Option<Word>, SmallVec<[Word; 4]>);
 /// Types, constants and variables are added when they are first used.
 struct Output<'s> {
     shader: &'s Shader,
+    options: &'s crate::Options,
     /// All but the functions, which are assembled into `code` one by one to keep memory small.
     module: dr::Module,
     code: Vec<Word>,
@@ -79,7 +76,8 @@ struct Output<'s> {
     variables: FxHashMap<GlobalId, variables::Variable>,
     /// By set, binding and the type of an element.
     descriptor_arrays: FxHashMap<(u32, u32, Word), Word>,
-    builtins: FxHashMap<SystemValue, Word>,
+    /// By value, and whether it is a fragment's.
+    builtins: FxHashMap<(SystemValue, bool), Word>,
     functions: FxHashMap<FuncId, Word>,
 }
 
@@ -109,7 +107,10 @@ impl Output<'_> {
                 return self.require(Capability::StorageBuffer8BitAccess);
             }
             Capability::AtomicFloat32AddEXT => "SPV_EXT_shader_atomic_float_add",
-            _ => return,
+            _ => match stage::extension(capability) {
+                Some(extension) => extension,
+                None => return,
+            },
         };
         self.module.extensions.push(bare(Op::Extension, vec![extension.into()]));
     }
@@ -135,6 +136,26 @@ impl Output<'_> {
         let operands =
             [Operand::IdRef(target), decoration.into()].into_iter().chain(value.map(Operand::LiteralBit32));
         self.module.annotations.push(bare(Op::Decorate, operands.collect()));
+    }
+
+    /// Tells reflection tools how a variable was declared, if that is asked for.
+    fn annotate(&mut self, target: Word, decoration: Decoration, text: String) {
+        if !self.options.annotate {
+            return;
+        }
+        let is_type = decoration == Decoration::UserTypeGOOGLE;
+        for name in
+            ["SPV_GOOGLE_hlsl_functionality1"].into_iter().chain(is_type.then_some("SPV_GOOGLE_user_type"))
+        {
+            let extension = bare(Op::Extension, vec![name.into()]);
+            if !self.module.extensions.contains(&extension) {
+                self.module.extensions.push(extension);
+            }
+        }
+        self.module.annotations.push(bare(
+            Op::DecorateString,
+            vec![Operand::IdRef(target), decoration.into(), debug_name(&text)],
+        ));
     }
 
     fn name(&mut self, target: Word, name: &str) {

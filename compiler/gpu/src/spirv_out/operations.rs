@@ -35,7 +35,11 @@ impl Body<'_, '_> {
             Op::Extract(value, index) => {
                 (Code::CompositeExtract, vec![Operand::IdRef(self.value(value)), index.into()])
             }
-            Op::Load(ref place) => (Code::Load, ids(&[self.pointer(place).0])),
+            Op::Load(ref place) => match self.out.specialization(place) {
+                Some(constant) => return constant,
+                None => (Code::Load, ids(&[self.pointer(place).0])),
+            },
+            Op::Fragment(op, ref operands) => (self.out.derivative(op), self.operands(operands)),
             Op::BufferLength(ref place) => {
                 (Code::ArrayLength, vec![Operand::IdRef(self.pointer(place).0), 0u32.into()])
             }
@@ -44,7 +48,7 @@ impl Body<'_, '_> {
                 self.atomic(op, pointer, value)
             }
             Op::System(value) => {
-                let input = self.out.builtin(value, logical);
+                let input = self.out.builtin(value, logical, self.is_fragment);
                 self.inputs.push(input);
                 (Code::Load, ids(&[input]))
             }

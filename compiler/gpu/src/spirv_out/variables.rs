@@ -3,7 +3,9 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
 use slang_ir::layout::Rules;
-use slang_ir::{GlobalId, Space, SystemValue, TextureAccess, Type, TypeId};
+use slang_ir::{
+    Constant, GlobalId, Literal, Place, Root, Scalar, Space, SystemValue, TextureAccess, Type, TypeId,
+};
 
 use super::{Output, ids};
 use crate::shader::{Class, Resource};
@@ -31,7 +33,18 @@ impl Output<'_> {
         }
         let global = &self.shader.module.globals[id];
         let variable = match self.shader.resources.get(&id) {
-            Some(resource) => self.resource(&global.name, global.ty, resource),
+            Some(resource) => {
+                let (known, variable) = (self.last_id, self.resource(&global.name, global.ty, resource));
+                // The elements of an array share one variable.
+                if self.options.annotate && variable.id > known {
+                    self.annotate(
+                        variable.id,
+                        Decoration::UserTypeGOOGLE,
+                        user_type(&self.shader.module.types, global.ty, resource.class),
+                    );
+                }
+                variable
+            }
             None => {
                 let is_shared = global.space == Space::Workgroup;
                 let class = if is_shared { StorageClass::Workgroup } else { StorageClass::Private };
@@ -43,7 +56,13 @@ impl Output<'_> {
         *self.variables.entry(id).or_insert(variable)
     }
 
-    fn variable(&mut self, name: &str, class: StorageClass, ty: Word, initial: Option<Word>) -> Word {
+    pub(super) fn variable(
+        &mut self,
+        name: &str,
+        class: StorageClass,
+        ty: Word,
+        initial: Option<Word>,
+    ) -> Word {
         let pointer = self.pointer(class, ty);
         let operands = [class.into()].into_iter().chain(initial.map(Operand::IdRef));
         let id = self.declare(Op::Variable, Some(pointer), operands.collect());
@@ -125,8 +144,8 @@ impl Output<'_> {
         id
     }
 
-    pub(super) fn builtin(&mut self, value: SystemValue, ty: TypeId) -> Word {
-        if let Some(&known) = self.builtins.get(&value) {
+    pub(super) fn builtin(&mut self, value: SystemValue, ty: TypeId, in_fragment: bool) -> Word {
+        if let Some(&known) = self.builtins.get(&(value, in_fragment)) {
             return known;
         }
         let builtin = match value {
@@ -145,6 +164,48 @@ impl Output<'_> {
         let ty = self.ty(ty);
         let id = self.variable(&format!("{builtin:?}"), StorageClass::Input, ty, None);
         self.decorate(id, Decoration::BuiltIn, Some(builtin as u32));
-        *self.builtins.entry(value).or_insert(id)
+        if in_fragment {
+            self.decorate(id, Decoration::Flat, None);
+        }
+        *self.builtins.entry((value, in_fragment)).or_insert(id)
+    }
+
+    /// The constant that a place is, if it is a specialization constant.
+    pub(super) fn specialization(&mut self, place: &Place) -> Option<Word> {
+        let Root::Global(own) = place.root else { return None };
+        let global = &self.shader.module.globals[own];
+        let Space::Specialization(number) = global.space else { return None };
+        if !self.variables.contains_key(&own) {
+            let (scalar, ty) = (self.shader.module.types.lanes(global.ty)?.0, Some(self.ty(global.ty)));
+            let default =
+                if let Constant::Scalar(literal) = global.initial { literal } else { Literal::zero(scalar) };
+            let bits = default.as_int() as u64;
+            let id = match scalar {
+                Scalar::Bool if default.is_true() => self.declare(Op::SpecConstantTrue, ty, Vec::new()),
+                Scalar::Bool => self.declare(Op::SpecConstantFalse, ty, Vec::new()),
+                _ if scalar.size() == 8 => {
+                    self.declare(Op::SpecConstant, ty, vec![Operand::LiteralBit64(bits)])
+                }
+                _ => self.declare(Op::SpecConstant, ty, vec![Operand::LiteralBit32(bits as Word)]),
+            };
+            self.name(id, &global.name);
+            self.decorate(id, Decoration::SpecId, Some(number));
+            self.variables.insert(own, Variable::plain(id, StorageClass::Private));
+        }
+        Some(self.variables[&own].id)
+    }
+}
+
+/// The kind of a resource as HLSL names it, in lower case.
+fn user_type(types: &slang_ir::Types, ty: TypeId, class: Class) -> String {
+    match (class, &types[ty]) {
+        (Class::Storage { writable }, Type::Buffer(buffer)) => [
+            if writable { "rw" } else { "" },
+            if buffer.is_raw { "byteaddressbuffer" } else { "structuredbuffer" },
+        ]
+        .concat(),
+        (Class::Handle(_), Type::Sampler { .. }) => "sampler".into(),
+        (Class::Handle(_), _) => types.display(ty).split('<').next().unwrap_or_default().to_ascii_lowercase(),
+        _ => format!("cbuffer:<{}>", types.display(ty)),
     }
 }

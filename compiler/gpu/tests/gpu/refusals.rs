@@ -27,7 +27,7 @@ fn wgsl_refuses_what_it_lacks() {
         let text =
             format!("{declaration} [shader(\"compute\")] [numthreads(1, 1, 1)] void test() {{ {body} }}");
         let error =
-            slang_gpu::wgsl(partition(&compile(&text, Defaults::SHADER), Target::Wgsl), &Options::default())
+            slang_gpu::text(partition(&compile(&text, Defaults::SHADER), Target::Wgsl), &Options::default())
                 .unwrap_err();
         assert_eq!((error.code, error.message.as_str()), (Code::Unsupported, message));
         let inside = text.len() - body.len() - 2..text.len() + 1;
@@ -42,7 +42,7 @@ fn a_wgsl_entry_point_keeps_its_name_or_is_refused() {
             "RWStructuredBuffer<float> a;
              [shader(\"compute\")] [numthreads(1, 1, 1)] void {name}() {{ a[0] = rsqrt(a[1]); }}"
         );
-        slang_gpu::wgsl(partition(&compile(&text, Defaults::SHADER), Target::Wgsl), &Options::default())
+        slang_gpu::text(partition(&compile(&text, Defaults::SHADER), Target::Wgsl), &Options::default())
     };
     for name in ["pass2", "mix", "odd__name_"] {
         assert!(write(name).unwrap().contains(&format!("fn {name}(")), "{name}");
@@ -77,7 +77,7 @@ fn what_a_format_cannot_hold_is_refused() {
         for (target, declaration, body, message) in cases {
             let (partition, options) = (partition(&kernel(declaration, &body), target), Options::default());
             let error = match target {
-                Target::Wgsl => slang_gpu::wgsl(partition, &options).unwrap_err(),
+                Target::Wgsl => slang_gpu::text(partition, &options).unwrap_err(),
                 _ => slang_gpu::spirv(partition, &options).unwrap_err(),
             };
             assert_eq!((error.code, error.message.as_str()), (Code::Limit, message));

@@ -14,6 +14,6 @@ fn wgsl_does_not_repeat_what_a_component_is_taken_from() {
          [shader(\"compute\")] [numthreads(1, 1, 1)] void test() {{ var v = a[0]; {steps} a[0] = v; }}"
     );
     let written =
-        slang_gpu::wgsl(partition(&compile(&text, Defaults::SHADER), Target::Wgsl), &Options::default());
+        slang_gpu::text(partition(&compile(&text, Defaults::SHADER), Target::Wgsl), &Options::default());
     assert_eq!(written.unwrap().matches("sin(").count(), 20);
 }

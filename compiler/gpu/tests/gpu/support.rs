@@ -62,7 +62,7 @@ pub fn spirv(module: &Module, options: &Options) -> Vec<u32> {
 
 /// WGSL, as naga reads it again.
 pub fn wgsl(module: &Module, options: &Options) -> naga::Module {
-    let text = slang_gpu::wgsl(partition(module, Target::Wgsl), options).unwrap();
+    let text = slang_gpu::text(partition(module, Target::Wgsl), options).unwrap();
     // naga has the operations, but does not know the standard's line for them.
     let text = text.replace("enable subgroups;", "");
     let parsed =

@@ -157,7 +157,7 @@ impl Parser {
         let ty = self.annotation()?;
         if self.cursor.eat_word("binding") {
             let [set, index] = self.exactly(|parser| parser.cursor.number())?;
-            space = Space::Parameter(Some(Binding { set, index }));
+            space = Space::Parameter(Some(Binding { set, index, kind: crate::BindingKind::Descriptor }));
         }
         if let Space::Specialization(number) | Space::Input(number) | Space::Output(number) = &mut space
             && self.cursor.eat_word("number")

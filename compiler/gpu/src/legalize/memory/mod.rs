@@ -13,10 +13,10 @@ mod words;
 
 use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::layout::Rules;
+use slang_ir::layout::{Layout, Rules};
 use slang_ir::{
-    Access, BufferType, Builder, GlobalId, Inst, Module, Op, Place, Prim, Root, Space, Step, Type, TypeId,
-    ValueId, walk,
+    Access, BufferType, Builder, Field, GlobalId, Inst, Module, Op, Place, Prim, Root, Space, Step, Target,
+    Type, TypeId, Types, ValueId, walk,
 };
 
 use super::narrow_integers::holder;
@@ -122,12 +122,24 @@ fn retype(
     let Shader { module, resources, atomics } = shader;
     let (logical, resource) = (module.globals[id].ty, resources.get_mut(&id));
     let buffer = if let Type::Buffer(buffer) = module.types[logical] { Some(buffer) } else { None };
+    let class = resource.as_ref().map(|resource| resource.class);
     let rules = resource.as_ref().map_or(Rules::Std430, |resource| resource.rules);
-    let layout = module.layout_of(buffer.map_or(logical, |buffer| buffer.element), rules);
+    let mut layout = module.layout_of(buffer.map_or(logical, |buffer| buffer.element), rules);
+    // Many a uniform buffer is the same under all rules, and can then keep the names of its fields.
+    if class == Some(Class::Uniform)
+        && agree(&module.types, layout, Layout { rules: Rules::Std140, ..layout })
+    {
+        layout.rules = Rules::Std140;
+    }
+    let rules = layout.rules;
     let is_narrow = |ty: &Type| matches!(*ty, Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Matrix { scalar, .. } if holder(scalar) != scalar);
     let needs_words = resource.as_ref().is_some_and(|resource| {
         (resource.class == Class::Uniform && rules != Rules::Std140)
             || matches!(rules, Rules::Direct3d | Rules::Metal)
+            || has_odd_offsets(&module.types, layout)
+            || (resource.class == Class::PushConstant
+                && profile.target == Target::Wgsl
+                && needs_arrays(&module.types, layout))
             || (dialect == Dialect::Naga && module.types.find_part(layout.ty, &is_narrow).is_some())
     });
     // naga has one set of rules, and takes explicit padding for the other.
@@ -137,8 +149,14 @@ fn retype(
         _ => Rules::Std430,
     };
     let float_atomics = profile.float_atomics && buffer.is_some();
-    let mut shaper =
-        Shaper { types: &mut module.types, rules: physical_rules, atomic_paths, float_atomics, atomics };
+    let mut shaper = Shaper {
+        types: &mut module.types,
+        rules: physical_rules,
+        atomic_paths,
+        float_atomics,
+        atomics,
+        states_offsets: dialect == Dialect::Spirv,
+    };
     let (mut ty, form) = match (needs_words, buffer) {
         (false, _) => {
             let shape = if buffer.is_some() { shaper.element(layout) } else { shaper.whole(layout) };
@@ -167,11 +185,47 @@ fn retype(
             element: ty,
             access: Access::ReadWrite,
             rules: physical_rules,
-            is_raw: false,
+            is_raw: buffer.is_some_and(|buffer| buffer.is_raw),
         }));
     }
     module.globals[id].ty = ty;
     Memory { logical, form }
+}
+
+/// Whether two layouts of one type put every scalar in the same place.
+fn agree(types: &Types, one: Layout, other: Layout) -> bool {
+    let same =
+        |(one, other): ((u32, Layout), (u32, Layout))| one.0 == other.0 && agree(types, one.1, other.1);
+    match types[one.ty] {
+        Type::Struct(_) => one.fields(types).zip(other.fields(types)).all(same),
+        Type::Array(..) | Type::Matrix { .. } | Type::Vector(..) => {
+            same((one.elements(types), other.elements(types)))
+        }
+        _ => one.extent(types).size == other.extent(types).size,
+    }
+}
+
+/// Whether any field in a layout, given with its offset, passes `test`.
+fn any_field(types: &Types, layout: Layout, test: &impl Fn(&Field, u32, Layout) -> bool) -> bool {
+    match &types[layout.ty] {
+        Type::Struct(record) => (record.fields.iter().zip(layout.fields(types)))
+            .any(|(field, (offset, own))| test(field, offset, own) || any_field(types, own, test)),
+        Type::Array(..) => any_field(types, layout.elements(types).1, test),
+        _ => false,
+    }
+}
+
+/// Whether the user has put a field where no target would.
+fn has_odd_offsets(types: &Types, layout: Layout) -> bool {
+    any_field(types, layout, &|field, offset, own| {
+        field.offset.is_some() && offset % own.extent(types).align.max(4) != 0
+    })
+}
+
+/// Whether the physical type could have an array, which a vector becomes unless it is aligned.
+fn needs_arrays(types: &Types, layout: Layout) -> bool {
+    let is_array = |ty: &Type| matches!(ty, Type::Array(..) | Type::Matrix { .. });
+    layout.rules != Rules::Std430 || types.find_part(layout.ty, &is_array).is_some()
 }
 
 fn rewrite(builder: &mut Builder, memory: &Memory, place: &Place, inst: &Inst) -> Option<ValueId> {

@@ -45,6 +45,8 @@ pub(super) struct Shaper<'a> {
     /// Whether a float may be atomic. If not, it is stored as its bits.
     pub float_atomics: bool,
     pub atomics: &'a mut FxHashSet<TypeId>,
+    /// Whether the target takes the offset of a field. If not, padding moves it.
+    pub states_offsets: bool,
 }
 
 /// The greatest power of two that divides both.
@@ -117,7 +119,11 @@ impl Shaper<'_> {
                         below(Some(index)),
                     );
                     if !matches!(shape.kind, Kind::Nothing) {
+                        // Padding would be part of a stage's range of push constants.
+                        let stated = field.offset.filter(|_| self.states_offsets);
+                        record.end = stated.unwrap_or(record.end);
                         record.push(self, &field.name, shape.ty, offset);
+                        record.fields.last_mut().into_iter().for_each(|pushed| pushed.offset = stated);
                     }
                     fields.push((index, ((record.fields.len() as u32).saturating_sub(1), shape)));
                 }

@@ -1,0 +1,60 @@
+//! HLSL, for shader model 6.
+
+use naga::back::hlsl::{BindTarget, Options, PipelineOptions, ShaderModel, Writer};
+use slang_diagnostics::Diagnostic;
+use slang_ir::Target;
+
+use super::{
+    number_resources, number_semantics, numbered, replace_numbered, restore_entry_name, rewrite_lines,
+    translate, unwritable,
+};
+use crate::shader::{Resource, Shader};
+
+pub(super) fn write(mut shader: Shader) -> Result<String, Diagnostic> {
+    let (resources, semantics) = (number_resources(&mut shader), number_semantics(&mut shader, true));
+    let (module, info) = translate(&shader, Target::Hlsl)?;
+    let targets = (0..resources.len())
+        .map(|at| (numbered(at), BindTarget { register: at as u32, ..Default::default() }));
+    let options = Options {
+        shader_model: ShaderModel::V6_6,
+        binding_map: targets.collect(),
+        zero_initialize_workgroup_memory: false,
+        restrict_indexing: false,
+        force_loop_bounding: false,
+        ..Options::default()
+    };
+    let mut text = String::new();
+    let written = Writer::new(&mut text, &options, &PipelineOptions::default()).write(&module, &info, None);
+    let written = written.map_err(|error| unwritable(&shader, Target::Hlsl, &error))?;
+
+    text = rewrite_lines(&text, plain_sampler);
+    for class in ['b', 't', 'u', 's'] {
+        text = replace_numbered(&text, &format!(" : register({class}"), |at| register(class, resources[at]));
+    }
+    text =
+        replace_numbered(&text, " : LOC", |at| format!(" : {}{}", semantics[at].name, semantics[at].index));
+    for (name, kernel) in written.entry_point_names.into_iter().zip(shader.module.kernels.values()) {
+        let name = name.map_err(|error| unwritable(&shader, Target::Hlsl, &error))?;
+        restore_entry_name(&mut text, &name, kernel, Target::Hlsl)?;
+    }
+    Ok(text)
+}
+
+fn register(class: char, resource: Resource) -> String {
+    let space = if resource.set == 0 { String::new() } else { format!(", space{}", resource.set) };
+    format!(" : register({class}{}{space}", resource.binding)
+}
+
+/// naga takes each sampler from a heap, at an index that it reads from a buffer.
+fn plain_sampler(line: &str) -> Option<String> {
+    if !["nagaSamplerHeap[", "nagaComparisonSamplerHeap["].iter().any(|heap| line.contains(heap)) {
+        return line.starts_with("StructuredBuffer<uint> nagaGroup").then(String::new);
+    }
+    let Some((declaration, source)) =
+        line.strip_prefix("static const ").and_then(|rest| rest.split_once(" = "))
+    else {
+        return Some(String::new());
+    };
+    let index = source.rsplit('[').next()?.trim_end_matches([']', ';']);
+    Some(format!("{declaration} : register(s{index});"))
+}

@@ -1,0 +1,157 @@
+//! Writes the shading languages through naga.
+//!
+//! naga's text suits wgpu's own bindings. Each writer here gives it numbers that stand for the
+//! declarations that slangc would write, and then puts those in.
+
+mod glsl;
+mod hlsl;
+mod metal;
+mod refusals;
+mod wgsl;
+
+use std::collections::BTreeSet;
+
+use naga::Expression;
+use naga::valid::{FunctionInfo, ModuleInfo};
+use slang_diagnostics::{Code, Diagnostic, Span};
+use slang_ir::{Kernel, KernelKind, Port, Semantic, Target};
+
+use crate::naga_out;
+use crate::shader::{Resource, Shader};
+
+pub(crate) fn write(shader: Shader, target: Target) -> Result<String, Diagnostic> {
+    refusals::check(&shader, target)?;
+    match target {
+        Target::Hlsl => hlsl::write(shader),
+        Target::Metal => metal::write(shader),
+        Target::Glsl => glsl::write(shader),
+        _ => wgsl::write(&shader),
+    }
+}
+
+pub(crate) fn language(target: Target) -> &'static str {
+    match target {
+        Target::Spirv => "SPIR-V",
+        Target::Hlsl => "HLSL",
+        Target::Metal => "Metal",
+        Target::Glsl => "GLSL",
+        _ => "WGSL",
+    }
+}
+
+fn translate(shader: &Shader, target: Target) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
+    let (mut module, info) = naga_out::translate_with(shader, target == Target::Wgsl)?;
+    for (handle, function) in module.functions.iter_mut() {
+        name_shared_members(function, &info[handle]);
+    }
+    for (index, entry) in module.entry_points.iter_mut().enumerate() {
+        name_shared_members(&mut entry.function, info.get_entry_point(index));
+    }
+    Ok((module, info))
+}
+
+/// naga writes `(a + b).x` out again at each use, so a chain of those would grow exponentially.
+fn name_shared_members(function: &mut naga::Function, info: &FunctionInfo) {
+    for (handle, expression) in function.expressions.iter() {
+        if let Expression::AccessIndex { base, .. } = *expression
+            && info[handle].ref_count > 1
+            && !function.expressions[base].needs_pre_emit()
+        {
+            function.named_expressions.insert(handle, "part".into());
+        }
+    }
+}
+
+/// What naga's writer says when it meets something that it cannot express.
+fn unwritable(shader: &Shader, target: Target, error: &dyn std::error::Error) -> Diagnostic {
+    let span = shader.module.kernels.values().next().map_or(Span::NONE, |kernel| kernel.span);
+    Diagnostic::error(Code::Unsupported, format!("this cannot be written in {}: {error}", language(target)))
+        .at(span)
+}
+
+/// Moves resource `n` of the result to binding `n` of set 0, since naga wants no two in one place.
+fn number_resources(shader: &mut Shader) -> Vec<Resource> {
+    let mut resources: Vec<_> = shader.resources.iter_mut().collect();
+    resources.sort_unstable_by_key(|(id, _)| **id);
+    let numbered = resources.into_iter().zip(0..).map(|((_, resource), binding)| {
+        std::mem::replace(resource, Resource { set: 0, binding, element: None, ..*resource })
+    });
+    numbered.collect()
+}
+
+fn numbered(binding: usize) -> naga::ResourceBinding {
+    naga::ResourceBinding { group: 0, binding: binding as u32 }
+}
+
+/// Moves what has semantic `n` of the result to location `n`. The order of locations stays.
+fn number_semantics(shader: &mut Shader, with_attributes: bool) -> Vec<Semantic> {
+    let mut ports = Vec::new();
+    for kernel in shader.module.kernels.values_mut() {
+        let is_vertex = kernel.kind == KernelKind::Vertex;
+        let inputs = kernel.signature.inputs.iter_mut().filter(|_| with_attributes || !is_vertex);
+        for varying in inputs.chain(kernel.signature.outputs.iter_mut().filter(|_| is_vertex)) {
+            if let Port::Location { location, .. } = &mut varying.port {
+                let unnamed = || Semantic { name: "LOCATION".into(), index: *location };
+                ports.push(((*location, varying.semantic.clone().unwrap_or_else(unnamed)), location));
+            }
+        }
+    }
+    let keys = Vec::from_iter(ports.iter().map(|(key, _)| key.clone()).collect::<BTreeSet<_>>());
+    for (key, location) in ports {
+        *location = keys.partition_point(|known| *known < key) as u32;
+    }
+    keys.into_iter().map(|(_, semantic)| semantic).collect()
+}
+
+/// Replaces each `prefix` that a number follows, and that number.
+fn replace_numbered(text: &str, prefix: &str, mut replacement: impl FnMut(usize) -> String) -> String {
+    let mut pieces = text.split(prefix);
+    let mut replaced = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
+        replaced +=
+            &piece[..piece.len() - rest.len()].parse().map_or_else(|_| prefix.to_owned(), &mut replacement);
+        replaced += rest;
+    }
+    replaced
+}
+
+/// Where `rewrite` gives something for a line, that takes its place. An empty text removes it.
+fn rewrite_lines(text: &str, mut rewrite: impl FnMut(&str) -> Option<String>) -> String {
+    let lines = text.lines().filter_map(|line| match rewrite(line) {
+        Some(new) if new.is_empty() => None,
+        new => Some(new.unwrap_or_else(|| line.to_owned()) + "\n"),
+    });
+    lines.collect()
+}
+
+/// The id of the specialization constant that a line declares.
+fn specialization_id(line: &str) -> Option<u32> {
+    let name = line.split(' ').nth(2).filter(|_| line.starts_with("const"))?;
+    name.strip_prefix(naga_out::SPECIALIZATION_PREFIX)?.split('_').next()?.parse().ok()
+}
+
+/// naga changes some names, such as those that end in a digit, but an application looks an entry
+/// point up by its own.
+fn restore_entry_name(
+    text: &mut String,
+    written: &str,
+    kernel: &Kernel,
+    target: Target,
+) -> Result<(), Diagnostic> {
+    let name = if target == Target::Metal && kernel.name == "main" { "main_0" } else { &kernel.name };
+    if written == name {
+        return Ok(());
+    }
+    let is_keyword = !name.ends_with(|c: char| c.is_ascii_digit()) && written.strip_suffix('_') == Some(name);
+    let is_taken = text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+    if is_keyword || is_taken || name.starts_with("__") {
+        let message = format!("a {} entry point cannot be called `{name}`", language(target));
+        let error = Diagnostic::error(Code::Unsupported, message);
+        return Err(error
+            .primary(kernel.span, "the name means something else there")
+            .help("rename the function"));
+    }
+    *text = text.replace(&format!(" {written}("), &format!(" {name}("));
+    Ok(())
+}

@@ -1,0 +1,37 @@
+//! WGSL.
+
+use naga::back::wgsl::{WriterFlags, write_string};
+use slang_abi::wgpu::Feature;
+use slang_diagnostics::Diagnostic;
+use slang_ir::{KernelKind, Target};
+
+use super::{restore_entry_name, translate, unwritable};
+use crate::features;
+use crate::shader::Shader;
+
+pub(super) fn write(shader: &Shader) -> Result<String, Diagnostic> {
+    let (module, info) = translate(shader, Target::Wgsl)?;
+    let body = write_string(&module, &info, WriterFlags::empty())
+        .map_err(|error| unwritable(shader, Target::Wgsl, &error))?;
+    let mut text = String::new();
+    // The standard asks for this line, and naga does not write it.
+    if features::used(&shader.module).iter().any(|&(feature, _)| feature == Feature::Waves) {
+        text += "enable subgroups;\n";
+    }
+    // Slang allows derivatives under any condition.
+    if shader.module.kernels.values().any(|kernel| kernel.kind == KernelKind::Fragment) {
+        text += "diagnostic(off, derivative_uniformity);\n";
+    }
+    text += &body;
+    for (written, kernel) in entry_names(&body).zip(shader.module.kernels.values()) {
+        restore_entry_name(&mut text, written, kernel, Target::Wgsl)?;
+    }
+    Ok(text)
+}
+
+fn entry_names(text: &str) -> impl Iterator<Item = &str> {
+    let is_entry =
+        |piece: &&str| ["compute", "vertex", "fragment"].iter().any(|stage| piece.starts_with(stage));
+    let starts = text.match_indices('@').map(|(at, _)| &text[at + 1..]).filter(is_entry);
+    starts.filter_map(|rest| Some(rest.split_once("fn ")?.1.split_once('(')?.0))
+}
