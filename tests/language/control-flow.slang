@@ -56,7 +56,7 @@ outer:
     EXPECT(attempt(4 + zero) == 8 && attempt(10) == -5 && trace == 11);
     EXPECT(zero != 0 && attempt(1) == 2 || trace == 11);
     $for (i in Range(1, 4)) sum += i;
-    __target_switch { case hlsl: __intrinsic_asm "x"; case cpu: case wgsl: case spirv: sum++; }
+    __target_switch { case hlsl: __intrinsic_asm "x"; case cpu: case wgsl: case spirv: case cuda: sum++; }
     EXPECT(sum == 13);
     EXPECT(next() == 10 && next() == 11);
 }

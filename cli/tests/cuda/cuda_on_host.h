@@ -87,6 +87,8 @@ MOCK_ATOMIC(atomicXor, old ^ value)
 MOCK_ATOMIC(atomicExch, value)
 MOCK_ATOMIC(atomicCAS, old == value ? T(second) : old)
 
+// Every module has kernels of the same names, which the loader must not merge.
+namespace {
 template <auto kernel> struct MockEntry;
 template <class... Parameters, void (*kernel)(Parameters...)> struct MockEntry<kernel> {
     static constexpr size_t sizes[] = {sizeof(Parameters)...};
@@ -103,5 +105,7 @@ template <class... Parameters, void (*kernel)(Parameters...)> struct MockEntry<k
 
     static constexpr MockKernel description = {run, sizeof...(Parameters), sizes};
 };
+} // namespace
+
 #define MOCK_ENTRY(name) extern "C" const MockKernel mock_##name = MockEntry<name>::description;
 #endif
