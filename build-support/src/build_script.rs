@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use slang_abi::manifest::MANIFEST_FILE;
 use slang_compiler::host::{self, EmbeddedBlob};
-use slang_compiler::{Target, Targets, with_deep_stack};
+use slang_compiler::{Target, Targets, cfamily, with_deep_stack};
 
-use crate::{Cache, Crate, Error, LoadedProgram, Nvrtc, Package, Project, nvrtc, write_atomically};
+use crate::{Cache, Crate, Error, LoadedProgram, Nvrtc, Package, Project, cpp, nvrtc, write_atomically};
 
 /// Compiles the crate's Slang programs for `slang_runtime::include_program!`. Call it from `build.rs`.
 ///
@@ -24,7 +24,8 @@ pub fn build() {
 
 /// Gives whether the Slang source was free of errors.
 fn build_programs() -> Result<bool, Error> {
-    let project = Project::in_current_folder()?;
+    let mut project = Project::in_current_folder()?;
+    project.options.links_cpp = true;
     project.inputs.iter().try_for_each(|path| watch(path))?;
     let mut targets = project.targets.clone().unwrap_or_else(runtime_targets);
     if targets.required.iter().chain(&targets.optional).any(|&target| target == Target::Cuda) {
@@ -48,9 +49,14 @@ fn build_programs() -> Result<bool, Error> {
             continue;
         };
         compiler.take_messages(false).trim_end().lines().for_each(|line| println!("cargo::warning={line}"));
-        let code = host::print(&program.host, &compiler.sources);
         let mut package = Package::new(&name, &owner, program.kernels);
         package.compile_cuda()?;
+        let (prefix, cpp) = (package.symbol_prefix(), project.cpp.get(&name));
+        if let Some(files) = cpp {
+            let bridge = cfamily::bridge(&program.host, &name, prefix, &compiler.sources);
+            cpp::build(&package, &bridge, files, &out.join(&name))?;
+        }
+        let code = host::print_beside_cpp(&program.host, &compiler.sources, cpp.map(|_| prefix));
         packages.push((package, code));
     }
     if is_clean {
@@ -112,12 +118,12 @@ fn runtime_targets() -> Targets {
     }
 }
 
-fn variable(name: &str) -> Result<String, Error> {
+pub(crate) fn variable(name: &str) -> Result<String, Error> {
     std::env::var(name)
         .map_err(|cause| Error::Setup(format!("{name}: {cause}; `slang_build::build` is for build scripts")))
 }
 
-fn watch(path: &Path) -> Result<(), Error> {
+pub(crate) fn watch(path: &Path) -> Result<(), Error> {
     instruct("rerun-if-changed", path)
 }
 

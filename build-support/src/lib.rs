@@ -5,6 +5,7 @@
 
 mod build_script;
 mod cache;
+mod cpp;
 mod files;
 mod nvrtc;
 mod package;

@@ -35,15 +35,20 @@ struct BuildConfig {
 #[serde(deny_unknown_fields)]
 struct ProgramConfig {
     source: PathBuf,
+    #[serde(default)]
+    cpp: Vec<PathBuf>,
 }
 
 /// The Slang side of the crate in the current folder.
 pub struct Project {
+    /// `links_cpp` counts only for the programs that list C++ files.
     pub options: Options,
     /// `None` unless `slang.toml` chooses.
     pub targets: Option<Targets>,
     /// The files and folders that decide what the programs are.
     pub inputs: Vec<PathBuf>,
+    /// The C++ files of each program that has any, by its name.
+    pub cpp: BTreeMap<String, Vec<PathBuf>>,
     /// Names and sources.
     candidates: Vec<(String, PathBuf)>,
     /// The candidates were not listed, so those that others import or include are no programs.
@@ -88,6 +93,8 @@ impl Project {
         };
         let required = config.build.targets.map(|names| names.iter().map(target).collect()).transpose()?;
 
+        let with_cpp = config.program.iter().filter(|(_, program)| !program.cpp.is_empty());
+        let cpp = with_cpp.map(|(name, program)| (name.clone(), program.cpp.clone())).collect();
         let is_discovered = config.program.is_empty();
         let candidates = if is_discovered {
             inputs.push(SOURCE_FOLDER.into());
@@ -100,6 +107,7 @@ impl Project {
             options: Options { include_dirs: config.build.include, defines, ..Options::default() },
             targets: required.map(|required| Targets { required, optional: Vec::new() }),
             inputs,
+            cpp,
             candidates,
             is_discovered,
         })
@@ -107,8 +115,10 @@ impl Project {
 
     /// Runs the front end on each program. There is at least one.
     pub fn load(&self) -> Result<Vec<LoadedProgram>, Error> {
-        let load =
-            |(name, source): &(String, PathBuf)| LoadedProgram::new(name.clone(), source, &self.options);
+        let load = |(name, source): &(String, PathBuf)| {
+            let links_cpp = self.options.links_cpp && self.cpp.contains_key(name);
+            LoadedProgram::new(name.clone(), source, &Options { links_cpp, ..self.options.clone() })
+        };
         let mut programs: Vec<_> = self.candidates.iter().map(load).collect();
         if self.is_discovered {
             let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());

@@ -35,12 +35,14 @@ impl SourceOptions {
         files: &[PathBuf],
         host_roots: HostRoots,
     ) -> Result<(Vec<LoadedProgram>, Targets), Failure> {
+        // A check makes nothing that would have to be linked.
+        let links_cpp = host_roots == HostRoots::Evident;
         if files.is_empty() {
             let mut project = Project::in_current_folder()?;
-            project.options = self.added_to(Options { host_roots, ..project.options });
+            project.options = self.added_to(Options { host_roots, links_cpp, ..project.options });
             return Ok((project.load()?, project.targets.unwrap_or_else(available_targets)));
         }
-        let options = self.added_to(Options { host_roots, ..Options::default() });
+        let options = self.added_to(Options { host_roots, links_cpp, ..Options::default() });
         Ok((files.iter().map(|file| LoadedProgram::from_file(file, &options)).collect(), available_targets()))
     }
 }

@@ -49,6 +49,7 @@ impl Compiler {
             .filter(is_dropped)
             .flat_map(|export| runs_nowhere(module, export, devices))
             .collect();
+        let errors = [errors, slang_cfamily::check_signatures(host.module())].concat();
         if errors.is_empty() { Ok(host) } else { Err(self.fail(errors)) }
     }
 }

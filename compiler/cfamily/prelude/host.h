@@ -149,6 +149,13 @@ inline const SlangProgram* embed(const char* manifest, std::initializer_list<Sla
     return get<const SlangProgram*>("", api().program_embed, lend(manifest), files.begin(), files.size());
 }
 
+// A pointer that a call between Rust and C++ passes. A temporary lasts as long as the call.
+template <class T> void* wire(const T& value) { return const_cast<T*>(&value); }
+
+inline void call_rust(SlangError* (*function)(void* const*), std::initializer_list<void*> values) {
+    check(function(values.begin()));
+}
+
 // Runs `main`, and reports a fault as `cargo slang run` does.
 template <class Run> int run_main(Run run) {
     try {
@@ -187,13 +194,13 @@ public:
     // Takes over a reference.
     explicit Handle(const SlangBuffer* head) : head(head) {}
     Handle(const Handle& other) : head(other.head) { if (head) api().buffer_retain(head); }
-    Handle(Handle&& other) noexcept : head(other.release()) {}
+    Handle(Handle&& other) noexcept : head(std::exchange(other.head, nullptr)) {}
     Handle& operator=(Handle other) noexcept { std::swap(head, other.head); return *this; }
     ~Handle() { if (head) api().buffer_release(head); }
 
+    static Handle share(const SlangBuffer* head) { return api().buffer_retain(head), Handle(head); }
+
     const SlangBuffer* raw() const { return head; }
-    // Gives up the reference.
-    const SlangBuffer* release() { return std::exchange(head, nullptr); }
     uint count() const { return head ? head->count : 0; }
 
     // These wait or copy if they must. The reference is good until the next launch.

@@ -13,5 +13,6 @@ mod prelude;
 mod printer;
 mod types;
 
-pub use host::{HostCode, host};
+pub use host::{Bridge, HostCode, bridge, host};
 pub use kernel::{Language, kernels, runtime_kernel};
+pub use slang_printing::foreign::check as check_signatures;

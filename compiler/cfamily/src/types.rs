@@ -5,7 +5,7 @@
 
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{Constant, Id, Literal, Scalar, Type, TypeId};
-use slang_printing::native::is_native;
+use slang_printing::native::{has_empty_part, is_native};
 use slang_printing::writer::emit;
 
 use crate::expr::{Expr, list};
@@ -93,13 +93,9 @@ impl Printer<'_> {
             || self.is_native(layout) && stride == self.size(layout.ty)
     }
 
-    /// Whether the C++ type has this layout. No C++ type takes no bytes.
+    /// Whether the C++ type has this layout.
     pub fn is_native(&self, layout: Layout) -> bool {
-        let is_empty = |ty: &Type| match ty {
-            Type::Struct(record) => record.fields.is_empty(),
-            _ => matches!(ty, Type::Array(_, 0)),
-        };
-        is_native(self.module, layout) && self.module.types.find_part(layout.ty, &is_empty).is_none()
+        is_native(self.module, layout) && !has_empty_part(self.module, layout.ty)
     }
 
     /// The alignment of the elements of a CUDA buffer, if it allows wider accesses than their type does.

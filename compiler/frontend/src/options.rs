@@ -30,6 +30,8 @@ pub struct Options {
     /// The stage of some of those, by name. It overrides their `[shader]`.
     pub stages: BTreeMap<String, String>,
     pub host_roots: HostRoots,
+    /// Host code is linked with C++, which defines and calls the `__extern_cpp` functions.
+    pub links_cpp: bool,
     /// Types whose values may come from outside, in buffers and parameters of an interface type.
     pub conformances: Vec<Conformance>,
     /// The generic arguments of the entry points, as Slang types.

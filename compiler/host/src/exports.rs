@@ -21,7 +21,9 @@ impl Printer<'_> {
         }
         arguments.splice(..0, hidden_arguments(&effects));
         let mut call = format!("{}({})", self.functions[export.function], arguments.join(", "));
-        if effects.uses_globals {
+        if effects.uses_globals && self.cpp.is_some() {
+            call = format!("rt::with_globals(&GLOBALS, &LENT_GLOBALS, |globals| {call})");
+        } else if effects.uses_globals {
             call = format!("GLOBALS.with_borrow_mut(|globals| {call})");
         }
         if !effects.faults {

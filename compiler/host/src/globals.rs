@@ -9,7 +9,7 @@ use crate::writer::{Writer, emit};
 
 /// A field's name for what each thread has, and a static's for the rest.
 pub(crate) fn names(module: &Module, effects: &Effects) -> Arena<GlobalId, String> {
-    let mut names = Names::new(&["GLOBALS"]);
+    let mut names = Names::new(&["GLOBALS", "LENT_GLOBALS"]);
     let name = |(id, global): (GlobalId, &slang_ir::Global)| match effects.per_thread.contains(&id) {
         true => names.snake(&global.name),
         false => names.shouty(&global.name),
@@ -39,6 +39,12 @@ impl Printer<'_> {
                 "pub static GLOBALS: {cell}<Box<Globals>> = {cell}::new(Box::new(Globals {{\n{values}}}));"
             );
             out.module("::std::thread_local!", &definition);
+            if self.cpp.is_some() {
+                out.module(
+                    "::std::thread_local!",
+                    "static LENT_GLOBALS: rt::Lent<Globals> = const { rt::Lent::new() };",
+                );
+            }
         }
     }
 }

@@ -6,6 +6,7 @@
 mod bindings;
 mod exports;
 mod expr;
+mod foreign;
 mod function;
 mod globals;
 mod launches;
@@ -17,6 +18,7 @@ use slang_abi::manifest::FORMAT_VERSION;
 use slang_diagnostics::SourceMap;
 use slang_ir::{Arena, ExportKind, FuncId, GlobalId, HostPartition, KernelId, Module, TypeId};
 
+use slang_printing::foreign::Symbols;
 use slang_printing::{effects, writer};
 
 use effects::Effects;
@@ -60,10 +62,24 @@ struct Printer<'a> {
     functions: Arena<FuncId, String>,
     globals: Arena<GlobalId, String>,
     launches: Arena<KernelId, String>,
+    /// Set if C++ is linked.
+    cpp: Option<Symbols<'a>>,
 }
 
 /// Prints a host partition. `sources` gives the source line of each fault.
+///
+/// # Panics
+/// If it has a function that C++ defines.
 pub fn print(partition: &HostPartition, sources: &SourceMap) -> HostCode {
+    print_beside_cpp(partition, sources, None)
+}
+
+/// The same for a program that calls C++ and is called by it, through symbols that start with `cpp_prefix`.
+pub fn print_beside_cpp(
+    partition: &HostPartition,
+    sources: &SourceMap,
+    cpp_prefix: Option<&str>,
+) -> HostCode {
     let module = partition.module();
     let effects = Effects::of_host(partition);
     let mut items = Names::new(&["program", "globals", "stack", "fault", "value", "item"]);
@@ -82,6 +98,7 @@ pub fn print(partition: &HostPartition, sources: &SourceMap) -> HostCode {
         functions,
         globals,
         launches,
+        cpp: cpp_prefix.map(Symbols),
     };
 
     let mut out = Writer::default();
@@ -90,6 +107,7 @@ pub fn print(partition: &HostPartition, sources: &SourceMap) -> HostCode {
     }
     module.functions.ids().for_each(|id| printer.function(id, &mut out));
     partition.kernels().iter().for_each(|(id, kernel)| printer.launch_stub(id, kernel, &mut out));
+    printer.exports_to_cpp(&entries, &mut out);
     printer.global_definitions(&mut out);
     let bindings = printer.bindings(&entries);
     let main = module.exports.iter().zip(&entries).find(|(export, _)| export.kind == ExportKind::Main);

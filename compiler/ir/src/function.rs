@@ -81,6 +81,9 @@ pub struct Function {
     /// Declared without a body, which is therefore empty. If it is also `builtin`, it stands for
     /// something that the target lacks, and its name says what.
     pub external: bool,
+    /// What C++ calls it, if it is `__extern_cpp` and C++ is linked. Then C++ defines it if it is
+    /// `external`, and may call it otherwise.
+    pub cpp_name: Option<String>,
     /// Float operations must not be contracted, here or where this is inlined.
     pub precise: bool,
 }
@@ -104,6 +107,7 @@ impl Function {
             labels: Arena::default(),
             builtin: false,
             external: false,
+            cpp_name: None,
             precise: false,
         }
     }

@@ -3,8 +3,8 @@
 use rustc_hash::FxHashSet;
 use slang_ir::layout::Rules;
 use slang_ir::{
-    Arena, Arg, FuncId, Function, GlobalId, HostOp, HostPartition, KernelId, Module, Op, Place, Root, Space,
-    Step, Type, ValueId, walk,
+    Arena, Arg, FuncId, Function, GlobalId, HostOp, HostPartition, KernelId, Module, Op, Passing, Place,
+    Root, Space, Step, Type, ValueId, walk,
 };
 
 /// An export checks that there is room for more than this.
@@ -138,6 +138,11 @@ impl Effects {
     fn update(&mut self, module: &Module, id: FuncId) -> bool {
         let function = &module.functions[id];
         let mut found = self.functions[id].clone();
+        if function.external {
+            // C++ may throw, write through any reference, and call back.
+            (found.faults, found.uses_globals) = (true, !self.per_thread.is_empty());
+            found.writes = function.params.iter().map(|param| param.passing == Passing::Reference).collect();
+        }
         let mut written_globals = Vec::new();
         let mut deepest_call = 0;
         walk(&function.body, &mut |inst| {

@@ -1,6 +1,7 @@
 //! What the printers of Rust and of C++ share: facts about the code, and plain text tools.
 
 pub mod effects;
+pub mod foreign;
 pub mod names;
 pub mod native;
 pub mod uses;

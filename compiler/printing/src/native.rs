@@ -1,7 +1,7 @@
 //! How a layout compares with that of a printed type, which is C's with matrices as arrays of rows.
 
 use slang_ir::layout::{Layout, Rules};
-use slang_ir::{Module, Type};
+use slang_ir::{Module, Type, TypeId};
 
 /// Whether plain data lies in `layout` as it does in its printed type.
 pub fn is_native(module: &Module, layout: Layout) -> bool {
@@ -27,4 +27,13 @@ pub fn reach(module: &Module, layout: Layout) -> u32 {
         (Type::Vector(scalar, lanes), Some(stride)) => stride * (lanes - 1) + scalar.size(),
         _ => layout.extent(&module.types).size,
     }
+}
+
+/// Whether a part of the type takes no bytes, which no C++ type can do.
+pub fn has_empty_part(module: &Module, ty: TypeId) -> bool {
+    let is_empty = |ty: &Type| match ty {
+        Type::Struct(record) => record.fields.is_empty(),
+        _ => matches!(ty, Type::Array(_, 0)),
+    };
+    module.types.find_part(ty, &is_empty).is_some()
 }

@@ -4,10 +4,12 @@
 //! [`standalone_source`]: the same modules under another parent.
 
 pub mod ffi;
+mod foreign;
 mod heap;
 mod support;
 
 use bytemuck::{Pod, Zeroable};
+pub use foreign::*;
 pub use half::f16;
 pub use heap::*;
 pub use slang_abi::manifest::FORMAT_VERSION;

@@ -35,7 +35,7 @@ impl Fault {
     }
 
     #[inline]
-    fn check(status: ffi::Status) -> Result<()> {
+    pub(super) fn check(status: ffi::Status) -> Result<()> {
         NonNull::new(status).map_or(Ok(()), |error| Err(Self(error)))
     }
 
@@ -241,9 +241,11 @@ impl Stack {
 }
 
 /// The program that host code was compiled with.
+#[repr(transparent)]
 #[derive(Clone, Copy)]
 pub struct Program(pub(super) ffi::Program);
 
+#[repr(transparent)]
 #[derive(Clone, Copy, Debug)]
 pub struct Device(pub(super) ffi::Device);
 

@@ -4,6 +4,7 @@ use slang_printing::writer::{Writer, emit};
 
 use super::HostCode;
 use crate::names::quoted;
+use crate::printer::Frame;
 
 /// The bytes of a blob on one line.
 const LINE: usize = 64;
@@ -15,7 +16,7 @@ impl HostCode {
 
     /// What the rest of a C++ application includes.
     pub fn header(&self) -> String {
-        format!("#pragma once\n\n{}", self.frame.around(&self.declarations))
+        header(&self.frame, &self.declarations)
     }
 
     /// A source file that holds the program, and has a `main` if the program does. `files` are the blobs
@@ -64,6 +65,14 @@ impl HostCode {
         out.close_item();
         format!("#define SLANG_GIVEN_API\n{}", self.frame.around(out.text()))
     }
+}
+
+pub(super) fn header(frame: &Frame, declarations: &str) -> String {
+    format!(
+        "#ifndef {0}_header_\n#define {0}_header_\n{1}#endif\n",
+        frame.namespace,
+        frame.around(declarations)
+    )
 }
 
 fn define_bytes(name: &str, bytes: &[u8], out: &mut Writer) {

@@ -6,6 +6,7 @@ use slang_ir::{
     Block, Builder, FuncId, Function, Id, Label, Module, Op, Param, Passing, Place, Root, Type, TypeId,
     ValueId,
 };
+use slang_syntax::ast::{DeclKind, Modifiers};
 
 use super::places::Lvalue;
 use super::{Instance, Lowered, Program, Work};
@@ -117,6 +118,12 @@ impl<'a, 'l> Lowering<'a, 'l> {
     }
 
     fn function(&mut self, item: Item<'a>) -> Lowered<()> {
+        let defs = &self.checker.defs;
+        let is_free = item.args.is_empty() && matches!(defs.parent(item.def).kind(), DeclKind::Namespace(_));
+        let is_cpp = self.program.links_cpp && is_free && defs[item.def].has(Modifiers::EXTERN_CPP);
+        // C++ has a `main` of its own.
+        self.b.function.cpp_name =
+            Some(defs[item.def].name()).filter(|&name| is_cpp && name != "main").map(Into::into);
         let found = if self.checker.requirement_this(item).is_some() {
             let found = self.checker.implementation(item);
             // A witness only forwards, unless it is the interface's own default.

@@ -67,6 +67,7 @@ enum Work<'a> {
 /// What the functions of one module share while they are lowered.
 #[derive(Default)]
 struct Program<'a> {
+    links_cpp: bool,
     representations: Representations<'a>,
     instances: FxHashMap<Instance<'a>, FuncId>,
     /// With the place in the user's code that first needs each.
@@ -86,7 +87,11 @@ pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> 
     unions.registered = outside::registered(checker, options);
     for _ in 0..MAX_ROUNDS {
         let mut module = Module { layout: options.layout, ..Module::default() };
-        let mut program = Program { representations: Representations::new(options), ..Program::default() };
+        let mut program = Program {
+            representations: Representations::new(options),
+            links_cpp: options.links_cpp,
+            ..Program::default()
+        };
         program.representations.unions = unions.clone();
         let tentative = roots::add(&mut program, &mut module, checker, root, options);
         program.drain(&mut module, checker);

@@ -91,6 +91,11 @@ impl Printer<'_> {
         }
         out.open(&format!("fn {}({}){result}", self.functions[id], declarations.join(", ")));
 
+        if function.external {
+            self.call_of_cpp(id, &params, out);
+            return out.close_item();
+        }
+
         let mut values: Arena<_, _> =
             function.values.values().map(|value| value.literal.map(Expr::literal)).collect();
         for (param, name) in function.params.iter().zip(&params) {

@@ -21,16 +21,23 @@ pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
         }
     });
     for (&function, used) in &reach.functions {
-        if module.functions[function].external {
-            let declared = &module.functions[function];
+        let declared = &module.functions[function];
+        if declared.external && (declared.cpp_name.is_none() || reach.target != Target::Host) {
             let error = if declared.builtin {
                 Diagnostic::error(
                     Code::WrongTarget,
                     format!("the `{}` target lacks {}", reach.target.name(), declared.name),
                 )
+            } else if declared.cpp_name.is_some() {
+                Diagnostic::error(
+                    Code::WrongTarget,
+                    format!("a kernel reaches `{}`, which is C++ code", declared.name),
+                )
+                .help("compute it before the launch, and pass the result to the kernel")
             } else {
                 Diagnostic::error(Code::MissingBody, format!("`{}` has no body", declared.name))
                     .secondary(declared.span, "declared here")
+                    .help("C++ can define an `__extern_cpp` function, with `-target cpp` or in a cargo build whose slang.toml lists `cpp` files")
             };
             faults.report(used.unwrap_or(Use { function, span: declared.span }), "needed here", error);
         }

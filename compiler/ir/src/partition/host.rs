@@ -23,7 +23,7 @@ pub struct KernelDeclaration {
 /// The exports that the host can run, a dispatch stub for each compute entry point, and what
 /// those reach.
 ///
-/// Its module has no kernels, device operations, external functions, initializers or `IfTarget`.
+/// Its module has no kernels, device operations, initializers or `IfTarget`, and C++ defines its external functions.
 /// An `Op::Launch` names one of [`HostPartition::kernels`] and passes all of its parameters.
 #[derive(Clone, Debug)]
 pub struct HostPartition {
