@@ -7,6 +7,7 @@ use slang_cfamily::Language;
 use slang_cpu::CpuKernel;
 use slang_diagnostics::{Code, Diagnostic, SourceMap};
 use slang_ir::{HostPartition, KernelId, Module, Partition, Target};
+use slang_passes::{Decision, fuse_launches, has_neighbouring_launches};
 
 use crate::{Compiler, Failed, with_deep_stack};
 
@@ -24,6 +25,10 @@ pub struct CompiledProgram {
     pub host: HostPartition,
     /// One for each of the host partition's, in its order.
     pub kernels: Vec<CompiledKernel>,
+    /// Which launches were fused, and why the others were not.
+    pub fusion: Vec<Decision>,
+    /// The module that the host partition's kernels come from, if fusion made a new one.
+    pub fused: Option<Module>,
 }
 
 #[derive(Clone, Debug)]
@@ -54,12 +59,20 @@ impl Targets {
 impl Compiler {
     pub fn program(&mut self, module: &Module, targets: &Targets) -> Result<CompiledProgram, Failed> {
         with_deep_stack(|| {
+            let mut fused = has_neighbouring_launches(module).then(|| module.clone());
+            let fusion = fused.as_mut().map(fuse_launches).unwrap_or_default();
+            let module = fused.as_ref().unwrap_or(module);
             let devices = [targets.required.as_slice(), &targets.optional].concat();
             let host = self.host_partition(module, &devices)?;
             // Every kernel is compiled before the first failure counts, so that all are reported.
             let kernels: Vec<_> =
                 host.kernels().values().map(|kernel| self.kernel(module, kernel.source, targets)).collect();
-            Ok(CompiledProgram { kernels: kernels.into_iter().collect::<Result<_, _>>()?, host })
+            Ok(CompiledProgram {
+                kernels: kernels.into_iter().collect::<Result<_, _>>()?,
+                host,
+                fusion,
+                fused,
+            })
         })
     }
 

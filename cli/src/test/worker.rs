@@ -112,10 +112,11 @@ impl Test {
             targets.required.clear();
             targets.optional.retain(|&target| target != Target::Cpu);
         }
-        let compiled = compiler.program(&module, &targets).and_then(|program| {
+        let compiled = compiler.program(&module, &targets).and_then(|mut program| {
+            let fused = program.fused.take();
             let mut executable = Executable::new("test", &slot.to_string(), program);
             if self.device == CPP {
-                executable.print_cpp_kernels(&mut compiler, &module)?;
+                executable.print_cpp_kernels(&mut compiler, fused.as_ref().unwrap_or(&module))?;
             }
             Ok(executable)
         });

@@ -108,6 +108,42 @@ fn the_profile_has_a_row_for_each_launch() {
 }
 
 #[test]
+fn launches_are_fused_if_threads_keep_to_their_own_elements() {
+    let program = r#"
+export int main()
+{
+    let device = Device.open();
+    let a = device.buffer<uint>(64), b = device.buffer<uint>(64);
+    __GPU_FOREACH(device, uint3(64, 1, 1), LAMBDA(uint3 id) { a[id.x] = id.x; });
+    __GPU_FOREACH(device, uint3(64, 1, 1), LAMBDA(uint3 id) { b[id.x] = 2 * a[INDEX]; });
+    return b[1];
+}"#;
+    for (index, launches, result) in [("id.x", 1, 2), ("63 - id.x", 2, 124)] {
+        let scratch = Scratch::new(&[("two.slang", &program.replace("INDEX", index))]);
+        for device in devices() {
+            scratch.run(&format!("run two.slang --device {device} --profile out.json")).exits(result);
+            assert_eq!(scratch.json("out.json")["launches"].as_array().unwrap().len(), launches);
+        }
+    }
+}
+
+#[test]
+fn editors_get_each_diagnostic_as_a_line_of_json() {
+    let scratch = Scratch::new(&[("a.slang", "int f() { return one; }\nint g() { /* é */ return two; }")]);
+    let stderr = scratch.run("check a.slang --message-format json").exits(1).stderr;
+    let place = |line| {
+        let message: serde_json::Value = serde_json::from_str(line).unwrap();
+        let span = &message["spans"][0];
+        assert!(message["level"] == "error" && message["code"]["code"] == "E0200", "{message}");
+        format!(
+            "{} {}:{}-{}",
+            span["file_name"], span["line_start"], span["column_start"], span["column_end"]
+        )
+    };
+    assert_eq!(stderr.lines().map(place).collect::<Vec<_>>(), ["\"a.slang\" 1:18-21", "\"a.slang\" 2:26-29"]);
+}
+
+#[test]
 fn an_unchanged_program_needs_no_rustc() {
     let scratch = Scratch::new(&[("scale.slang", SCALE)]);
     let command = || {

@@ -83,6 +83,31 @@ fn a_line_picks_a_directive_and_the_flag_a_device() {
 }
 
 #[test]
+fn filters_and_categories_pick_tests() {
+    let test = |categories| {
+        program("return 0;", "// CHECK: result code = 0")
+            .replace(":EXECUTABLE", &format!("{categories}:INTERPRET"))
+    };
+    let scratch = Scratch::new(&[
+        ("t/apple.slang", &test("(smoke,fruit)")),
+        ("t/pear.slang", &test("(fruit)")),
+        ("t/stone.slang", &test("")),
+    ]);
+    for (flags, files) in [
+        ("--filter pear --filter stone", "pear stone"),
+        ("--category fruit", "apple pear"),
+        ("--category smoke --debug", "apple"),
+        ("--category fruit --filter pear --release", "pear"),
+    ] {
+        let expected: Vec<_> = files.split(' ').map(|file| format!("t/{file}.slang:1 auto passed")).collect();
+        assert_eq!(rows(&scratch, &mut scratch.command(&format!("test t {flags}")), 0), expected);
+    }
+    let folder = std::path::Path::new(env!("CARGO_BIN_EXE_cargo-slang")).parent().unwrap();
+    assert_eq!(rows(&scratch, scratch.command("test t --bindir").arg(folder), 0).len(), 3);
+    scratch.run("test t --bindir t").exits(1).says("cargo-slang");
+}
+
+#[test]
 fn a_test_that_hangs_fails_alone() {
     let interpreted = |body| program(body, "// CHECK: done").replace("EXECUTABLE", "INTERPRET");
     let scratch = Scratch::new(&[

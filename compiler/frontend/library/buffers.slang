@@ -36,7 +36,7 @@ struct CDataLayout : IBufferDataLayout {}
 [__opaque] struct StructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout> : IArray<T>
 {
     STRUCTURED
-    __implicit_conversion [__intrinsic(read_only)] __init(RWStructuredBuffer<T, Layout> buffer);
+    __implicit_conversion [__intrinsic(view)] __init(RWStructuredBuffer<T, Layout> buffer);
 }
 
 [__opaque] struct RWStructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout> : IRWArray<T>

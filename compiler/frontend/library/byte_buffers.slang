@@ -4,7 +4,7 @@
 
 // A value that starts inside a word is put together from two.
 #define BYTES(Words)                                                                                       \
-    [__intrinsic(same)] Words<uint, CDataLayout> __words();                                                \
+    [__intrinsic(view)] Words<uint, CDataLayout> __words();                                                \
     void GetDimensions(out uint size) { size = __words().getCount() * 4; }                                 \
     uint Load(uint offset) { return __words()[offset / 4]; }                                               \
     uint2 Load2(uint offset) { return Load<uint2>(offset); }                                               \
@@ -29,8 +29,8 @@
 [__opaque] struct ByteAddressBuffer
 {
     BYTES(StructuredBuffer)
-    __implicit_conversion [__intrinsic(read_only)] __init(RWByteAddressBuffer buffer);
-    __implicit_conversion [__intrinsic(same)] __init<L : IBufferDataLayout>(StructuredBuffer<uint, L> words);
+    __implicit_conversion [__intrinsic(view)] __init(RWByteAddressBuffer buffer);
+    __implicit_conversion [__intrinsic(view)] __init<L : IBufferDataLayout>(StructuredBuffer<uint, L> words);
 }
 
 #define WORD_ATOMIC(Name, operation)                                                                            \
@@ -51,7 +51,7 @@
 [__opaque] struct RWByteAddressBuffer
 {
     BYTES(RWStructuredBuffer)
-    __implicit_conversion [__intrinsic(same)] __init<L : IBufferDataLayout>(RWStructuredBuffer<uint, L> words);
+    __implicit_conversion [__intrinsic(view)] __init<L : IBufferDataLayout>(RWStructuredBuffer<uint, L> words);
 
     void Store(uint offset, uint value) { __words()[offset / 4] = value; }
     void Store2(uint offset, uint2 value, uint alignment = 4) { Store<uint2>(offset, value); }

@@ -4,8 +4,8 @@ use slang_diagnostics::Span;
 
 use crate::layout::{Defaults, Layout, Rules};
 use crate::{
-    Arena, Constant, Function, Place, Root, Signature, StatedFormat, Step, TargetSet, TypeId, Types,
-    define_id,
+    Access, Arena, Constant, Function, Place, Root, Signature, StatedFormat, Step, TargetSet, Type, TypeId,
+    Types, define_id,
 };
 
 define_id!(pub FuncId);
@@ -152,6 +152,17 @@ pub enum ExportKind {
 impl Module {
     pub fn layout_of(&self, ty: TypeId, rules: Rules) -> Layout {
         Layout::new(ty, rules, self.layout.matrix_order)
+    }
+
+    /// Whether the second buffer type has the elements of the first, in the same places, and no more access.
+    pub fn may_view(&self, buffer: TypeId, view: TypeId) -> bool {
+        let (Type::Buffer(from), Type::Buffer(to)) = (&self.types[buffer], &self.types[view]) else {
+            return false;
+        };
+        let is_packed = |rules| from.element == TypeId::U32 && rules != Rules::Std140;
+        from.element == to.element
+            && (from.rules == to.rules || is_packed(from.rules) && is_packed(to.rules))
+            && (from.access == to.access || to.access == Access::Read)
     }
 
     /// The type of a root. For `Root::Buffer` it is the buffer's.

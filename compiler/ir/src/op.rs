@@ -111,8 +111,8 @@ pub enum Op {
     BufferLength(Place),
     /// A pointer to plain data. That of a variable is valid while the variable exists, and for its thread.
     AddressOf(Place),
-    /// The same buffer, as a handle that cannot write.
-    ReadOnly(ValueId),
+    /// The same buffer, as a handle of the result's type. See [`crate::Module::may_view`].
+    View(ValueId),
     Texture(TextureOp, Operands),
 
     Call {
@@ -210,7 +210,7 @@ impl Op {
                 | Op::Construct(_)
                 | Op::Extract(..)
                 | Op::BufferLength(_)
-                | Op::ReadOnly(_)
+                | Op::View(_)
                 | Op::Texture(TextureOp::Cast | TextureOp::HasWords, _)
                 | Op::System(_)
                 | Op::Text(_)

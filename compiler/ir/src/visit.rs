@@ -101,7 +101,7 @@ macro_rules! visitors {
                     Op::Convert(value)
                     | Op::Bitcast(value)
                     | Op::Extract(value, _)
-                    | Op::ReadOnly(value)
+                    | Op::View(value)
                     | Op::If { condition: value, .. }
                     | Op::Switch { selector: value, .. }
                     | Op::Return(Some(value)) => visit(value),

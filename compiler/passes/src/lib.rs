@@ -4,6 +4,8 @@ mod bind_parameters;
 mod call_order;
 mod dead_code;
 mod dead_items;
+mod forward_elements;
+mod fusion;
 mod guard_bounds;
 mod inline;
 mod kernel_info;
@@ -25,6 +27,7 @@ use slang_ir::{FuncId, GlobalId, Id, Interface, Module, Partition, Target};
 pub use bind_parameters::{bind_parameters, refuse_tensors};
 pub use call_order::{callees_first, reached_from};
 pub use dead_code::remove_dead_code;
+pub use fusion::{Decision, fuse_launches, has_neighbouring_launches};
 pub use guard_bounds::guard_bounds;
 pub use inline::{Inline, Inliner, MAX_INSTRUCTIONS};
 pub use narrow_loads::narrow_loads;
@@ -110,6 +113,12 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
     }
     check(&module, "resolve_buffers");
 
+    for function in module.functions.ids().filter(|_| options.guard_bounds || target == Target::Cpu) {
+        if forward_elements::forward_elements(&mut module, function) {
+            optimize(&mut module, function, Side::Device);
+            check(&module, "forward_elements");
+        }
+    }
     if options.guard_bounds {
         module.functions.ids().for_each(|function| guard_bounds(&mut module, function));
         check(&module, "guard_bounds");

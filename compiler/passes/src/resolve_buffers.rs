@@ -128,7 +128,7 @@ impl Resolver {
         inst.op.for_each_operand_mut(|value| *value = self.tag(*value));
         if choices.is_empty() {
             let tag = match &inst.op {
-                Op::ReadOnly(tag) => Some(*tag),
+                Op::View(tag) => Some(*tag),
                 Op::Texture(TextureOp::Cast, operands) => Some(operands[0]),
                 op => handle_source(builder.module, op).map(|global| builder.u32(tag_of(global))),
             };

@@ -75,7 +75,7 @@ fn a_buffer_chosen_at_run_time_is_a_switch() {
         "private @chosen: buffer<u32>
         fn @read() -> u32 { %b = load @chosen  %v = load %b[0]  return %v }
         fn @k(%a: buffer<u32>, %b: rw_buffer<u32>, %other: buffer<f32>, %which: bool) {
-            if %which { store @chosen, %a } else { %view = read_only %b  store @chosen, %view }
+            if %which { store @chosen, %a } else { %view: buffer<u32> = view %b  store @chosen, %view }
             %v = call @read()
             store %b[1], %v
         }

@@ -85,7 +85,7 @@ impl Scan<'_> {
                     Op::Texture(_, ref operands) => {
                         self.views.extend(operands.first().map(|&handle| (result, handle)))
                     }
-                    Op::Extract(whole, _) | Op::ReadOnly(whole) => self.views.push((result, whole)),
+                    Op::Extract(whole, _) | Op::View(whole) => self.views.push((result, whole)),
                     _ => {}
                 }
             }

@@ -36,7 +36,7 @@ impl Body<'_, '_> {
                 self.printer.construct(ty, &members)
             }
             &Op::Extract(whole, index) => return self.values[result] = Some(self.member(whole, index)),
-            &Op::ReadOnly(buffer) => return self.values[result] = Some(self.share(buffer)),
+            &Op::View(buffer) => return self.values[result] = Some(self.share(buffer)),
             &Op::System(value) => return self.values[result] = Some(super::device::system_value(value)),
             Op::BufferLength(place) if self.printer.is_host() => self.root(place.root).member(".count()"),
             Op::BufferLength(place) => {

@@ -1,12 +1,13 @@
-//! Fuses a float product into the sum that is its only use, unless the kernel is `precise`.
+//! Fuses a float product into each sum that uses it, unless the kernel is `precise`.
 //!
 //! Precondition:  every value is a scalar.
 //! Postcondition: the same values, but for the rounding of those products.
 //!
-//! It is decided here, before vectorizing, so that every version of the kernel rounds alike.
+//! It is decided here, before vectorizing, so that every version of the kernel rounds alike. A product's
+//! other uses do not count, since fusing launches changes how many there are.
 
 use rustc_hash::FxHashMap;
-use slang_ir::{FuncId, Id, Module, Op, Prim, ValueId, walk};
+use slang_ir::{FuncId, Module, Op, Prim, ValueId};
 use slang_passes::rewrite::expand;
 use slang_passes::{Side, remove_dead_code};
 
@@ -15,8 +16,6 @@ pub(super) fn contract(module: &mut Module, kernel: FuncId) {
     if function.precise {
         return;
     }
-    let mut uses = vec![0u32; function.values.len()];
-    walk(&function.body, &mut |inst| inst.op.for_each_operand(|value| uses[value.index()] += 1));
     let mut products = FxHashMap::<ValueId, [ValueId; 2]>::default();
     expand(module, kernel, |builder, mut inst| {
         if let (Op::Prim(prim, operands), Some(result)) = (&inst.op, inst.result)
@@ -24,13 +23,15 @@ pub(super) fn contract(module: &mut Module, kernel: FuncId) {
             && builder.lanes(result).0.is_float()
         {
             let fused = match (prim, products.get(&left), products.get(&right)) {
+                // A product less itself must be zero.
+                _ if left == right => None,
                 (Prim::Add, _, Some(&[a, b])) => Some([a, b, left]),
                 (Prim::Add, Some(&[a, b]), _) => Some([a, b, right]),
                 (Prim::Sub, _, Some(&[a, b])) => Some([builder.prim(Prim::Neg, &[a]), b, left]),
                 (Prim::Sub, Some(&[a, b]), _) => Some([a, b, builder.prim(Prim::Neg, &[right])]),
                 _ => None,
             };
-            if *prim == Prim::Mul && uses[result.index()] == 1 {
+            if *prim == Prim::Mul {
                 products.insert(result, [left, right]);
             }
             if let Some(operands) = fused {

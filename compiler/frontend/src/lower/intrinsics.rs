@@ -140,7 +140,11 @@ impl<'a> Lowering<'a, '_> {
                     .stride();
                 return Ok(Some(self.b.u32(stride)));
             }
-            "read_only" => Op::ReadOnly(operands[0]),
+            "view" if self.b.module.may_view(self.b.type_of(operands[0]), ty) => Op::View(operands[0]),
+            "view" => {
+                let message = "a buffer with gaps between its words is no byte-address buffer";
+                return Err(slang_diagnostics::Diagnostic::error(Code::Unsupported, message));
+            }
             "buffer_length" => Op::BufferLength(Place::new(Root::Buffer(operands[0]))),
             "buffer_stride" => {
                 let Type::Buffer(buffer) = self.b.module.types[self.b.type_of(operands[0])] else {

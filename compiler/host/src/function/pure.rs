@@ -47,7 +47,7 @@ impl Body<'_, '_> {
                 self.values[result] = Some(self.member(whole, index));
                 return;
             }
-            &Op::ReadOnly(buffer) => {
+            &Op::View(buffer) => {
                 self.values[result] = Some(self.share(buffer));
                 return;
             }

@@ -343,7 +343,7 @@ impl<'m> Thread<'m> {
                 Datum::aggregate(members.iter().map(|&member| self.get(member).clone()))
             }
             Op::Extract(value, index) => self.get(*value).at(&[*index]).clone(),
-            Op::ReadOnly(value) => self.get(*value).clone(),
+            Op::View(value) => self.get(*value).clone(),
             Op::Texture(TextureOp::HasWords, _) => Datum::Scalar(Literal::bool(true)),
             Op::Texture(TextureOp::Cast, operands) => match self.get(operands[0]) {
                 Datum::Nothing => Datum::zero(&module.types, ty),

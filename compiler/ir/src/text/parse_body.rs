@@ -106,7 +106,7 @@ impl BodyParser<'_> {
             "atomic" => Op::Atomic { op: self.atomic_op()?, place: self.place()?, value: self.next_value()? },
             "length" => Op::BufferLength(self.place()?),
             "address" => Op::AddressOf(self.place()?),
-            "read_only" => Op::ReadOnly(self.value()?),
+            "view" => Op::View(self.value()?),
             "call" => Op::Call { callee: self.parser.function()?, args: self.list(Self::arg)? },
             "if" => {
                 Op::If { condition: self.value()?, accept: self.block()?, reject: self.block_after("else")? }

@@ -342,7 +342,7 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
             }
             Op::BufferLength(place) => format!("length {}", self.place(place)),
             Op::AddressOf(place) => format!("address {}", self.place(place)),
-            Op::ReadOnly(value) => format!("read_only {}", self.value(*value)),
+            Op::View(value) => format!("view {}", self.value(*value)),
             Op::Call { callee, args } => {
                 let args = joined(args.iter().map(|arg| match arg {
                     Arg::Value(value) => self.value(*value),

@@ -67,7 +67,7 @@ fn @work(%out: rw_buffer<u32, c>, %t: tensor<f32>) {
         return
     }
     %12: u32 = length %out
-    %13: buffer<u32, c> = read_only %out
+    %13: buffer<u32, c> = view %out
 }
 
 fn @main() {

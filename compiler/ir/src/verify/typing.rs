@@ -124,11 +124,10 @@ impl Typing<'_> {
                 require(types.is_plain_data(self.place(place, false)?), "a pointer names plain data")?;
                 Ok(TypeId::scalar(Scalar::U64))
             }
-            Op::ReadOnly(value) => {
-                let buffer = BufferType { access: Access::Read, ..self.buffer(type_of(value))? };
-                types
-                    .find(&Type::Buffer(buffer))
-                    .ok_or_else(|| "the result is not the read-only buffer".into())
+            Op::View(value) => {
+                let view = self.declared()?;
+                require(self.module.may_view(type_of(value), view), "the result is no view of the buffer")
+                    .map(|()| view)
             }
             Op::Call { callee, args } => {
                 self.call(self.module.functions.get(*callee).ok_or("no such function")?, args)

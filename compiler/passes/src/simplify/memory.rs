@@ -109,7 +109,7 @@ impl Simplifier<'_> {
     /// Names a buffer by its shader parameter, if it is known to be one.
     pub(super) fn bind(&self, place: &mut Place) {
         let (Root::Buffer(mut handle), Side::Device) = (place.root, self.side) else { return };
-        while let Some(&Expr::ReadOnly(inner)) = self.definition(handle) {
+        while let Some(&Expr::View(inner, _)) = self.definition(handle) {
             handle = inner;
         }
         if let Some(Expr::Load(source)) = self.definition(handle)

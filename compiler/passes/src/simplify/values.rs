@@ -18,7 +18,7 @@ pub(super) enum Expr {
     /// From a place that never changes.
     Load(Place),
     BufferLength(Place),
-    ReadOnly(ValueId),
+    View(ValueId, TypeId),
     System(SystemValue),
 }
 
@@ -34,7 +34,7 @@ impl Expr {
             Op::Construct(members) => Self::Construct(ty, members),
             Op::Extract(value, index) => Self::Extract(value, index),
             Op::BufferLength(place) => Self::BufferLength(place),
-            Op::ReadOnly(value) => Self::ReadOnly(value),
+            Op::View(value) => Self::View(value, ty),
             Op::System(value) => Self::System(value),
             op => return Err(op),
         })
@@ -51,7 +51,7 @@ impl Expr {
             Self::Extract(value, index) => Op::Extract(value, index),
             Self::Load(place) => Op::Load(place),
             Self::BufferLength(place) => Op::BufferLength(place),
-            Self::ReadOnly(value) => Op::ReadOnly(value),
+            Self::View(value, _) => Op::View(value),
             Self::System(value) => Op::System(value),
         }
     }
@@ -129,7 +129,7 @@ impl Simplifier<'_> {
                 self.bind(place);
                 None
             }
-            Expr::ReadOnly(_) | Expr::System(_) => None,
+            Expr::View(..) | Expr::System(_) => None,
         }
     }
 
