@@ -143,7 +143,7 @@ impl<'a> Lowering<'a, '_> {
             "view" if self.b.module.may_view(self.b.type_of(operands[0]), ty) => Op::View(operands[0]),
             "view" => {
                 let message = "a buffer with gaps between its words is no byte-address buffer";
-                return Err(slang_diagnostics::Diagnostic::error(Code::Unsupported, message));
+                return Err(self.error(Code::Unsupported, message));
             }
             "buffer_length" => Op::BufferLength(Place::new(Root::Buffer(operands[0]))),
             "buffer_stride" => {

@@ -193,6 +193,6 @@ fn host_code_launches_and_cleans_up_after_a_fault() {
     let partition = HostPartition::new(&module(text)).unwrap();
     let mut recorder = Recorder::default();
     let fault = super::host(&partition, partition.module().exports[0].function, &mut recorder).unwrap_err();
-    assert_eq!(fault.message, "index 2 is out of range for length 2");
+    assert_eq!(fault.message, "index 2 is out of range for a length of 2");
     assert_eq!(recorder.0, ["gpu [2, 1, 1] [9, 0, 0, 0] Some([3, 0, 2, 1])", r#"[Text("gpu")]"#]);
 }
