@@ -60,25 +60,35 @@ impl Arguments {
     }
 }
 
-fn write_program(mut package: Package, code: &HostCode, folder: &Path, cache: &Cache) -> Result<(), Failure> {
-    let old_files = files_of_earlier_build(folder)?;
+/// The bytes of each blob of a package, and of the library `main`, by file name.
+pub fn compile_files(
+    package: &mut Package,
+    main: Option<(String, Crate)>,
+    cache: &Cache,
+) -> Result<BTreeMap<String, Vec<u8>>, Error> {
     package.compile_cuda()?;
-    let mut files = std::mem::take(&mut package.blobs);
     let library = |kernel| Crate::kernel_library([kernel], &InstructionSet::ALL);
-    let mut crates: Vec<_> =
-        package.native.iter().map(|kernel| (kernel.file.clone(), library(kernel))).collect();
-    if code.has_main() {
-        let (file, symbol) = package.add_main();
-        let main =
-            Crate::host_library(slang_runtime::host::standalone_source(), &[&code.standalone(&symbol)]);
-        files.insert(HOST_SOURCE_FILE.into(), main.source.clone().into_bytes());
-        crates.push((file, main));
-    }
+    let crates: Vec<_> =
+        package.native.iter().map(|kernel| (kernel.file.clone(), library(kernel))).chain(main).collect();
     let compile = |(file, code): (String, Crate)| {
         let path = cache.compile(&code, None)?;
         Ok((file, std::fs::read(&path).map_err(Error::io("read", &path))?))
     };
-    files.extend(crates.into_par_iter().map(compile).collect::<Result<BTreeMap<_, _>, Error>>()?);
+    let mut files = crates.into_par_iter().map(compile).collect::<Result<BTreeMap<_, _>, Error>>()?;
+    files.append(&mut package.blobs);
+    Ok(files)
+}
+
+fn write_program(mut package: Package, code: &HostCode, folder: &Path, cache: &Cache) -> Result<(), Failure> {
+    let old_files = files_of_earlier_build(folder)?;
+    let main = code.has_main().then(|| {
+        let (file, symbol) = package.add_main();
+        (file, Crate::host_library(slang_runtime::host::standalone_source(), &[&code.standalone(&symbol)]))
+    });
+    let source =
+        main.as_ref().map(|(_, main)| (HOST_SOURCE_FILE.to_owned(), main.source.clone().into_bytes()));
+    let mut files = compile_files(&mut package, main, cache)?;
+    files.extend(source);
 
     let is_foreign = |(file, bytes): &(&String, &Vec<u8>)| {
         !old_files.contains(file) && std::fs::read(folder.join(file)).is_ok_and(|old| old != **bytes)

@@ -1,5 +1,6 @@
 //! Outputs that are one file, for an application's own use of a graphics or compute API.
 
+use slang_cfamily::Language;
 use slang_diagnostics::{Code, Diagnostic};
 use slang_frontend::Api;
 use slang_ir::layout::Defaults;
@@ -14,6 +15,9 @@ pub enum ShaderTarget {
     Hlsl,
     Metal,
     Glsl,
+    Cuda,
+    /// Kernels alone. [`slang_cfamily::host`] prints host code.
+    Cpp,
 }
 
 impl ShaderTarget {
@@ -27,6 +31,8 @@ impl ShaderTarget {
             Self::Spirv | Self::Wgsl | Self::Glsl => Defaults::SHADER,
             Self::Hlsl => Defaults::DIRECT3D,
             Self::Metal => Defaults::METAL,
+            Self::Cuda => Defaults::CUDA,
+            Self::Cpp => Defaults::CPP,
         }
     }
 
@@ -36,6 +42,7 @@ impl ShaderTarget {
             Self::Wgsl => Some(Api::WebGpu),
             Self::Hlsl => Some(Api::Direct3d),
             Self::Metal => Some(Api::Metal),
+            Self::Cuda | Self::Cpp => None,
         }
     }
 
@@ -46,6 +53,8 @@ impl ShaderTarget {
             Self::Hlsl => Target::Hlsl,
             Self::Metal => Target::Metal,
             Self::Glsl => Target::Glsl,
+            Self::Cuda => Target::Cuda,
+            Self::Cpp => Target::Cpu,
         }
     }
 }
@@ -83,11 +92,21 @@ impl Compiler {
                     format!("there is no entry point for `{}`", device.name()),
                 )
                 .help("mark a function with `[shader(\"compute\")]`, or name it with `-entry`");
-                return Err(self.fail([error]));
+                let for_host = "add `-heterogeneous` to get host code as C++";
+                return Err(self.fail([if target == ShaderTarget::Cpp {
+                    error.note(for_host)
+                } else {
+                    error
+                }]));
             }
             let partition = Partition::new(module, &kernels, device).map_err(|errors| self.fail(errors))?;
             let output = match target {
                 ShaderTarget::Spirv => slang_gpu::spirv(partition, options),
+                ShaderTarget::Cuda | ShaderTarget::Cpp => {
+                    let language = if target == ShaderTarget::Cuda { Language::Cuda } else { Language::Cpp };
+                    slang_cfamily::kernels(partition, language, options.heterogeneous, &self.sources)
+                        .map(String::into_bytes)
+                }
                 ShaderTarget::Wgsl | ShaderTarget::Hlsl | ShaderTarget::Metal | ShaderTarget::Glsl => {
                     slang_gpu::text(partition, options).map(String::into_bytes)
                 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, Args, FromArgMatches};
 use slang_compiler::ir::layout::{Defaults, MatrixOrder, Rules};
-use slang_compiler::{Conformance, HostRoots, Options, ShaderOptions, ShaderTarget};
+use slang_compiler::{Conformance, HostRoots, Options, ShaderOptions};
 
 use super::entry_points::EntryPoints;
+use super::outputs::Format;
 use super::profile::Profile;
 use super::shifts::Shifts;
 use crate::source_options::SourceOptions;
@@ -15,9 +16,9 @@ use crate::source_options::SourceOptions;
 #[derive(clap::Args, Debug)]
 #[command(args_override_self = true)]
 pub struct Flags {
-    /// What to make, such as spirv, wgsl, hlsl, metal or glsl [default: what the extension of -o says]
+    /// What to make, such as spirv, wgsl, hlsl, metal, glsl, cuda, ptx or cpp [default: what the extension of -o says]
     #[arg(long, value_parser = super::outputs::target_named)]
-    pub(super) target: Vec<ShaderTarget>,
+    pub(super) target: Vec<Format>,
 
     /// Where to write it; give one for each target or for each entry point [default: standard output]
     #[arg(short, value_name = "FILE")]

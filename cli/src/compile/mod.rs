@@ -3,19 +3,21 @@
 mod depfile;
 mod entry_points;
 mod flags;
+mod host_code;
 mod outputs;
 mod profile;
 mod shifts;
 
 use std::path::{Path, PathBuf};
 
+use slang_build::Nvrtc;
 use slang_compiler::diagnostics::Code;
 use slang_compiler::ir::layout::Defaults;
 use slang_compiler::{Compiler, Diagnostic, Failed, HostRoots, Module, Options, ShaderTarget, is_stored};
 
 use crate::failure::{Failure, output, show};
 pub use flags::{Flags, respell};
-use outputs::Output;
+use outputs::{Kind, Output};
 
 #[derive(clap::Args)]
 #[command(
@@ -69,6 +71,11 @@ pub fn run(Arguments { files, flags }: &Arguments) -> Result<(), Failure> {
     })
 }
 
+fn tool_failed(compiler: &mut Compiler, error: &dyn std::fmt::Display) -> Failed {
+    compiler.diagnostics.push(Diagnostic::error(Code::OtherTool, error.to_string()));
+    Failed
+}
+
 /// `None` for standard output.
 fn file(path: Option<&Path>) -> Option<&Path> {
     path.filter(|path| path.as_os_str() != "-")
@@ -99,9 +106,17 @@ impl Flags {
                 modules.push((options, module));
             }
             let (module, options) = (&modules[position].1, self.shader_options());
-            made.push(match output.is_reflection {
-                true => compiler.reflection(module, output.target, &options)?.into_bytes(),
-                false => compiler.shader(module, output.entry, output.target, &options)?,
+            made.push(match output.kind {
+                Kind::Reflection => compiler.reflection(module, output.target, &options)?.into_bytes(),
+                Kind::Ptx => {
+                    let source = compiler.shader(module, output.entry, output.target, &options)?;
+                    let ptx = Nvrtc::get().and_then(|nvrtc| nvrtc.ptx(&String::from_utf8_lossy(&source)));
+                    ptx.map_err(|error| tool_failed(compiler, &error))?
+                }
+                _ if self.heterogeneous && output.target == ShaderTarget::Cpp => {
+                    self.host_code(compiler, module, &files[0], output.kind, outputs)?.into_bytes()
+                }
+                _ => compiler.shader(module, output.entry, output.target, &options)?,
             });
         }
         // The process is about to end, which frees them faster.
@@ -116,7 +131,9 @@ impl Flags {
 
     fn options_for(&self, target: Option<ShaderTarget>) -> Options {
         match target {
-            _ if self.heterogeneous => self.options(Defaults::RUNTIME, HostRoots::All),
+            _ if self.heterogeneous => {
+                Options { links_cpp: true, ..self.options(Defaults::RUNTIME, HostRoots::All) }
+            }
             Some(target) => Options { api: target.api(), ..self.options(target.layout(), HostRoots::None) },
             None => self.options(Defaults::SHADER, HostRoots::Evident),
         }

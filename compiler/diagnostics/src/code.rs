@@ -57,6 +57,8 @@ pub enum Code {
     Unsupported = 900,
     /// Input past a documented limit.
     Limit = 901,
+    /// Another compiler that an output needs is missing, or failed.
+    OtherTool = 902,
     /// A fault of the compiler that its own checks caught.
     Internal = 999,
 }

@@ -14,6 +14,18 @@ impl HostCode {
         self.main.is_some()
     }
 
+    /// Adds the constant `shaders::<language>`, which the application may hand to a graphics API.
+    pub fn add_shader_text(&mut self, language: &str, text: &[u8]) {
+        self.declarations += &format!("namespace shaders {{\nextern const char {language}[];\n}}\n\n");
+        let mut out = Writer::default();
+        define_bytes(
+            &format!("const char shaders::{language}"),
+            text.split_inclusive(|&byte| byte == b'\n'),
+            &mut out,
+        );
+        self.code += out.text();
+    }
+
     /// What the rest of a C++ application includes.
     pub fn header(&self) -> String {
         header(&self.frame, &self.declarations)
@@ -28,9 +40,13 @@ impl HostCode {
     ) -> String {
         let (mut out, mut entries) = (Writer::default(), String::new());
         out.open("static const SlangProgram* program()");
-        define_bytes("manifest_", manifest, &mut out);
+        define_bytes(
+            "static const char manifest_",
+            manifest.split_inclusive(|&byte| byte == b'\n'),
+            &mut out,
+        );
         for (index, (name, bytes)) in files.into_iter().enumerate() {
-            define_bytes(&format!("blob{index}_"), bytes, &mut out);
+            define_bytes(&format!("static const char blob{index}_"), bytes.chunks(LINE), &mut out);
             entries += &format!("\n    {{slang::lend({}), blob{index}_, {}}},", quoted(name), bytes.len());
         }
         emit!(out, "static const SlangProgram* const program_ = slang::embed(manifest_, {{{entries}\n}});");
@@ -75,8 +91,8 @@ pub(super) fn header(frame: &Frame, declarations: &str) -> String {
     )
 }
 
-fn define_bytes(name: &str, bytes: &[u8], out: &mut Writer) {
-    emit!(out, "static const char {name}[] = \"\"");
-    bytes.chunks(LINE).for_each(|line| emit!(out, "    {}", quoted(line)));
-    out.lines(";");
+fn define_bytes<'a>(head: &str, lines: impl Iterator<Item = &'a [u8]>, out: &mut Writer) {
+    emit!(out, "{head}[] = \"\"");
+    lines.for_each(|line| emit!(out, "    {}", quoted(line)));
+    out.lines(";\n");
 }
