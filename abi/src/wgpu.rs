@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 /// Changes whenever this module or the version of naga does.
-pub const VERSION: u32 = 2;
+pub const VERSION: u32 = 3;
 
 pub const BLOCK_BINDING: u32 = 0;
 
@@ -44,6 +44,8 @@ pub struct Variant<M> {
     /// The same kernel, in which buffers of one element type have one naga type, so that two can
     /// be merged when they name the same memory. `None` if that is true of `module`.
     pub mergeable: Option<M>,
+    /// SPIR-V that Vulkan runs in place of `module`, which then only says how it is bound.
+    pub spirv: Option<Vec<u32>>,
 }
 
 /// What a kernel may need, and an adapter may lack.

@@ -18,6 +18,22 @@ pub(crate) fn write(input: Input) -> Result<Vec<u8>, Diagnostic> {
         variants.push(native);
     }
     variants.push(variant(input, PROFILE)?);
+    encode(variants)
+}
+
+/// A blob whose code is our own SPIR-V.
+pub(crate) fn write_passthrough(input: Input) -> Result<Vec<u8>, Diagnostic> {
+    let shader = legalize(input.clone(), Profile::new(slang_ir::Target::Spirv, Convention::Runtime))?;
+    limits::SPIRV.check(&shader.module)?;
+    let bytes = crate::spirv_out::write(&shader, &crate::Options::default());
+    let spirv = Some(bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect());
+    let float_atomics = has_float_atomics(&input);
+    let mut variant = Variant { spirv, mergeable: None, ..variant(input, PROFILE)? };
+    variant.features.extend(float_atomics.then_some(Feature::Float32Atomics));
+    encode(vec![variant])
+}
+
+fn encode(variants: Vec<Variant<naga::Module>>) -> Result<Vec<u8>, Diagnostic> {
     postcard::to_stdvec(&Blob { version: VERSION, variants })
         .map_err(|error| internal("cannot encode the wgpu blob", &error))
 }
@@ -35,6 +51,7 @@ fn variant(input: Input, profile: Profile) -> Result<Variant<naga::Module>, Diag
         features: features::used(&shader.module).into_iter().map(|(feature, _)| feature).collect(),
         module: naga_out::translate(&shader)?.0,
         mergeable: mergeable.transpose()?,
+        spirv: None,
     })
 }
 

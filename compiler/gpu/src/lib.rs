@@ -63,13 +63,16 @@ pub fn reflection(
 
 /// Compiles a kernel for our runtime's `wgpu` device. [`slang_abi::wgpu`] has the format.
 ///
+/// For [`Target::Spirv`] the blob holds our own SPIR-V, which only Vulkan can run.
+///
 /// # Panics
-/// Unless the partition is for [`Target::Wgpu`] and has one kernel.
+/// Unless the partition is for that or [`Target::Wgpu`], and has one kernel.
 pub fn wgpu_blob(partition: Partition) -> Result<(Vec<u8>, KernelInfo), Diagnostic> {
-    assert_eq!((partition.target(), partition.module().kernels.len()), (Target::Wgpu, 1));
+    let target = partition.target();
+    assert!(matches!(target, Target::Wgpu | Target::Spirv) && partition.module().kernels.len() == 1);
     let input = legalize::lower(partition, blob::PROFILE)?;
     let info = input.lowered.kernels[0].info.clone();
-    Ok((blob::write(input)?, info))
+    Ok((if target == Target::Spirv { blob::write_passthrough(input)? } else { blob::write(input)? }, info))
 }
 
 /// Compiles kernels to the language of the partition's target.

@@ -35,6 +35,8 @@ pub struct Declared {
     pub semantic: Option<Semantic>,
     /// The locations that it takes as an input and as an output.
     pub locations: [Range<u32>; 2],
+    /// Its `[vk::index]`, or 0.
+    pub index: u32,
     /// The fields of a struct, or the first element of an array.
     pub members: Vec<Declared>,
 }

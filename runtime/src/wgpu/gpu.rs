@@ -16,6 +16,9 @@ pub(super) struct Gpu {
     lost: Arc<OnceLock<String>>,
 }
 
+/// What a blob of SPIR-V needs. It keeps its 16-bit integers.
+pub(super) const PASSTHROUGH: Features = Features::PASSTHROUGH_SHADERS.union(Features::SHADER_I16);
+
 pub(super) fn wgpu_feature(feature: Feature) -> Features {
     match feature {
         Feature::Float16 => Features::SHADER_F16,
@@ -46,7 +49,10 @@ impl Gpu {
         let adapter = pollster::block_on(request).map_err(|error| unavailable(&error))?;
         let request = adapter.request_device(&wgpu::DeviceDescriptor {
             required_features: adapter.features()
-                & Feature::ALL.into_iter().map(wgpu_feature).fold(super::images::FEATURES, Features::union),
+                & Feature::ALL
+                    .into_iter()
+                    .map(wgpu_feature)
+                    .fold(super::images::FEATURES | PASSTHROUGH, Features::union),
             required_limits: adapter.limits(),
             ..Default::default()
         });

@@ -8,7 +8,7 @@ use naga::{AddressSpace, StorageAccess};
 use slang_abi::KernelInfo;
 use slang_abi::wgpu::{BLOCK_BINDING, Blob, BlockLayout, Feature, VERSION, Variant, buffer_binding};
 
-use super::gpu::{Gpu, wgpu_feature};
+use super::gpu::{Gpu, PASSTHROUGH, wgpu_feature};
 use super::merge;
 use crate::backend::Launch;
 use crate::{Error, ErrorKind, lock};
@@ -73,6 +73,14 @@ impl Kernel {
             .into_iter()
             .find(|variant| lacked(variant).is_none())
             .ok_or_else(|| damaged("is empty"))?;
+        let takes_spirv =
+            gpu.info.backend == wgpu::Backend::Vulkan && gpu.device.features().contains(PASSTHROUGH);
+        if variant.spirv.is_some() && !takes_spirv {
+            return refuse(format!(
+                "a Vulkan driver that takes SPIR-V as it is, and {} is none",
+                gpu.info.name
+            ));
+        }
         let mut layouter = naga::proc::Layouter::default();
         layouter.update(variant.module.to_ctx()).map_err(|_| damaged("is damaged"))?;
         let globals = || variant.module.global_variables.iter().map(|(_, global)| global);
@@ -138,6 +146,27 @@ impl Kernel {
         if all.clone().any(conflicts) { all.map(leader).collect() } else { Vec::new() }
     }
 
+    fn shader(&self, device: &wgpu::Device, module: naga::Module) -> wgpu::ShaderModule {
+        let label = Some(self.name.as_str());
+        if let Some(words) = &self.variant.spirv {
+            let entries = module.entry_points.iter().map(|entry| wgpu::PassthroughShaderEntryPoint {
+                name: entry.name.as_str().into(),
+                workgroup_size: entry.workgroup_size.into(),
+            });
+            let (spirv, entry_points) = (Some(words.into()), entries.collect());
+            let source =
+                wgpu::ShaderModuleDescriptorPassthrough { label, spirv, entry_points, ..Default::default() };
+            // SAFETY: it is trusted and guarded as the module below is, and has that module's bindings.
+            return unsafe { device.create_shader_module_passthrough(source) };
+        }
+        let source =
+            wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Naga(Cow::Owned(module)) };
+        // SAFETY: a blob is trusted like the native code of its program. The compiler has guarded every
+        // index and divisor in it, and it has no ray queries. Only a kernel that never ends breaks
+        // wgpu's terms, and that is a fault of the program on every device.
+        unsafe { device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked()) }
+    }
+
     fn compile(&self, gpu: &Gpu, info: &KernelInfo, leaders: &[usize]) -> Result<Pipeline, Error> {
         let mut module = self
             .variant
@@ -146,6 +175,10 @@ impl Kernel {
             .filter(|_| !leaders.is_empty())
             .unwrap_or(&self.variant.module)
             .clone();
+        if self.variant.spirv.is_some() && !leaders.is_empty() {
+            let message = format!("`{}` is SPIR-V, which cannot get one buffer under two names", self.name);
+            return Err(Error::new(ErrorKind::Launch, message));
+        }
         for (alias, &leader) in leaders.iter().enumerate().filter(|&(alias, &leader)| alias != leader) {
             if !merge::merge(&mut module, buffer_binding(alias as u32), buffer_binding(leader as u32)) {
                 let [first, second] = [leader, alias].map(|index| &info.buffers[index].name);
@@ -169,14 +202,8 @@ impl Kernel {
 
         let (device, label) = (&gpu.device, Some(self.name.as_str()));
         gpu.guarded(ErrorKind::Launch, &format!("compile `{}` for the GPU", self.name), || {
-            let source =
-                wgpu::ShaderModuleDescriptor { label, source: wgpu::ShaderSource::Naga(Cow::Owned(module)) };
-            // SAFETY: a blob is trusted like the native code of its program. The compiler has guarded every
-            // index and divisor in it, and it has no ray queries. Only a kernel that never ends breaks
-            // wgpu's terms, and that is a fault of the program on every device.
-            let module = unsafe {
-                device.create_shader_module_trusted(source, wgpu::ShaderRuntimeChecks::unchecked())
-            };
+            let entry_point = module.entry_points.first().map(|entry| entry.name.clone());
+            let module = self.shader(device, module);
             let layout = device
                 .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
             let groups = wgpu::PipelineLayoutDescriptor {
@@ -188,7 +215,7 @@ impl Kernel {
                 label,
                 layout: Some(&device.create_pipeline_layout(&groups)),
                 module: &module,
-                entry_point: None,
+                entry_point: entry_point.as_deref(),
                 // Groupshared memory starts unspecified.
                 compilation_options: wgpu::PipelineCompilationOptions {
                     constants: &[],

@@ -65,16 +65,17 @@ impl<'o> Ports<'o> {
         let (mut distances, others): (Vec<_>, Vec<_>) = leaves.partition(|(leaf, _)| is_distance(leaf));
         for (leaf, whole) in others {
             lowering.b.span = leaf.span;
-            let components = components_of(lowering, leaf, whole);
+            let place = place_of(lowering, leaf, whole);
+            let parts =
+                if leaf.column.is_some() { components_of(lowering, leaf, place) } else { vec![place] };
             if self.is_output {
-                let components: Vec<_> = components.into_iter().map(|place| lowering.b.load(place)).collect();
-                let value = lowering.b.vector(&components);
+                let parts: Vec<_> = parts.into_iter().map(|place| lowering.b.load(place)).collect();
+                let value = lowering.b.vector(&parts);
                 self.write(lowering, leaf, value)?;
             } else if let Some(value) = self.read(lowering, leaf)? {
                 let value = lowering.reshape(value, leaf.ty)?;
-                for (place, component) in components.into_iter().zip(lowering.b.components(value)) {
-                    lowering.b.store(place, component);
-                }
+                let values = if parts.len() > 1 { lowering.b.components(value) } else { [value][..].into() };
+                parts.into_iter().zip(values).for_each(|(place, value)| lowering.b.store(place, value));
             }
         }
         distances.sort_by_key(|(leaf, _)| leaf.semantic.clone());
@@ -91,8 +92,13 @@ impl<'o> Ports<'o> {
     ) -> Lowered<()> {
         let (first, Route::BuiltIn(built_in)) = (group[0].0, group[0].0.route) else { return Ok(()) };
         lowering.b.span = first.span;
-        let parts: Vec<_> =
-            group.iter().flat_map(|(leaf, whole)| components_of(lowering, leaf, whole)).collect();
+        let parts: Vec<_> = group
+            .iter()
+            .flat_map(|(leaf, whole)| {
+                let place = place_of(lowering, leaf, whole);
+                components_of(lowering, leaf, place)
+            })
+            .collect();
         if parts.len() > 8 || parts.iter().any(|part| lowering.b.place_type(part) != TypeId::F32) {
             return Err(lowering.error(Code::InvalidEntryPoint, "these distances must be at most 8 `float`s"));
         }
@@ -108,7 +114,7 @@ impl<'o> Ports<'o> {
     }
 
     fn read(&mut self, lowering: &mut Lowering<'_, '_>, leaf: &Leaf) -> Lowered<Option<ValueId>> {
-        let is_vulkan = self.options.api == Some(Api::Vulkan);
+        let (is_vulkan, reciprocal_w) = (self.options.api == Some(Api::Vulkan), self.options.reciprocal_w);
         let mut built_in = |lowering: &mut Lowering<'_, '_>, built_in| {
             let place = self.port(lowering, leaf, Port::BuiltIn(built_in), built_in_type(built_in))?;
             Lowered::Ok(lowering.b.load(place))
@@ -127,13 +133,11 @@ impl<'o> Ports<'o> {
             }
             Route::BuiltIn(BuiltIn::VertexId) => built_in(lowering, BuiltIn::VertexIndex)?,
             Route::BuiltIn(BuiltIn::InstanceId) => built_in(lowering, BuiltIn::InstanceIndex)?,
-            Route::BuiltIn(BuiltIn::Position) => {
+            Route::BuiltIn(BuiltIn::Position) if is_vulkan && reciprocal_w => {
                 let position = built_in(lowering, BuiltIn::Position)?;
-                let mut components = lowering.b.components(position);
-                if is_vulkan && self.options.reciprocal_w {
-                    let one = lowering.b.literal(Literal::from_int(Scalar::F32, 1));
-                    components[3] = lowering.b.prim(Prim::Div, &[one, components[3]]);
-                }
+                let (mut components, one) =
+                    (lowering.b.components(position), lowering.b.literal(Literal::f32(1.0)));
+                components[3] = lowering.b.prim(Prim::Div, &[one, components[3]]);
                 lowering.b.vector(&components)
             }
             Route::BuiltIn(other) => built_in(lowering, other)?,
@@ -157,13 +161,17 @@ impl<'o> Ports<'o> {
         fits(lowering, leaf, ty)?;
         let (scalar, lanes) = lowering.b.module.types.lanes(ty).unwrap_or((Scalar::F32, 1));
         value = lowering.b.convert(value, scalar);
-        let mut components = lowering.b.components(value);
-        components.resize(lanes as usize, lowering.b.literal(Literal::zero(scalar)));
-        let inverts = self.options.invert_y && self.options.api == Some(Api::Vulkan);
-        if inverts && leaf.route == Route::BuiltIn(BuiltIn::Position) {
-            components[1] = lowering.b.prim(Prim::Neg, &[components[1]]);
+        let inverts = self.options.invert_y
+            && self.options.api == Some(Api::Vulkan)
+            && leaf.route == Route::BuiltIn(BuiltIn::Position);
+        if inverts || lowering.b.type_of(value) != ty {
+            let mut components = lowering.b.components(value);
+            components.resize(lanes as usize, lowering.b.literal(Literal::zero(scalar)));
+            if inverts {
+                components[1] = lowering.b.prim(Prim::Neg, &[components[1]]);
+            }
+            value = lowering.b.vector(&components);
         }
-        value = lowering.b.vector(&components);
         lowering.b.store(place, value);
         Ok(())
     }
@@ -265,8 +273,12 @@ fn fits(lowering: &Lowering<'_, '_>, leaf: &Leaf, port: TypeId) -> Lowered<()> {
         .error(Code::InvalidEntryPoint, format!("this semantic cannot be a `{}`", types.display(leaf.ty))))
 }
 
-fn components_of(lowering: &mut Lowering<'_, '_>, leaf: &Leaf, whole: &Place) -> Vec<Place> {
-    let place = leaf.path.iter().fold(whole.clone(), |place, &index| lowering.b.member_place(place, index));
+/// For a column, it is the place of the matrix.
+fn place_of(lowering: &mut Lowering<'_, '_>, leaf: &Leaf, whole: &Place) -> Place {
+    leaf.path.iter().fold(whole.clone(), |place, &index| lowering.b.member_place(place, index))
+}
+
+fn components_of(lowering: &mut Lowering<'_, '_>, leaf: &Leaf, place: Place) -> Vec<Place> {
     let lanes = lowering.b.module.types.lanes(leaf.ty).map_or(1, |(_, lanes)| lanes);
     let components = (0..lanes).map(|lane| {
         let mut place = place.clone();

@@ -252,7 +252,14 @@ impl<'a> Cutter<'a, '_, '_> {
         }
         let mut locations: [Range<u32>; 2] = [0..0, 0..0];
         locations[usize::from(self.is_output)] = first..self.location;
-        Ok(Declared { name: written.name.text.into(), ty, semantic, locations, members })
+        Ok(Declared {
+            name: written.name.text.into(),
+            ty,
+            semantic,
+            locations,
+            index: context.index.unwrap_or(0),
+            members,
+        })
     }
 
     fn semantic(&self, context: &Context<'a>) -> Option<Semantic> {

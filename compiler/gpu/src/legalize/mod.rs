@@ -101,7 +101,7 @@ pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnos
     }
     pass!(textures(&kernels, profile.dialect)?);
     if is_naga {
-        pass!(precise(is_runtime.then_some(&kernels[..]))?);
+        pass!(precise(is_runtime.then_some(&kernels[..]), profile.target)?);
     }
     pass!(waves(profile.dialect));
     pass!(system_values(profile.dialect));

@@ -5,7 +5,7 @@
 
 use slang_abi::wgpu::BlockLayout;
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::{Function, Inst, Module, Op, Prim, TypeId, walk};
+use slang_ir::{Function, Inst, Module, Op, Prim, Target, TypeId, walk};
 use slang_passes::LoweredKernel;
 use slang_passes::rewrite::expand;
 
@@ -13,7 +13,11 @@ use super::runtime_bindings::{blocks, read_block};
 use crate::shader::Shader;
 
 /// The zero is in the launch block, so this fails unless `kernels` follow the runtime's convention.
-pub(super) fn run(shader: &mut Shader, kernels: Option<&[LoweredKernel]>) -> Result<(), Diagnostic> {
+pub(super) fn run(
+    shader: &mut Shader,
+    kernels: Option<&[LoweredKernel]>,
+    target: Target,
+) -> Result<(), Diagnostic> {
     let mut first = None;
     for function in shader.module.functions.values().filter(|function| function.precise) {
         walk(&function.body, &mut |inst| {
@@ -22,8 +26,11 @@ pub(super) fn run(shader: &mut Shader, kernels: Option<&[LoweredKernel]>) -> Res
     }
     let Some(span) = first else { return Ok(()) };
     let Some(kernels) = kernels else {
-        return Err(Diagnostic::error(Code::Unsupported, "WGSL has no `precise`")
-            .primary(span, "a driver could fuse this product into a sum"));
+        return Err(Diagnostic::error(
+            Code::Unsupported,
+            format!("the `{}` target lacks `precise`", target.name()),
+        )
+        .primary(span, "a driver could fuse this product into a sum"));
     };
     for ((id, lowered), block) in shader.module.kernels.ids().zip(kernels).zip(blocks(shader)) {
         let function = shader.module.kernels[id].function;

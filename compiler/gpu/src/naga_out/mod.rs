@@ -114,6 +114,7 @@ impl Output<'_> {
             name: Some(identifier(&global.name)),
             space,
             binding: resource
+                .filter(|resource| resource.class != Class::PushConstant)
                 .map(|resource| naga::ResourceBinding { group: resource.set, binding: resource.binding }),
             ty,
             init: has_initial.then(|| self.constant(&global.initial, global.ty)),

@@ -116,7 +116,10 @@ impl Body<'_, '_> {
 
     fn sample(&mut self, call: &TextureCall, lookup: Lookup, image: Value) -> Expression {
         let (coordinate, array_index) = self.locate(call, Role::Coordinate);
-        let given = call.nonzero(self.source, Role::Level).map(|level| self.value(level));
+        // For `SampleLevel::Zero` without a comparison, naga's HLSL calls a method that does not exist.
+        let is_exact = lookup == Lookup::Sample(Detail::Level);
+        let given = if is_exact { call.get(Role::Level) } else { call.nonzero(self.source, Role::Level) };
+        let given = given.map(|level| self.value(level));
         let level = match (lookup.detail(), given) {
             (Some(Detail::Implicit), None) => SampleLevel::Auto,
             (Some(Detail::Implicit), Some(bias)) => SampleLevel::Bias(bias),

@@ -4,8 +4,9 @@ use serde_json::{Value, json};
 use slang_diagnostics::Diagnostic;
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{
-    Access, BufferType, Declared, EntryParameter, Field, Kernel, KernelId, KernelKind, Module, Scalar, Space,
-    StructRole, StructType, Target, TextureAccess, TextureType, Type, TypeId, Types,
+    Access, BufferType, BuiltIn, Declared, EntryParameter, Field, ImageFormat, Kernel, KernelId, KernelKind,
+    Module, ParameterSource, Partition, Port, Sampling, Scalar, Space, StructRole, StructType, Target,
+    TextureAccess, TextureType, Type, TypeId, Types, Varying,
 };
 
 use super::scheme::Container;
@@ -16,12 +17,11 @@ use crate::Options;
 
 pub(crate) fn reflect(
     module: &Module,
-    kernels: &[KernelId],
+    ids: &[KernelId],
     target: Target,
     options: &Options,
 ) -> Result<Value, Diagnostic> {
-    let kernels = || kernels.iter().map(|&id| &module.kernels[id]);
-    let plan = Plan::new(module, kernels(), target, options)?;
+    let plan = Plan::new(module, ids.iter().map(|&id| &module.kernels[id]), target, options)?;
     let mut mirror = Mirror { types: module.types.clone(), module };
     let mut placed = mirror.scope(&plan.globals).into_iter();
     let parameters = module.globals.values().filter_map(|global| match global.space {
@@ -34,14 +34,44 @@ pub(crate) fn reflect(
         _ => None,
     });
     let parameters: Vec<_> = parameters.collect();
-    let mut bindings = parameters.clone();
-    bindings.iter_mut().filter_map(Value::as_object_mut).for_each(|parameter| drop(parameter.remove("type")));
-    let entries = kernels()
-        .zip(&plan.entries)
-        .map(|(kernel, scope)| with(mirror.entry_point(kernel, scope), "bindings", json!(bindings)));
+    let entries = ids.iter().zip(&plan.entries).map(|(&id, scope)| {
+        with(
+            mirror.entry_point(&module.kernels[id], scope),
+            "bindings",
+            usage(module, id, target, &parameters),
+        )
+    });
     Ok(
         json!({ "parameters": parameters, "entryPoints": entries.collect::<Vec<_>>(), "bindlessSpaceIndex": plan.free_set }),
     )
+}
+
+/// The bindings of the global parameters again, each with whether a kernel reaches it.
+fn usage(module: &Module, kernel: KernelId, target: Target, parameters: &[Value]) -> Vec<Value> {
+    let partition = Partition::new(module, &[kernel], target).ok();
+    let reached = partition
+        .iter()
+        .flat_map(|own| own.module().kernels.ids().flat_map(|id| &own.interface(id).parameters));
+    let reached: Vec<_> =
+        reached.filter(|own| matches!(own.source, ParameterSource::Global(_))).map(|own| &own.name).collect();
+    let globals = module
+        .globals
+        .values()
+        .filter(|global| matches!(global.space, Space::Parameter(_) | Space::Specialization(_)));
+    let described = globals.zip(parameters).map(|(global, parameter)| {
+        let bindings = parameter
+            .get("binding")
+            .into_iter()
+            .chain(parameter["bindings"].as_array().into_iter().flatten());
+        let bindings = bindings.map(|binding| {
+            let is_tracked = Kind::ALL
+                .into_iter()
+                .any(|kind| kind != Kind::PushConstant && binding["kind"] == kind_name(kind));
+            with_if(binding.clone(), "used", is_tracked.then(|| u32::from(reached.contains(&&global.name))))
+        });
+        with_bindings(json!({ "name": parameter["name"] }), bindings.collect())
+    });
+    described.collect()
 }
 
 struct Mirror<'m> {
@@ -134,7 +164,23 @@ impl Mirror<'_> {
             None => self.ty(ty, Storage { scheme, data, start: Counts::default(), repeats: 1 }),
         };
         let name = parameter.name.rsplit(['.', ':']).next();
-        with_bindings(json!({ "name": name, "type": described }), self.bindings(parameter.counts, at, data))
+        let described = with_if(
+            json!({ "name": name, "type": described }),
+            "format",
+            self.format(parameter).map(ImageFormat::name),
+        );
+        with_bindings(described, self.bindings(parameter.counts, at, data))
+    }
+
+    /// slangc gives a texture of integers the format of its texels, and leaves that of floats open.
+    fn format(&self, parameter: &Parameter) -> Option<ImageFormat> {
+        let stated = self.module.formats.iter().find(|stated| stated.name == parameter.name);
+        stated.map(|stated| stated.format).or_else(|| match self.types[parameter.ty] {
+            Type::Texture(texture) if !texture.scalar.is_float() && texture.lanes != 3 => {
+                Some(ImageFormat::natural(texture))
+            }
+            _ => None,
+        })
     }
 
     /// `is_whole` if the struct of data has every field, and not only those with any bytes.
@@ -207,6 +253,9 @@ impl Mirror<'_> {
             && let Type::Buffer(buffer) = self.types[field.ty]
         {
             return with(self.buffer(buffer, scheme), "access", access);
+        }
+        if let (Some("Atomic"), [value]) = (name, &record.fields[..]) {
+            return self.numeric(value.ty);
         }
         let data = self.field_data(
             storage.data.map(|(_, layout)| layout),
@@ -329,13 +378,22 @@ impl Mirror<'_> {
         );
         let result = kernel.signature.result.as_ref().map(|result| self.varying(result, [0; 2], stage));
         let size = kernel.group_size.filter(|_| !kernel.kind.is_graphics()).map(Vec::from);
+        let is_per_sample = |input: &Varying| {
+            input.sampling == Sampling::Sample || input.port == Port::BuiltIn(BuiltIn::SampleIndex)
+        };
+        let entry = with_if(
+            entry,
+            "usesAnySampleRateInput",
+            kernel.signature.inputs.iter().any(is_per_sample).then_some(true),
+        );
         with_if(with_if(entry, "result", result), "threadGroupSize", size)
     }
 
     /// Its locations count from `start`, those of the struct that it is in.
     fn varying(&self, declared: &Declared, start: [u32; 2], stage: &str) -> Value {
-        let bindings = ways(declared)
-            .map(|(way, kind, range)| numbered(kind, 0, range.start - start[way], range.len() as u32));
+        let bindings = ways(declared).map(|(way, kind, range)| {
+            numbered(kind, declared.index, range.start - start[way], range.len() as u32)
+        });
         let bindings: Vec<_> = bindings.collect();
         let mut described = with_if(
             json!({ "type": self.varying_type(declared, stage) }),

@@ -55,6 +55,10 @@ pub(super) fn write(mut shader: Shader) -> Result<String, Diagnostic> {
 
     text = replace_numbered(&text, "binding = ", |at| place(resources[used[at]]));
     text = separate_samplers(&text, &module, &written, &resources);
+    // naga asks for it only if there is a wave operation too.
+    if text.contains("gl_Subgroup") {
+        text = with_extension(&text, "GL_KHR_shader_subgroup_basic");
+    }
     text = SPELLINGS.iter().fold(text, |text, (theirs, ours)| text.replace(theirs, ours));
     Ok(rewrite_lines(&text, |line| {
         let mask = line.trim_start().strip_prefix("gl_SampleMask = ").and_then(|rest| rest.strip_suffix(';'));
@@ -110,6 +114,13 @@ fn separate_samplers(
         lines.push(format!("#define {name} {joined}({name}_texture, {own})"));
         Some(lines.join("\n"))
     });
-    let extension = "\n#extension GL_EXT_samplerless_texture_functions : require\n";
-    if needs_extension { text.replacen('\n', extension, 1) } else { text }
+    if needs_extension { with_extension(&text, "GL_EXT_samplerless_texture_functions") } else { text }
+}
+
+fn with_extension(text: &str, name: &str) -> String {
+    if text.contains(name) {
+        text.into()
+    } else {
+        text.replacen('\n', &format!("\n#extension {name} : require\n"), 1)
+    }
 }

@@ -139,11 +139,18 @@ fn restore_entry_name(
     kernel: &Kernel,
     target: Target,
 ) -> Result<(), Diagnostic> {
-    let name = if target == Target::Metal && kernel.name == "main" { "main_0" } else { &kernel.name };
-    if written == name {
+    if written == kernel.name {
         return Ok(());
     }
-    let is_keyword = !name.ends_with(|c: char| c.is_ascii_digit()) && written.strip_suffix('_') == Some(name);
+    let mut name = kernel.name.clone();
+    let mut is_keyword = match target {
+        Target::Wgsl => naga::keywords::wgsl::RESERVED.contains(&name.as_str()),
+        _ => !name.ends_with(|c: char| c.is_ascii_digit()) && written.strip_suffix('_') == Some(&name),
+    };
+    // This is what slangc does with `main`, `vertex` and `fragment`.
+    if target == Target::Metal && std::mem::take(&mut is_keyword) {
+        name += "_0";
+    }
     let is_taken = text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
     if is_keyword || is_taken || name.starts_with("__") {
         let message = format!("a {} entry point cannot be called `{name}`", language(target));

@@ -72,7 +72,7 @@ fn has_port(target: Target, varying: &Varying, is_output: bool) -> bool {
         Position | VertexIndex | InstanceIndex | PrimitiveId | FrontFacing | SampleIndex | SampleMask
         | Depth => true,
         ViewIndex | Barycentrics | DepthAtLeast | DepthAtMost => target != Wgsl,
-        ClipDistances => is_output,
+        ClipDistances => is_output && target != Hlsl,
         BaseVertex | BaseInstance | PointSize | PointCoord => matches!(target, Metal | Glsl),
         DrawIndex => target == Glsl,
         _ => false,

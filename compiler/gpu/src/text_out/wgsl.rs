@@ -13,10 +13,15 @@ pub(super) fn write(shader: &Shader) -> Result<String, Diagnostic> {
     let (module, info) = translate(shader, Target::Wgsl)?;
     let body = write_string(&module, &info, WriterFlags::empty())
         .map_err(|error| unwritable(shader, Target::Wgsl, &error))?;
-    let mut text = String::new();
+    let (mut text, used) = (String::new(), features::used(&shader.module));
+    let uses = |wanted| used.iter().any(|&(feature, _)| feature == wanted);
     // The standard asks for this line, and naga does not write it.
-    if features::used(&shader.module).iter().any(|&(feature, _)| feature == Feature::Waves) {
+    if uses(Feature::Waves) {
         text += "enable subgroups;\n";
+    }
+    // naga writes this one only if a declaration has the type.
+    if uses(Feature::Float16) && !body.contains("enable f16;") {
+        text += "enable f16;\n";
     }
     // Slang allows derivatives under any condition.
     if shader.module.kernels.values().any(|kernel| kernel.kind == KernelKind::Fragment) {

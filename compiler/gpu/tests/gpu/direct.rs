@@ -12,7 +12,7 @@ pub enum Shader {
     Wgsl(Box<naga::Module>),
 }
 
-pub struct Gpu(wgpu::Device, wgpu::Queue);
+pub struct Gpu(pub wgpu::Device, pub wgpu::Queue);
 
 /// A Vulkan device with every feature that the test programs use.
 pub fn gpu() -> Option<&'static Gpu> {
@@ -24,8 +24,9 @@ pub fn gpu() -> Option<&'static Gpu> {
             Features::SHADER_F16 | Features::SHADER_F64 | Features::SHADER_I16 | Features::SHADER_INT64;
         let operations =
             Features::SUBGROUP | Features::SHADER_FLOAT32_ATOMIC | Features::SHADER_INT64_ATOMIC_ALL_OPS;
-        let required_features = types | operations | Features::PASSTHROUGH_SHADERS;
-        let options = wgpu::DeviceDescriptor { required_features, ..Default::default() };
+        let required_features = types | operations | Features::PASSTHROUGH_SHADERS | Features::IMMEDIATES;
+        let required_limits = wgpu::Limits { max_immediate_size: 128, ..Default::default() };
+        let options = wgpu::DeviceDescriptor { required_features, required_limits, ..Default::default() };
         let device = pollster::block_on(adapter.map_err(|error| error.to_string())?.request_device(&options));
         device.map(|(device, queue)| Gpu(device, queue)).map_err(|error| error.to_string())
     });
@@ -33,68 +34,110 @@ pub fn gpu() -> Option<&'static Gpu> {
 }
 
 impl Gpu {
+    pub fn module(&self, shader: Shader, entries: &[&str]) -> wgpu::ShaderModule {
+        match shader {
+            Shader::Spirv(words) => {
+                let entries = entries.iter().map(|&name| wgpu::PassthroughShaderEntryPoint {
+                    name: name.into(),
+                    workgroup_size: (0, 0, 0),
+                });
+                let source = wgpu::ShaderModuleDescriptorPassthrough {
+                    spirv: Some(words.into()),
+                    entry_points: entries.collect(),
+                    ..Default::default()
+                };
+                // SAFETY: the module is valid, and the test programs stay inside the buffers that are bound.
+                unsafe { self.0.create_shader_module_passthrough(source) }
+            }
+            Shader::Wgsl(module) => {
+                let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(*module));
+                self.0.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
+            }
+        }
+    }
+
+    pub fn buffer(&self, contents: &[u8], usage: Usages) -> wgpu::Buffer {
+        self.0.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
+    }
+
+    /// A group with each of `bound` at the binding of its position.
+    pub fn bind<'r>(
+        &self,
+        bound: impl IntoIterator<Item = (wgpu::BindingType, wgpu::BindingResource<'r>)>,
+        visibility: wgpu::ShaderStages,
+    ) -> (wgpu::BindGroupLayout, wgpu::BindGroup) {
+        let entries = bound.into_iter().zip(0..).map(|((ty, resource), binding)| {
+            (
+                wgpu::BindGroupLayoutEntry { binding, visibility, ty, count: None },
+                wgpu::BindGroupEntry { binding, resource },
+            )
+        });
+        let (types, entries): (Vec<_>, Vec<_>) = entries.unzip();
+        let layout = self
+            .0
+            .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label: None, entries: &types });
+        let group = self.0.create_bind_group(&wgpu::BindGroupDescriptor {
+            label: None,
+            layout: &layout,
+            entries: &entries,
+        });
+        (layout, group)
+    }
+
+    /// Submits the commands, and gives what `buffers` then hold.
+    pub fn finish(&self, mut encoder: wgpu::CommandEncoder, buffers: &[wgpu::Buffer]) -> Vec<Vec<u8>> {
+        let read = |buffer: &wgpu::Buffer| {
+            let copy = self.buffer(&vec![0; buffer.size() as usize], Usages::MAP_READ | Usages::COPY_DST);
+            let (sender, mapped) = std::sync::mpsc::channel();
+            encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, buffer.size());
+            encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., move |result| {
+                sender.send(result).unwrap()
+            });
+            (copy, mapped)
+        };
+        let copies: Vec<_> = buffers.iter().map(read).collect();
+        self.1.submit([encoder.finish()]);
+        self.0.poll(wgpu::PollType::wait_indefinitely()).unwrap();
+        let contents = copies.iter().map(|(copy, mapped)| {
+            mapped.recv().unwrap().map(|()| copy.get_mapped_range(..).unwrap().to_vec()).unwrap()
+        });
+        contents.collect()
+    }
+
     /// Binds `block` as a uniform buffer at 0 and `buffers` after it, and gives what those then hold.
     pub fn run(
         &self,
-        shader: Shader,
+        mut shader: Shader,
         entry: &str,
         groups: [u32; 3],
         block: &[u8],
         buffers: &[Vec<u8>],
     ) -> Vec<Vec<u8>> {
-        let Self(device, queue) = self;
-        let module = match shader {
-            Shader::Spirv(words) => {
-                let entry =
-                    wgpu::PassthroughShaderEntryPoint { name: entry.into(), workgroup_size: (0, 0, 0) };
-                let source = wgpu::ShaderModuleDescriptorPassthrough {
-                    spirv: Some(words.into()),
-                    entry_points: vec![entry].into(),
-                    ..Default::default()
-                };
-                // SAFETY: the module is valid, and the test programs stay inside the buffers that are bound.
-                unsafe { device.create_shader_module_passthrough(source) }
-            }
-            Shader::Wgsl(mut module) => {
-                // One layout then suits every program.
-                for (_, global) in module.global_variables.iter_mut() {
-                    if let naga::AddressSpace::Storage { access } = &mut global.space {
-                        *access |= naga::StorageAccess::STORE;
-                    }
+        if let Shader::Wgsl(module) = &mut shader {
+            // One layout then suits every program.
+            for (_, global) in module.global_variables.iter_mut() {
+                if let naga::AddressSpace::Storage { access } = &mut global.space {
+                    *access |= naga::StorageAccess::STORE;
                 }
-                let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(*module));
-                device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
             }
-        };
-        let usage = Usages::UNIFORM | Usages::STORAGE | Usages::COPY_SRC;
+        }
+        let (device, module) = (&self.0, self.module(shader, &[entry]));
         let contents = [block].into_iter().chain(buffers.iter().map(Vec::as_slice));
         let bound: Vec<_> = contents
-            .map(|contents| {
-                device.create_buffer_init(&wgpu::util::BufferInitDescriptor { label: None, contents, usage })
-            })
+            .map(|contents| self.buffer(contents, Usages::UNIFORM | Usages::STORAGE | Usages::COPY_SRC))
             .collect();
-        let entries = (0..bound.len() as u32).map(|binding| {
+        let entries = bound.iter().zip(0..).map(|(buffer, binding)| {
             let ty = if binding == 0 {
                 wgpu::BufferBindingType::Uniform
             } else {
                 wgpu::BufferBindingType::Storage { read_only: false }
             };
-            let ty = wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None };
-            wgpu::BindGroupLayoutEntry { binding, visibility: wgpu::ShaderStages::COMPUTE, ty, count: None }
+            (
+                wgpu::BindingType::Buffer { ty, has_dynamic_offset: false, min_binding_size: None },
+                buffer.as_entire_binding(),
+            )
         });
-        let layout = device.create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor {
-            label: None,
-            entries: &entries.collect::<Vec<_>>(),
-        });
-        let entries = bound
-            .iter()
-            .zip(0..)
-            .map(|(buffer, binding)| wgpu::BindGroupEntry { binding, resource: buffer.as_entire_binding() });
-        let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &layout,
-            entries: &entries.collect::<Vec<_>>(),
-        });
+        let (layout, group) = self.bind(entries, wgpu::ShaderStages::COMPUTE);
         let layout = device.create_pipeline_layout(&wgpu::PipelineLayoutDescriptor {
             bind_group_layouts: &[Some(&layout)],
             ..Default::default()
@@ -114,27 +157,6 @@ impl Gpu {
         pass.set_bind_group(0, &group, &[]);
         pass.dispatch_workgroups(groups[0], groups[1], groups[2]);
         drop(pass);
-        let read = |buffer: &wgpu::Buffer| {
-            let (size, usage, (sender, mapped)) =
-                (buffer.size(), Usages::MAP_READ | Usages::COPY_DST, std::sync::mpsc::channel());
-            let copy = device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage,
-                mapped_at_creation: false,
-            });
-            encoder.copy_buffer_to_buffer(buffer, 0, &copy, 0, size);
-            encoder.map_buffer_on_submit(&copy, wgpu::MapMode::Read, .., move |result| {
-                sender.send(result).unwrap()
-            });
-            (copy, mapped)
-        };
-        let copies: Vec<_> = bound[1..].iter().map(read).collect();
-        queue.submit([encoder.finish()]);
-        device.poll(wgpu::PollType::wait_indefinitely()).unwrap();
-        let contents = copies.iter().map(|(copy, mapped)| {
-            mapped.recv().unwrap().map(|()| copy.get_mapped_range(..).unwrap().to_vec()).unwrap()
-        });
-        contents.collect()
+        self.finish(encoder, &bound[1..])
     }
 }

@@ -3,7 +3,9 @@
 mod bindings;
 mod differential;
 mod direct;
+mod draw;
 mod refusals;
 mod runtime;
 mod size;
+mod stages;
 mod support;

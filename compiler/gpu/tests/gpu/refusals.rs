@@ -10,17 +10,21 @@ use crate::support::{compile, partition, wgsl};
 #[test]
 fn wgsl_refuses_what_it_lacks() {
     let cases = [
-        ("RWStructuredBuffer<double> a;", "a[0] = a[1];", "WGSL lacks `double`"),
+        ("RWStructuredBuffer<double> a;", "a[0] = a[1];", "the `wgsl` target lacks `double`"),
         (
             "RWStructuredBuffer<uint> a;",
             "a[0] = uint(uint64_t(a[1]) * a[2] >> 32);",
-            "WGSL lacks 64-bit integers",
+            "the `wgsl` target lacks 64-bit integers",
         ),
-        ("RWStructuredBuffer<uint> a[2];", "a[1][0] = 1;", "WGSL has no arrays of buffers"),
+        (
+            "RWStructuredBuffer<uint> a[2];",
+            "a[1][0] = 1;",
+            "the `wgsl` target lacks arrays of buffers, textures or samplers",
+        ),
         (
             "RWStructuredBuffer<float> a;",
             "precise float x = a[1] * a[2] + a[3]; a[0] = x;",
-            "WGSL has no `precise`",
+            "the `wgsl` target lacks `precise`",
         ),
     ];
     for (declaration, body, message) in cases {

@@ -24,13 +24,13 @@ pub fn device() -> Option<Device> {
 }
 
 pub fn compile(text: &str, layout: Defaults) -> Module {
+    compile_with(text, &slang_frontend::Options { layout, ..Default::default() })
+}
+
+pub fn compile_with(text: &str, options: &slang_frontend::Options) -> Module {
     let mut sources = SourceMap::default();
     let file = sources.add("test.slang", text);
-    let output = slang_frontend::compile(
-        &mut sources,
-        &[file],
-        &slang_frontend::Options { layout, ..Default::default() },
-    );
+    let output = slang_frontend::compile(&mut sources, &[file], options);
     let messages: Vec<_> =
         output.diagnostics.iter().map(|diagnostic| render(diagnostic, &sources, false)).collect();
     output.module.unwrap_or_else(|| panic!("{}", messages.join("\n")))
@@ -40,23 +40,29 @@ pub fn partition(module: &Module, target: Target) -> Partition {
     Partition::new(module, &module.kernels.ids().collect::<Vec<_>>(), target).unwrap()
 }
 
+/// Fails unless a tool accepts `input`.
+pub fn pipe_through(mut command: Command, input: &[u8]) {
+    let Ok(mut tool) = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()
+    else {
+        return skip(&format!("{} is not installed", command.get_program().display()));
+    };
+    tool.stdin.take().unwrap().write_all(input).unwrap();
+    let outcome = tool.wait_with_output().unwrap();
+    let said = [outcome.stdout, outcome.stderr].concat();
+    assert!(
+        outcome.status.success(),
+        "{}{}",
+        String::from_utf8_lossy(&said),
+        str::from_utf8(input).unwrap_or_default()
+    );
+}
+
 /// SPIR-V that `spirv-val` has accepted.
 pub fn spirv(module: &Module, options: &Options) -> Vec<u32> {
     let bytes = slang_gpu::spirv(partition(module, Target::Spirv), options).unwrap();
     let mut command = Command::new("spirv-val");
-    match command
-        .args(["--target-env", "vulkan1.1", "-"])
-        .stdin(Stdio::piped())
-        .stderr(Stdio::piped())
-        .spawn()
-    {
-        Ok(mut validator) => {
-            validator.stdin.take().unwrap().write_all(&bytes).unwrap();
-            let outcome = validator.wait_with_output().unwrap();
-            assert!(outcome.status.success(), "{}", String::from_utf8_lossy(&outcome.stderr));
-        }
-        Err(_) => skip("spirv-val is not installed"),
-    }
+    command.args(["--target-env", "vulkan1.1", "-"]);
+    pipe_through(command, &bytes);
     bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }
 
