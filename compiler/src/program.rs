@@ -140,7 +140,9 @@ impl CompiledKernel {
     ) -> Result<(), Vec<Diagnostic>> {
         let partition = || Partition::new(module, &[id], target);
         let outcome = match target {
-            Target::Wgpu => slang_gpu::wgpu_blob(partition()?).map(|blob| self.wgpu = Some(blob)),
+            Target::Wgpu | Target::Spirv => {
+                slang_gpu::wgpu_blob(partition()?).map(|blob| self.wgpu = Some(blob))
+            }
             Target::Cpu => slang_cpu::compile(partition()?).map(|kernel| self.cpu = Some(kernel)),
             Target::Cuda => {
                 slang_cfamily::runtime_kernel(partition()?, Language::Cuda, slang_abi::cuda::ENTRY, sources)

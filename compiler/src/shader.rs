@@ -6,7 +6,7 @@ use slang_frontend::Api;
 use slang_ir::layout::Defaults;
 use slang_ir::{KernelId, KernelKind, Module, Partition, Target};
 
-use crate::{Compiler, Failed, ShaderOptions, with_deep_stack};
+use crate::{Compiler, Failed, HostRoots, Options, ShaderOptions, with_deep_stack};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum ShaderTarget {
@@ -44,6 +44,11 @@ impl ShaderTarget {
             Self::Metal => Some(Api::Metal),
             Self::Cuda | Self::Cpp => None,
         }
+    }
+
+    /// What the front end needs to know, with slangc's defaults.
+    pub fn options(self) -> Options {
+        Options { layout: self.layout(), api: self.api(), host_roots: HostRoots::None, ..Options::default() }
     }
 
     fn device(self) -> Target {

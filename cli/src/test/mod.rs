@@ -42,8 +42,11 @@ const CPP: &str = "cpp";
 /// Only compiles the kernels, to machine code for an NVIDIA GPU.
 const NVRTC: &str = "nvrtc";
 
+/// Runs our own SPIR-V on the `wgpu` device, in place of what naga makes.
+const SPIRV: &str = "spirv";
+
 fn device_names() -> impl Iterator<Item = &'static str> {
-    DEVICE_NAMES.into_iter().chain([CPP, NVRTC])
+    DEVICE_NAMES.into_iter().chain([CPP, NVRTC, SPIRV])
 }
 
 #[derive(clap::Args)]

@@ -15,7 +15,7 @@ use super::inputs::Inputs;
 use super::judge::Observed;
 use super::process::{JOB_FILE, Job, Native, PROGRESS_FILE, RESULT_FILE, read_json, write_json};
 use super::textures::TestTexture;
-use super::{CPP, HostMode, NVRTC, Status, Test, Verdict, bind, dump, inputs};
+use super::{CPP, HostMode, NVRTC, SPIRV, Status, Test, Verdict, bind, dump, inputs};
 use crate::Failure;
 use crate::compile::Flags;
 use crate::execute::{Executable, describe_fault, targets_for};
@@ -58,6 +58,7 @@ impl Test {
         match self.device.as_str() {
             CPP => "cpu",
             NVRTC => "cuda",
+            SPIRV => "wgpu",
             name => name,
         }
     }
@@ -111,6 +112,11 @@ impl Test {
         if self.device == CPP {
             targets.required.clear();
             targets.optional.retain(|&target| target != Target::Cpu);
+        }
+        for target in targets.required.iter_mut().chain(&mut targets.optional) {
+            if self.device == SPIRV && *target == Target::Wgpu {
+                *target = Target::Spirv;
+            }
         }
         let compiled = compiler.program(&module, &targets).and_then(|mut program| {
             let fused = program.fused.take();

@@ -4,6 +4,7 @@
 mod build;
 mod c_abi;
 mod compile;
+mod graphics;
 mod primitives;
 mod run;
 mod slang_files;
