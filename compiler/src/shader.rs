@@ -72,7 +72,8 @@ impl Compiler {
         target: ShaderTarget,
         options: &ShaderOptions,
     ) -> Result<String, Failed> {
-        let kernels = wanted_kernels(module, None, target.device(), options);
+        let mut kernels = wanted_kernels(module, None, target.device(), options);
+        kernels.retain(|&id| module.kernels[id].kind != KernelKind::Export);
         with_deep_stack(|| slang_gpu::reflection(module, &kernels, target.device(), options))
             .map_err(|error| self.fail([error]))
     }
@@ -91,6 +92,13 @@ impl Compiler {
                 self.host_partition(module, &[device])?;
             }
             let kernels = wanted_kernels(module, only, device, options);
+            let export = module.kernels.values().find(|kernel| kernel.kind == KernelKind::Export);
+            if let Some(export) = export.filter(|_| device != Target::Spirv) {
+                let error = Diagnostic::error(Code::Unsupported, "only SPIR-V can be a library");
+                return Err(
+                    self.fail([error.at(export.span).help("for other targets, write a `.slang-module`")])
+                );
+            }
             if kernels.is_empty() {
                 let error = Diagnostic::error(
                     Code::InvalidEntryPoint,
@@ -135,7 +143,7 @@ fn wanted_kernels(
             } else {
                 kernel.kind != KernelKind::Launch
             }
-            && only.is_none_or(|name| name == kernel.name)
+            && only.is_none_or(|name| name == kernel.name || kernel.kind == KernelKind::Export)
     };
     module.kernels.ids().filter(is_wanted).collect()
 }

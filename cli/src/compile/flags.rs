@@ -64,6 +64,10 @@ pub struct Flags {
     #[arg(long)]
     pub(super) heterogeneous: bool,
 
+    /// Make a SPIR-V library, for `link`: export `export` functions, and import those without a body
+    #[arg(long, conflicts_with = "heterogeneous")]
+    incomplete_library: bool,
+
     /// Store matrices row by row
     #[arg(long, overrides_with = "matrix_layout_column_major")]
     matrix_layout_row_major: bool,
@@ -204,6 +208,8 @@ impl Flags {
         self.source.added_to(Options {
             layout,
             host_roots,
+            is_library: host_roots == HostRoots::None
+                && (self.incomplete_library || self.profile.iter().any(|profile| profile.is_library)),
             invert_y: self.fvk_invert_y,
             reciprocal_w: self.fvk_use_dx_position_w,
             entry_points: entries.iter().map(|entry| entry.name.clone()).collect(),

@@ -8,6 +8,7 @@ pub struct Profile {
     pub demotes: bool,
     /// It is a shader model that has register spaces.
     pub has_spaces: bool,
+    pub is_library: bool,
 }
 
 const STAGES: [(&str, &str); 8] = [
@@ -36,7 +37,7 @@ impl Profile {
         }
         let is_shader_model = !matches!(family, "spirv" | "glsl" | "metallib");
         let has_spaces = is_shader_model && name.split_once('_').is_some_and(|(_, version)| version >= "5_1");
-        Ok(Self { stage, has_spaces, ..Self::of_capabilities(&text)? })
+        Ok(Self { stage, has_spaces, is_library: family == "lib", ..Self::of_capabilities(&text)? })
     }
 
     pub fn of_capabilities(text: &str) -> Result<Self, String> {

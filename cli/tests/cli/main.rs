@@ -4,7 +4,11 @@
 mod build;
 mod c_abi;
 mod compile;
+#[path = "../../../compiler/gpu/tests/gpu/direct.rs"]
+#[allow(dead_code)]
+mod direct;
 mod graphics;
+mod libraries;
 mod primitives;
 mod run;
 mod slang_files;

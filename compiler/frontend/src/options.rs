@@ -30,6 +30,8 @@ pub struct Options {
     /// The stage of some of those, by name. It overrides their `[shader]`.
     pub stages: BTreeMap<String, String>,
     pub host_roots: HostRoots,
+    /// For a SPIR-V library: `export` functions are roots, and functions without a body are imports.
+    pub is_library: bool,
     /// Host code is linked with C++, which defines and calls the `__extern_cpp` functions.
     pub links_cpp: bool,
     /// Types whose values may come from outside, in buffers and parameters of an interface type.

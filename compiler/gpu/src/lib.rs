@@ -14,7 +14,7 @@ mod text_out;
 
 use slang_abi::KernelInfo;
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::{KernelId, Module, Partition, Target};
+use slang_ir::{KernelId, KernelKind, Module, Partition, Target};
 
 use legalize::{Convention, Input, Profile};
 use parameters::Plan;
@@ -97,9 +97,15 @@ pub fn spirv(partition: Partition, options: &Options) -> Result<Vec<u8>, Diagnos
     }
     let mut shader = legal_shader(partition, options)?;
     limits::SPIRV.check(&shader.module)?;
-    if shader.module.kernels.len() == 1 && !options.keep_entry_name && !options.heterogeneous {
-        shader.module.kernels.values_mut().for_each(|kernel| kernel.name = "main".into());
+    let mut entry_points =
+        shader.module.kernels.values_mut().filter(|kernel| kernel.kind != KernelKind::Export);
+    if let (Some(lone), None) = (entry_points.next(), entry_points.next())
+        && !options.keep_entry_name
+        && !options.heterogeneous
+    {
+        lone.name = "main".into();
     }
+    drop(entry_points);
     Ok(spirv_out::write(&shader, options))
 }
 

@@ -26,6 +26,8 @@ pub struct Module {
     /// How to build the interface-typed values that buffers and parameters take.
     pub dynamic_types: Vec<DynamicType>,
     pub formats: Vec<StatedFormat>,
+    /// In SPIR-V, the user's functions without a body are imports.
+    pub is_library: bool,
 }
 
 /// One type behind an interface. A value of the interface is a struct whose field `id` says which.
@@ -120,11 +122,18 @@ pub enum KernelKind {
     Cuda,
     Vertex,
     Fragment,
+    /// A function that a SPIR-V library exports under the kernel's `title`. It keeps its parameters
+    /// and result, and any stage may call it.
+    Export,
 }
 
 impl KernelKind {
     pub fn is_graphics(self) -> bool {
         matches!(self, Self::Vertex | Self::Fragment)
+    }
+
+    pub fn may_be_fragment(self) -> bool {
+        matches!(self, Self::Fragment | Self::Export)
     }
 }
 
@@ -150,6 +159,11 @@ pub enum ExportKind {
 }
 
 impl Module {
+    /// The parameters that a launch gives to a kernel's function.
+    pub fn uniform_params(&self, kernel: &Kernel) -> &[crate::Param] {
+        if kernel.kind == KernelKind::Export { &[] } else { &self.functions[kernel.function].params }
+    }
+
     pub fn layout_of(&self, ty: TypeId, rules: Rules) -> Layout {
         Layout::new(ty, rules, self.layout.matrix_order)
     }

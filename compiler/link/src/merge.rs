@@ -10,11 +10,23 @@ use crate::{Error, Input, Linker, ids};
 /// SPIR-V's own limit.
 const MAX_BOUND: Word = 4_194_303;
 
+/// rspirv panics on such a module.
+fn is_cut_short(bytes: &[u8]) -> bool {
+    let (words, mut next) = (bytes.as_chunks().0, 5);
+    while let Some(&word) = words.get(next) {
+        next += (u32::from_le_bytes(word) as usize >> 16).max(1);
+    }
+    bytes.starts_with(&rspirv::spirv::MAGIC_NUMBER.to_le_bytes()) && next > words.len()
+}
+
 pub fn merge<'a>(inputs: &[Input<'a>]) -> Result<Linker<'a>, Error> {
     let mut linker = Linker { module: Module::new(), inputs: Vec::new() };
     let (mut first, mut version) = (0, (1, 0));
     for input in inputs {
         let unreadable = |cause: String| Error::Unreadable { input: input.name.into(), cause };
+        if is_cut_short(input.bytes) {
+            return Err(unreadable("it ends in the middle of an instruction".into()));
+        }
         let mut module = dr::load_bytes(input.bytes).map_err(|error| unreadable(error.to_string()))?;
         let header = module.header.clone().ok_or_else(|| unreadable("it has no header".into()))?;
         let defined: FxHashSet<_> =

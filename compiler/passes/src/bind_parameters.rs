@@ -61,6 +61,9 @@ pub fn bind_parameters(module: &mut Module, interfaces: &[Interface]) -> Vec<Vec
             })
         });
         bound.push(globals.collect());
+        if module.kernels[id].kind == slang_ir::KernelKind::Export {
+            continue;
+        }
         rebuild(module, function, |builder, mut body| {
             let mut replacements = Replacements::default();
             for (param, slots) in std::mem::take(&mut builder.function.params).into_iter().zip(&own) {

@@ -70,6 +70,10 @@ impl Inliner {
         builder.block.reserve(block.len());
         for mut inst in block {
             self.replacements.apply(&mut inst.op);
+            if matches!(inst.op, Op::Call { callee, .. } if builder.module.functions[callee].external) {
+                call_import(builder, inst);
+                continue;
+            }
             if let Op::Call { callee, args } = &inst.op
                 && self.wants(builder.module, *callee, args)
             {
@@ -90,12 +94,6 @@ impl Inliner {
 
     fn wants(&mut self, module: &Module, callee: FuncId, args: &[Arg]) -> bool {
         let summary = *self.summaries[callee.index()].get_or_insert_with(|| summarize(module, callee));
-        let is_awkward = |arg: &Arg| match arg {
-            Arg::Value(_) => false,
-            Arg::Reference(place) => {
-                !place.path.is_empty() || !matches!(place.root, Root::Local(_) | Root::Param(_))
-            }
-        };
         let wanted = self.policy == Inline::Everything || summary.always || args.iter().any(is_awkward);
         self.added += if wanted { summary.size } else { 0 };
         wanted && self.added <= MAX_INSTRUCTIONS
@@ -136,6 +134,28 @@ impl Inliner {
         builder.span = span;
         builder.effect(Op::Block { label, body });
         result.map(|place| builder.load(place))
+    }
+}
+
+fn is_awkward(arg: &Arg) -> bool {
+    matches!(arg, Arg::Reference(place) if !place.path.is_empty() || !matches!(place.root, Root::Local(_) | Root::Param(_)))
+}
+
+/// An import has no body to take an awkward place, so it works on a copy.
+fn call_import(builder: &mut Builder, mut inst: Inst) {
+    let Op::Call { args, .. } = &mut inst.op else { return };
+    builder.span = inst.span;
+    let mut copies = Vec::new();
+    for arg in args.iter_mut().filter(|arg| is_awkward(arg)) {
+        let Arg::Reference(place) = arg else { continue };
+        let value = builder.load(place.clone());
+        let copy = builder.spill(value);
+        copies.push((std::mem::replace(place, copy.clone()), copy));
+    }
+    builder.append(inst);
+    for (place, copy) in copies {
+        let value = builder.load(copy);
+        builder.store(place, value);
     }
 }
 

@@ -131,6 +131,9 @@ pub(super) fn settle_kernels(
                 }
             }
             kernel.name = format!("{}_launch", kernel.title);
+        } else if kernel.kind == KernelKind::Export {
+            // Nothing may call a kernel's own function.
+            kernel.function = module.functions.push(module.functions[kernel.function].clone());
         }
         let stem: String =
             kernel.name.chars().map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();

@@ -20,6 +20,7 @@ pub(super) fn add<'a>(
     root: ModuleId,
     options: &Options,
 ) -> Vec<Export> {
+    module.is_library = options.is_library;
     let specializations = super::outside::specializations(checker, options);
     let mut roots = Roots { program, module, checker, options, specializations, tentative: Vec::new() };
     let defs = &roots.checker.defs;
@@ -80,6 +81,7 @@ pub(super) fn add<'a>(
                     .diagnostics
                     .push(warning.primary(declared.span(), "this entry point is left out"));
             }
+            None if options.is_library && declared.has(Modifiers::EXPORT) => roots.add_symbol(def),
             None if options.host_roots != HostRoots::None && declared.stage().is_none() => {
                 roots.add_export(def, options.host_roots, may_launch)
             }
@@ -164,6 +166,24 @@ impl<'a> Roots<'a, '_> {
                 signature,
             });
             Ok(())
+        });
+    }
+
+    fn add_symbol(&mut self, def: DefId) {
+        let (item, span) = (Item { def, args: &[] }, self.checker.defs[def].span());
+        let (title, function) = (
+            self.checker.show_item(item),
+            self.program.instance(self.module, Instance::Function(item), span),
+        );
+        self.module.kernels.push(Kernel {
+            name: title.clone(),
+            title,
+            span,
+            kind: KernelKind::Export,
+            function,
+            group_size: None,
+            targets: slang_ir::TargetSet::ALL,
+            signature: Default::default(),
         });
     }
 

@@ -14,6 +14,9 @@ use crate::shader::Shader;
 
 pub(super) fn run(shader: &mut Shader) {
     for id in shader.module.functions.ids() {
+        if shader.module.functions[id].external {
+            continue;
+        }
         let function = &shader.module.functions[id];
         if function.labels.is_empty() && (function.result == TypeId::VOID || ends_in_exit(&function.body)) {
             continue;

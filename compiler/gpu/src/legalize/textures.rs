@@ -8,9 +8,8 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{
-    Builder, Detail, FuncId, GlobalId, ImageFormat, Inst, KernelKind, Literal, Lookup, Module, Op, Prim,
-    Role, Root, Scalar, TextureAccess, TextureCall, TextureOp, TextureShape, TextureType, Type, ValueId,
-    walk,
+    Builder, Detail, FuncId, GlobalId, ImageFormat, Inst, Literal, Lookup, Module, Op, Prim, Role, Root,
+    Scalar, TextureAccess, TextureCall, TextureOp, TextureShape, TextureType, Type, ValueId, walk,
 };
 use slang_passes::rewrite::{contains, expand};
 use slang_passes::{LoweredKernel, Side, optimize, reached_from, unroll_loops};
@@ -43,7 +42,7 @@ pub(super) fn rewrite(module: &mut Module, is_runtime: bool) {
         }
     }
     retype_loads(module);
-    let fragments = module.kernels.values().filter(|kernel| kernel.kind == KernelKind::Fragment);
+    let fragments = module.kernels.values().filter(|kernel| kernel.kind.may_be_fragment());
     let has_derivatives: FxHashSet<_> =
         reached_from(module, fragments.map(|kernel| kernel.function)).into_iter().collect();
     for id in users {

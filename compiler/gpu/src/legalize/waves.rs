@@ -10,7 +10,8 @@ use crate::shader::Shader;
 
 pub(super) fn run(shader: &mut Shader, dialect: Dialect) {
     // Anything that tells lanes apart will do, and only a group has the cheaper one.
-    let has_groups = shader.module.kernels.values().all(|kernel| !kernel.kind.is_graphics());
+    let has_groups =
+        shader.module.kernels.values().all(|kernel| !kernel.kind.is_graphics() && !shader.module.is_library);
     let identity = if has_groups { SystemValue::GroupIndex } else { SystemValue::WaveLaneIndex };
     rewrite_where(
         &mut shader.module,

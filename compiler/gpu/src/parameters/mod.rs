@@ -197,7 +197,7 @@ fn entry_scope(module: &Module, kernel: &Kernel, scheme: Scheme) -> Scope {
     });
     // Here slangc takes a `register` only for the targets that have registers.
     let counts = |stated: &Binding| stated.kind == BindingKind::Descriptor || scheme.numbers_elements();
-    let parameters = module.functions[kernel.function].params.iter().map(|param| {
+    let parameters = module.uniform_params(kernel).iter().map(|param| {
         Parameter::new(
             &param.name,
             kernel.span,

@@ -57,10 +57,14 @@ pub(super) fn write(out: &mut Output, id: FuncId) -> Vec<Word> {
     body.function.def = Some(Instruction::new(Code::Function, Some(signature[0]), Some(own), operands));
     body.function.end = Some(bare(Code::FunctionEnd, Vec::new()));
 
-    let entry = body.out.id();
-    body.block(entry, &source.body);
-    body.close(Code::Return, Vec::new());
-    body.function.blocks[0].instructions.splice(..0, body.variables);
+    if source.external {
+        body.out.link(own, &source.name, spirv::LinkageType::Import);
+    } else {
+        let entry = body.out.id();
+        body.block(entry, &source.body);
+        body.close(Code::Return, Vec::new());
+        body.function.blocks[0].instructions.splice(..0, body.variables);
+    }
     body.function.assemble_into(&mut body.out.code);
     body.inputs
 }

@@ -9,9 +9,9 @@ mod variables;
 
 use rspirv::binary::Assemble;
 use rspirv::dr::{self, Instruction, Operand};
-use rspirv::spirv::{self, Capability, Decoration, Op, Word};
+use rspirv::spirv::{self, Capability, Decoration, LinkageType, Op, Word};
 use rustc_hash::FxHashMap;
-use slang_ir::{FuncId, GlobalId, SystemValue};
+use slang_ir::{FuncId, GlobalId, KernelKind, SystemValue};
 use smallvec::SmallVec;
 
 use crate::shader::Shader;
@@ -42,11 +42,19 @@ pub(crate) fn write(shader: &Shader, options: &crate::Options) -> Vec<u8> {
 
     let ports: Vec<_> = shader.module.kernels.values().map(|kernel| out.ports(kernel)).collect();
     let mut inputs = FxHashMap::default();
-    for id in slang_passes::callees_first(&shader.module) {
+    let mut functions = slang_passes::callees_first(&shader.module);
+    // SPIR-V wants declarations before definitions.
+    functions.sort_by_key(|&id| !shader.module.functions[id].external);
+    for id in functions {
         inputs.insert(id, body::write(&mut out, id));
     }
     for (kernel, ports) in shader.module.kernels.values().zip(ports) {
-        out.entry_point(kernel, &[&inputs[&kernel.function][..], &ports].concat());
+        match kernel.kind {
+            KernelKind::Export => {
+                out.link(out.functions[&kernel.function], &kernel.title, LinkageType::Export)
+            }
+            _ => out.entry_point(kernel, &[&inputs[&kernel.function][..], &ports].concat()),
+        }
     }
 
     // Zero is the generator that has no registered number.
@@ -156,6 +164,17 @@ impl Output<'_> {
             Op::DecorateString,
             vec![Operand::IdRef(target), decoration.into(), debug_name(&text)],
         ));
+    }
+
+    fn link(&mut self, function: Word, symbol: &str, linkage: LinkageType) {
+        self.require(Capability::Linkage);
+        let operands = vec![
+            Operand::IdRef(function),
+            Decoration::LinkageAttributes.into(),
+            symbol.into(),
+            linkage.into(),
+        ];
+        self.module.annotations.push(bare(Op::Decorate, operands));
     }
 
     fn name(&mut self, target: Word, name: &str) {

@@ -22,7 +22,11 @@ pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
     });
     for (&function, used) in &reach.functions {
         let declared = &module.functions[function];
-        if declared.external && (declared.cpp_name.is_none() || reach.target != Target::Host) {
+        let is_linked = match reach.target {
+            Target::Host => declared.cpp_name.is_some(),
+            target => target == Target::Spirv && module.is_library && !declared.builtin,
+        };
+        if declared.external && !is_linked {
             let error = if declared.builtin {
                 Diagnostic::error(
                     Code::WrongTarget,
@@ -284,7 +288,13 @@ fn user_depth(module: &Module, chain: &[Use]) -> usize {
 }
 
 /// Points `error` at the last place in the user's code on the way to `here`, and at each call before it.
-fn with_chain(module: &Module, reach: &Reach, here: Use, label: &str, mut error: Diagnostic) -> Diagnostic {
+pub(super) fn with_chain(
+    module: &Module,
+    reach: &Reach,
+    here: Use,
+    label: &str,
+    mut error: Diagnostic,
+) -> Diagnostic {
     let mut chain = reach.chain(here);
     chain.truncate(user_depth(module, &chain) + 1);
     let blamed = chain[chain.len() - 1].span;

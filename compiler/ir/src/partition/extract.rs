@@ -20,6 +20,7 @@ pub(super) fn extract(source: &Module, reach: &Reach, globals: &[GlobalId]) -> E
     let mut module = Module {
         types: source.types.clone(),
         layout: source.layout,
+        is_library: source.is_library,
         formats: source.formats.clone(),
         ..Module::default()
     };

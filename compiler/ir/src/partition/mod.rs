@@ -6,6 +6,7 @@
 mod check;
 mod extract;
 mod host;
+mod linkage;
 mod reach;
 mod target;
 
@@ -19,8 +20,8 @@ use reach::Reach;
 
 /// Some kernels, and what they reach on one device target.
 ///
-/// It has no exports, host operations, external functions, recursion or initializers, and no
-/// `IfTarget` or `OnFault`. It keeps every global shader parameter, used or not, since bindings
+/// It has no exports, host operations, recursion or initializers, and no `IfTarget` or `OnFault`.
+/// Only a SPIR-V library has external functions. It keeps every global shader parameter, used or not, since bindings
 /// depend on those. The type table and the tables of each function may hold unused entries.
 #[derive(Clone, Debug)]
 pub struct Partition {
@@ -40,7 +41,10 @@ impl Partition {
             Reach::new(source, kernels.iter().map(|&id| source.kernels[id].function), target)
         };
         let reach = reach_of(kernels);
-        let errors = check::capabilities(source, &reach);
+        let mut errors = check::capabilities(source, &reach);
+        if errors.is_empty() && source.is_library {
+            errors = linkage::check(source, kernels, &reach);
+        }
         if !errors.is_empty() {
             return Err(errors);
         }
@@ -97,6 +101,7 @@ impl Kernel {
                 KernelKind::Compute | KernelKind::Launch => true,
                 KernelKind::Cuda => target == Target::Cuda,
                 KernelKind::Vertex | KernelKind::Fragment => target.is_graphics(),
+                KernelKind::Export => target == Target::Spirv,
             }
     }
 }

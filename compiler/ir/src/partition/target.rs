@@ -80,7 +80,7 @@ impl KernelKind {
     /// Why a kernel of this kind cannot run `op` on any target, if it cannot.
     pub(super) fn refusal(self, module: &Module, op: &Op) -> Option<Refusal> {
         match op {
-            Op::Fragment(..) if self != KernelKind::Fragment => Some(Refusal::NeedsFragment),
+            Op::Fragment(..) if !self.may_be_fragment() => Some(Refusal::NeedsFragment),
             _ if !self.is_graphics() => None,
             Op::System(SystemValue::WaveLaneIndex | SystemValue::WaveLaneCount) => None,
             Op::System(_) | Op::Barrier(Barrier { sync: true, .. } | Barrier { buffers: false, .. }) => {

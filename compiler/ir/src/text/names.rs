@@ -33,7 +33,7 @@ keywords! {
         Constant "constant" Private "private" Workgroup "workgroup" Parameter(None) "parameter"
         Specialization(0) "specialization" Input(0) "input" Output(0) "output"
     }
-    KernelKind { Compute "compute" Launch "launch" Cuda "cuda" Vertex "vertex" Fragment "fragment" }
+    KernelKind { Compute "compute" Launch "launch" Cuda "cuda" Vertex "vertex" Fragment "fragment" Export "export" }
     FragmentOp {
         Discard "discard" Dx "dx" Dy "dy" DxCoarse "dx_coarse" DyCoarse "dy_coarse" DxFine "dx_fine" DyFine "dy_fine"
     }

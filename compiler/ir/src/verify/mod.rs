@@ -71,7 +71,7 @@ pub fn verify(module: &Module) -> Result<(), VerifyError> {
             require(kernel.group_size.is_none_or(|size| !size.contains(&0)), "the group is empty")?;
             let takes_values = function.params.iter().all(|param| param.passing != Passing::Reference);
             require(
-                takes_values && function.result == TypeId::VOID,
+                takes_values && function.result == TypeId::VOID || kernel.kind == crate::KernelKind::Export,
                 "a kernel takes values and returns nothing",
             )
         };
