@@ -97,7 +97,7 @@ fn each_language_declares_what_slangc_does() {
         (
             "wgsl",
             &[
-                "@group(1) @binding(1) \nvar material_albedo",
+                "@group(1) @binding(1)\nvar material_albedo",
                 "@id(3) override count: i32 = 4i",
                 "var<immediate>",
                 "@location(7) uv",
