@@ -149,7 +149,7 @@ T bit_cast<T, U>(U value)
     return reinterpret<T>(value);
 }
 
-[__intrinsic(same)] T NonUniformResourceIndex<T>(T index);
+[__intrinsic(non_uniform)] T NonUniformResourceIndex<T>(T index);
 [__intrinsic(same)] T asDynamicUniform<T>(T value);
 [__intrinsic(same)] T nonuniform<T>(T value);
 void unused<T>(T value) {}

@@ -34,7 +34,7 @@ macro_rules! texture_part {
 const TEXTURES: &[&str] = &[
     "texture1D", "texture2D", "texture3D", "textureCube", "typedBuffer", "loadPng", "savePng", "sampler",
     "AddressMode", "Texture", "RWTexture", "WTexture", "DepthTexture", "_Texture", "Sampler", "Buffer", "RWBuffer",
-    "ITexelElement", "CheckAccessFullyMapped", "SampleCmp", "Gather",
+    "ITexelElement", "CheckAccessFullyMapped", "SampleCmp", "Gather", "SubpassInput",
 ];
 const HOST_TEXTURES: usize = 9;
 
@@ -118,6 +118,7 @@ pub const PARTS: &[Part] = &[
         "typedBuffer"
     ),
     Part { prefixes: TEXTURES.split_at(HOST_TEXTURES).0, ..part!("host_textures.slang") },
+    part!("subpass_inputs.slang", "SubpassInput"),
     part!("cuda.slang", "Tensor", "cuda"),
 ];
 

@@ -28,6 +28,8 @@ pub(crate) struct Resource {
     pub element: Option<Element>,
     /// How its type is laid out.
     pub rules: Rules,
+    /// Set for a subpass input.
+    pub attachment: Option<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -45,6 +47,7 @@ pub(crate) enum Class {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub(crate) struct Element {
     pub index: u32,
+    /// Zero if the array has no length.
     pub count: u32,
 }
 
@@ -57,6 +60,9 @@ pub(crate) fn handle_sources(module: &Module, function: &Function) -> FxHashMap<
             && matches!(module.types[module.globals[id].ty], Type::Texture(_) | Type::Sampler { .. })
         {
             sources.insert(result, id);
+        }
+        if let (Op::Texture(slang_ir::TextureOp::Element, operands), Some(result)) = (&inst.op, inst.result) {
+            sources.insert(result, sources[&operands[0]]);
         }
     });
     sources

@@ -26,6 +26,10 @@ pub struct Module {
     /// How to build the interface-typed values that buffers and parameters take.
     pub dynamic_types: Vec<DynamicType>,
     pub formats: Vec<StatedFormat>,
+    /// The `[vk::input_attachment_index]` of global parameters, by their names.
+    pub attachments: Vec<(String, u32)>,
+    /// The program has a `NonUniformResourceIndex`, so any index of a descriptor may differ among threads.
+    pub has_divergent_descriptors: bool,
     /// In SPIR-V, the user's functions without a body are imports.
     pub is_library: bool,
 }

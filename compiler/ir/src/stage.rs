@@ -16,6 +16,8 @@ pub struct Signature {
     /// As the user wrote them.
     pub parameters: Vec<EntryParameter>,
     pub result: Option<Declared>,
+    /// For each axis of the group, the id of the specialization constant that may replace its size.
+    pub group_size_ids: [Option<u32>; 3],
     /// `[earlydepthstencil]`
     pub early_tests: bool,
 }

@@ -92,6 +92,19 @@ impl Scalar {
 }
 
 impl Types {
+    /// The element of an array of textures or samplers without a length, which is a struct of its first.
+    pub fn unsized_element(&self, id: TypeId) -> Option<TypeId> {
+        let Type::Struct(record) = &self[id] else { return None };
+        record.fields.first().filter(|_| record.name.ends_with("[]")).map(|first| first.ty)
+    }
+
+    /// Whether a type is the library's `SubpassInput`, or its form with several samples.
+    pub fn is_subpass_input(&self, id: TypeId) -> bool {
+        let is_attachment =
+            |field: &crate::Field| field.name == "attachment" && matches!(self[field.ty], Type::Texture(_));
+        matches!(&self[id], Type::Struct(record) if record.name.starts_with("SubpassInput") && record.fields.iter().any(is_attachment))
+    }
+
     /// The texture of a combined texture and sampler, such as a `Sampler2D`.
     pub fn combined_texture(&self, id: TypeId) -> Option<TextureType> {
         let Type::Struct(record) = &self[id] else { return None };
@@ -234,6 +247,8 @@ pub enum TextureOp {
     /// The same thing as another type: a texture as [`TextureType::WORDS`] or with another access, or
     /// a sampler as a `u32`. Host code may also make a sampler of a `u32`.
     Cast,
+    /// `(handle, u32)`: an element of the array without a length whose first is the handle. Only for Vulkan.
+    Element,
     /// `() -> bool`: whether our runtime binds the kernel, so that `Cast` is allowed.
     HasWords,
     /// The sides, and then the layers, as `u32`s.
@@ -321,8 +336,9 @@ impl Lookup {
 pub type Roles = SmallVec<[Role; 12]>;
 
 impl TextureOp {
-    const NAMES: [(TextureOp, &str); 14] = [
+    const NAMES: [(TextureOp, &str); 15] = [
         (Self::Cast, "cast"),
+        (Self::Element, "element"),
         (Self::HasWords, "has_words"),
         (Self::Size, "size"),
         (Self::Count, "count"),
@@ -359,7 +375,7 @@ impl TextureOp {
     }
 
     pub fn needs_hardware(self) -> bool {
-        !matches!(self, Self::Cast | Self::HasWords)
+        !matches!(self, Self::Cast | Self::Element | Self::HasWords)
     }
 
     pub fn writes(self) -> bool {
@@ -375,7 +391,7 @@ impl TextureOp {
     pub fn roles(self, texture: TextureType) -> Roles {
         let mut roles: Roles = smallvec![Role::Texture];
         match self {
-            Self::Cast | Self::HasWords | Self::Count => {}
+            Self::Cast | Self::Element | Self::HasWords | Self::Count => {}
             Self::Size => roles.extend(texture.has_levels().then_some(Role::Index)),
             Self::Read(lookup) | Self::IsResident(lookup) => roles.extend(lookup.roles(texture)),
             Self::LevelOfDetail => roles.extend([Role::Sampler, Role::Coordinate]),
@@ -409,7 +425,7 @@ impl TextureOp {
     /// Of an operation that needs hardware.
     pub fn result_type(self, texture: TextureType) -> TypeId {
         match self {
-            Self::Cast | Self::Store => TypeId::VOID,
+            Self::Cast | Self::Element | Self::Store => TypeId::VOID,
             Self::HasWords | Self::IsResident(_) => TypeId::BOOL,
             Self::Size => TypeId::vector(Scalar::U32, texture.sides() + u32::from(texture.arrayed)),
             Self::Count => TypeId::U32,

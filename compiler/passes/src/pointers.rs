@@ -45,13 +45,19 @@ pub(crate) fn resolve_pointers(module: &mut Module, id: FuncId, target: Target) 
     let mut first = None;
     walk(&module.functions[id].body, &mut |inst| {
         // Where a pointer is followed says more than where it is made.
-        if inst.op.uses_pointer() && first.is_none_or(|first: &Inst| matches!(first.op, Op::AddressOf(_))) {
+        let mut is_lacking = inst.op.uses_pointer();
+        // Vulkan follows a device address, but gives none for a variable or a bound buffer.
+        if target == Target::Spirv {
+            is_lacking = matches!(&inst.op, Op::AddressOf(place) if !matches!(place.root, Root::Address(..)));
+        }
+        if is_lacking && first.is_none_or(|first: &Inst| matches!(first.op, Op::AddressOf(_))) {
             first = Some(inst);
         }
     });
     let Some(inst) = first.filter(|_| !target.has_pointers()) else { return Ok(()) };
+    let lacked = if target == Target::Spirv { "pointers to variables or buffers" } else { "pointers" };
     let message =
-        format!("the `{}` target has no pointers, and this one is known only at run time", target.name());
+        format!("the `{}` target has no {lacked}, and this one is known only at run time", target.name());
     Err(Diagnostic::error(Code::Unsupported, message).at(inst.span).help("use a buffer and an index"))
 }
 

@@ -2,19 +2,20 @@
 //!
 //! Precondition:  parameters are bound, and no handle enters or leaves a function (see `inline`).
 //! Postcondition: no local or `static` holds a handle, no value is a buffer, and no place has a
-//!                `Root::Buffer`. A texture or sampler is the load of a global, for an `Op::Texture`.
+//!                `Root::Buffer`. A texture or sampler is the load of a global, or an element from that on.
 //!
 //! A tag is the number of a handle's global, plus one; zero names nothing. An access through a tag is
-//! a switch over the globals of that type whose handles the function takes.
+//! a switch over the globals of that type whose handles the function takes. For an element of an array
+//! without a length, the bits above those hold its index.
 
 use rustc_hash::FxHashMap;
 use slang_ir::{
-    Access, Builder, Case, FuncId, GlobalId, Id, Inst, Module, Op, Place, Root, Space, StructType,
+    Access, Builder, Case, FuncId, GlobalId, Id, Inst, Module, Op, Place, Prim, Root, Space, StructType,
     TextureAccess, TextureOp, TextureType, Type, TypeId, Types, ValueId, walk,
 };
 use smallvec::SmallVec;
 
-use crate::rewrite::expand;
+use crate::rewrite::{contains, expand};
 use crate::texture_words::Views;
 
 /// Returns the functions that it changed.
@@ -22,8 +23,14 @@ pub fn resolve_buffers(module: &mut Module, views: &Views) -> Vec<FuncId> {
     let changed: Vec<_> = module.functions.ids().filter(|&id| holds_handles(module, id)).collect();
     let mut tagged = FxHashMap::default();
     for &id in &changed {
-        let mut resolver =
-            Resolver { candidates: taken_handles(module, id, views), tags: FxHashMap::default() };
+        let has_elements =
+            contains(&module.functions[id].body, &mut |op| matches!(op, Op::Texture(TextureOp::Element, _)));
+        let mut resolver = Resolver {
+            candidates: taken_handles(module, id, views),
+            tags: FxHashMap::default(),
+            tag_bits: has_elements.then(|| (module.globals.len() as u32 + 1).ilog2() + 1),
+            elements: FxHashMap::default(),
+        };
         // Handles keep their types to the end, so the original of a replaced one can still say what it was.
         let old_values = module.functions[id].values.len();
         expand(module, id, |builder, inst| resolver.resolve(builder, inst));
@@ -100,11 +107,44 @@ type Operation<'a> = &'a dyn Fn(&mut Builder, &[GlobalId]) -> Op;
 struct Resolver {
     candidates: Vec<(u32, GlobalId)>,
     tags: FxHashMap<ValueId, ValueId>,
+    /// Set if a tag may have an index above its bits.
+    tag_bits: Option<u32>,
+    /// The two parts of the tags that are known to have one.
+    elements: FxHashMap<ValueId, [ValueId; 2]>,
 }
 
 impl Resolver {
     fn tag(&self, handle: ValueId) -> ValueId {
         self.tags.get(&handle).copied().unwrap_or(handle)
+    }
+
+    fn with_index(&mut self, builder: &mut Builder, first: ValueId, index: ValueId) -> ValueId {
+        // `first` may still have the type of a handle.
+        let (slot, bits) = (builder.temporary(TypeId::U32), builder.u32(self.tag_bits.unwrap_or(0)));
+        builder.store(slot.clone(), first);
+        let parts = [builder.load(slot), builder.prim(Prim::Shl, &[index, bits])];
+        let tag = builder.prim(Prim::Or, &parts);
+        self.elements.insert(tag, [first, index]);
+        tag
+    }
+
+    /// Takes the index out of each choice that may have one.
+    fn split_indices(&self, builder: &mut Builder, choices: &mut [Choice]) -> SmallVec<[Option<ValueId>; 2]> {
+        let split = |(tag, _): &mut Choice| {
+            let bits = self.tag_bits?;
+            let [first, index] = self.elements.get(tag).copied().unwrap_or_else(|| {
+                let (slot, mask, bits) =
+                    (builder.temporary(TypeId::U32), builder.u32((1 << bits) - 1), builder.u32(bits));
+                let whole = builder.function.literal(*tag).map(|_| *tag).unwrap_or_else(|| {
+                    builder.store(slot.clone(), *tag);
+                    builder.load(slot)
+                });
+                [builder.prim(Prim::And, &[whole, mask]), builder.prim(Prim::Shr, &[whole, bits])]
+            });
+            *tag = first;
+            Some(index)
+        };
+        choices.iter_mut().map(split).collect()
     }
 
     fn resolve(&mut self, builder: &mut Builder, mut inst: Inst) -> Option<ValueId> {
@@ -130,6 +170,9 @@ impl Resolver {
             let tag = match &inst.op {
                 Op::View(tag) => Some(*tag),
                 Op::Texture(TextureOp::Cast, operands) => Some(operands[0]),
+                Op::Texture(TextureOp::Element, operands) => {
+                    Some(self.with_index(builder, operands[0], operands[1]))
+                }
                 op => handle_source(builder.module, op).map(|global| builder.u32(tag_of(global))),
             };
             match inst.result.zip(tag) {
@@ -139,15 +182,21 @@ impl Resolver {
             return None;
         }
 
+        let indices = self.split_indices(builder, &mut choices);
         let access = |builder: &mut Builder, globals: &[GlobalId]| {
             let whole = |global: &GlobalId| Place::new(Root::Global(*global));
             let mut op = inst.op.clone();
             match &mut op {
                 Op::Texture(TextureOp::Cast, _) => return Op::Load(whole(&globals[0])),
-                Op::Texture(_, operands) => operands
-                    .iter_mut()
-                    .zip(globals)
-                    .for_each(|(operand, global)| *operand = builder.load(whole(global))),
+                Op::Texture(_, operands) => {
+                    for ((operand, global), &index) in operands.iter_mut().zip(globals).zip(&indices) {
+                        let first = builder.load(whole(global));
+                        let element =
+                            index.map(|index| Op::Texture(TextureOp::Element, [first, index][..].into()));
+                        *operand =
+                            element.map_or(first, |element| builder.value(element, builder.type_of(first)));
+                    }
+                }
                 op => op.for_each_place_mut(|place| place.root = Root::Global(globals[0])),
             }
             op

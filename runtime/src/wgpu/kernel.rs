@@ -146,14 +146,19 @@ impl Kernel {
         if all.clone().any(conflicts) { all.map(leader).collect() } else { Vec::new() }
     }
 
-    fn shader(&self, device: &wgpu::Device, module: naga::Module) -> wgpu::ShaderModule {
+    fn shader(
+        &self,
+        device: &wgpu::Device,
+        module: naga::Module,
+        layout: &[wgpu::BindGroupLayoutEntry],
+    ) -> wgpu::ShaderModule {
         let label = Some(self.name.as_str());
         if let Some(words) = &self.variant.spirv {
             let entries = module.entry_points.iter().map(|entry| wgpu::PassthroughShaderEntryPoint {
                 name: entry.name.as_str().into(),
                 workgroup_size: entry.workgroup_size.into(),
             });
-            let (spirv, entry_points) = (Some(words.into()), entries.collect());
+            let (spirv, entry_points) = (Some(without_gaps(words.clone(), layout).into()), entries.collect());
             let source =
                 wgpu::ShaderModuleDescriptorPassthrough { label, spirv, entry_points, ..Default::default() };
             // SAFETY: it is trusted and guarded as the module below is, and has that module's bindings.
@@ -203,7 +208,7 @@ impl Kernel {
         let (device, label) = (&gpu.device, Some(self.name.as_str()));
         gpu.guarded(ErrorKind::Launch, &format!("compile `{}` for the GPU", self.name), || {
             let entry_point = module.entry_points.first().map(|entry| entry.name.clone());
-            let module = self.shader(device, module);
+            let module = self.shader(device, module, &entries);
             let layout = device
                 .create_bind_group_layout(&wgpu::BindGroupLayoutDescriptor { label, entries: &entries });
             let groups = wgpu::PipelineLayoutDescriptor {
@@ -232,6 +237,21 @@ impl Kernel {
             }
         })
     }
+}
+
+/// wgpu gives Vulkan the bindings of a layout without gaps, and renumbers only the shaders that it writes itself.
+fn without_gaps(mut spirv: Vec<u32>, layout: &[wgpu::BindGroupLayoutEntry]) -> Vec<u32> {
+    const HEADER_WORDS: usize = 5;
+    const DECORATE: u32 = 4 << 16 | 71;
+    const BINDING: u32 = 33;
+    let mut at = HEADER_WORDS;
+    while let Some(rest @ [_, ..]) = spirv.get_mut(at..) {
+        if let [DECORATE, _, BINDING, binding, ..] = rest {
+            *binding = layout.iter().filter(|entry| entry.binding < *binding).count() as u32;
+        }
+        at += (rest[0] >> 16).max(1) as usize;
+    }
+    spirv
 }
 
 fn layout_entry(binding: u32, used: Use, info: &KernelInfo) -> wgpu::BindGroupLayoutEntry {

@@ -152,6 +152,18 @@ impl<'a> Checker<'a> {
             && !self.is_specialized(def)
     }
 
+    /// The specialization constant that an argument of an attribute of `def` names, if it is just that.
+    pub fn specialized_argument(&mut self, def: DefId, argument: &ast::Expr<'a>) -> Option<DefId> {
+        let ast::ExprKind::Name(name) = argument.kind else { return None };
+        let named = self.within(def, |checker| checker.visible(name).first().map(|found| found.item.def));
+        named.filter(|&named| self.is_specialized(named))
+    }
+
+    pub fn default_of_specialized(&mut self, def: DefId) -> Ty<'a> {
+        let Some(Stmt::Return(Some(value))) = self.body(def).map(|body| body.code) else { return Ty::ERROR };
+        self.within(def, |checker| checker.constant_term(value)).unwrap_or(Ty::ERROR)
+    }
+
     /// Whether the application may replace a variable's value when it makes a pipeline.
     pub fn is_specialized(&self, def: DefId) -> bool {
         self.api.is_some() && self.is_specialization_constant(def) && !self.is_shader_parameter(def)

@@ -58,7 +58,10 @@ impl<'a> Lowering<'a, '_> {
         };
         let mut size = [1; 3];
         for (axis, arg) in size.iter_mut().zip(attribute.args) {
-            let value = self.checker.attribute_value(item.def, arg);
+            let value = match self.checker.specialized_argument(item.def, arg) {
+                Some(constant) => self.checker.default_of_specialized(constant),
+                None => self.checker.attribute_value(item.def, arg),
+            };
             *axis = self.checker.instantiate(value, item).as_int().unwrap_or(1);
         }
         let is_valid = size.iter().all(|axis| (1..=MAX_GROUP_THREADS).contains(axis))
@@ -145,7 +148,18 @@ impl<'a> Lowering<'a, '_> {
                 EntryParameter::Varying(ways.reduce(merged).expect("a parameter goes in or out"))
             }
         });
+        let mut group_size_ids = [None; 3];
+        for (id, arg) in
+            group_size_ids.iter_mut().zip(syntax.attribute("numthreads").map_or(&[][..], |size| size.args))
+        {
+            *id = self
+                .checker
+                .specialized_argument(item.def, arg)
+                .map(|def| self.specialization_id(def))
+                .transpose()?;
+        }
         Ok(Signature {
+            group_size_ids,
             inputs: inputs.varyings,
             outputs: outputs.varyings,
             parameters: parameters.collect(),

@@ -39,6 +39,11 @@ impl<'a> Lowering<'a, '_> {
             _ if self.checker.is_shader_parameter(item.def) => {
                 self.admit(ty)?;
                 let attributes = self.checker.defs[item.def].syntax.attributes;
+                let attachment = self.stated_number(attributes, "vk_input_attachment_index", item.def)?;
+                self.b
+                    .module
+                    .attachments
+                    .extend(attachment.map(|index| (self.checker.show_item(item), index)));
                 self.note_formats(None, &self.checker.show_item(item), attributes, ty)?;
                 Space::Parameter(self.stated_binding(self.checker.defs[item.def].syntax, item.def))
             }
@@ -107,7 +112,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// Its `[vk::constant_id]`, or else the first id that none states and no earlier one has taken.
-    fn specialization_id(&mut self, def: DefId) -> Lowered<u32> {
+    pub fn specialization_id(&mut self, def: DefId) -> Lowered<u32> {
         let all: Vec<_> =
             self.checker.defs.ids().filter(|&other| self.checker.is_specialized(other)).collect();
         let (mut stated, mut own, mut earlier) = (Vec::new(), None, 0);

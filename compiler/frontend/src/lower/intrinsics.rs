@@ -126,6 +126,10 @@ impl<'a> Lowering<'a, '_> {
         }
         let op = match name {
             "same" => return Ok(Some(operands[0])),
+            "non_uniform" => {
+                self.b.module.has_divergent_descriptors = true;
+                return Ok(Some(operands[0]));
+            }
             "convert" => return self.reshape(operands[0], ty).map(Some),
             "select" => return self.select(operands[0], operands[1], operands[2]).map(Some),
             "reinterpret" => return self.reinterpret(operands[0], ty).map(Some),

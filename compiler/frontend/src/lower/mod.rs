@@ -2,6 +2,7 @@
 
 mod aggregates;
 mod calls;
+mod descriptor_arrays;
 mod dynamic;
 mod entry_points;
 mod expressions;

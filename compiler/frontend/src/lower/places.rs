@@ -69,6 +69,9 @@ impl<'a> Lowering<'a, '_> {
             }
             ExprKind::Index(base, index) => {
                 let (whole, index, ty) = (self.lvalue(base)?, self.value(index)?, self.ir_type(base.ty)?);
+                if self.b.module.types.unsized_element(ty).is_some() {
+                    return self.descriptor(&whole, index);
+                }
                 self.element(whole, ty, index)
             }
             ExprKind::Swizzle(base, lanes) => {

@@ -155,6 +155,18 @@ impl<'a> Representations<'a> {
                 };
             }
             (Head::Array, &[element, length]) => {
+                if length == Ty::UNSIZED && checker.api == Some(crate::Api::Vulkan) {
+                    let element = self.ir_type(checker, types, element)?;
+                    let array =
+                        super::descriptor_arrays::array_of(types, element).map(|array| Ok((array, 1)));
+                    let message = || {
+                        format!(
+                            "`{}` needs a length; only textures and samplers can do without",
+                            shown(checker)
+                        )
+                    };
+                    return array.unwrap_or_else(|| unsupported(message()));
+                }
                 let Some(length) = length.as_int().and_then(|length| u64::try_from(length).ok()) else {
                     return unsupported(format!("`{}` needs a length", shown(checker)));
                 };

@@ -24,6 +24,7 @@ use slang_passes::{Inline, Lowered, lower_kernels};
 
 use crate::parameters::Plan;
 use crate::shader::Shader;
+use memory::addresses;
 pub(crate) use narrow_integers::holder;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -104,7 +105,8 @@ pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnos
         pass!(precise(is_runtime.then_some(&kernels[..]), profile.target)?);
     }
     pass!(waves(profile.dialect));
-    pass!(system_values(profile.dialect));
+    pass!(system_values(profile.dialect)?);
+    pass!(addresses(profile)?);
     pass!(memory(profile)?);
     if profile.target == Target::Wgsl {
         pass!(immediates());

@@ -48,7 +48,14 @@ fn bind(shader: &mut Shader, kernel: &Kernel, lowered: &LoweredKernel) {
     let block = shader.module.globals.push(block);
     let class =
         if offsets.size <= MAX_UNIFORM_BLOCK { Class::Uniform } else { Class::Storage { writable: false } };
-    let resource = Resource { class, set: 0, binding: BLOCK_BINDING, element: None, rules: Rules::Std140 };
+    let resource = Resource {
+        class,
+        set: 0,
+        binding: BLOCK_BINDING,
+        element: None,
+        rules: Rules::Std140,
+        attachment: None,
+    };
     shader.resources.insert(block, resource);
 
     let mut slots = FxHashMap::default();

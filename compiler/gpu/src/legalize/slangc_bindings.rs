@@ -41,7 +41,7 @@ pub(super) fn run(
             slots.insert((owner, slot.path.clone()), global);
         }
     }
-    let mut binder = Binder { shader, slots, moved: FxHashMap::default() };
+    let mut binder = Binder { shader, slots, moved: FxHashMap::default(), attachments: 0.. };
     binder.bind_scope(&plan.globals, None, ["GlobalParams", "globalParams"]);
     for (kernel, scope) in plan.entries.iter().enumerate() {
         binder.bind_scope(scope, Some(kernel), ["EntryPointParams", "entryPointParams"]);
@@ -88,6 +88,13 @@ fn check_uses(shader: &Shader, target: Target) -> Result<(), Diagnostic> {
                 let error = Diagnostic::error(Code::Unsupported, message)
                     .primary(span, "an element of one is used here");
                 return Err(error.help("declare each as a parameter of its own"));
+            }
+            if resource.attachment.is_some()
+                && ((target, kernel.kind) != (Target::Spirv, slang_ir::KernelKind::Fragment)
+                    || resource.element.is_some())
+            {
+                let message = "a subpass input must stand alone, and is only for fragment shaders of the `spirv` target";
+                return Err(Diagnostic::error(Code::Unsupported, message).primary(span, "used here"));
             }
             let place = (resource.class != Class::PushConstant).then_some((resource.set, resource.binding));
             if let Some(first) =
@@ -154,8 +161,14 @@ impl Part {
 
     /// Takes the next place of a kind.
     fn take(&self, next: &mut Position, kind: Kind, class: Class, rules: Rules) -> Resource {
-        let mut resource =
-            Resource { class, set: next.set[kind], binding: next.index[kind], element: self.element, rules };
+        let mut resource = Resource {
+            class,
+            set: next.set[kind],
+            binding: next.index[kind],
+            element: self.element,
+            rules,
+            attachment: None,
+        };
         if let Some(element) = resource.element.take_if(|_| self.scheme.numbers_elements()) {
             resource.binding = resource.binding.saturating_add(element.index);
         }
@@ -172,6 +185,8 @@ struct Binder<'s> {
     shader: &'s mut Shader,
     slots: FxHashMap<(Owner, Vec<u32>), GlobalId>,
     moved: FxHashMap<GlobalId, Data>,
+    /// For subpass inputs that state no index.
+    attachments: std::ops::RangeFrom<u32>,
 }
 
 impl Binder<'_> {
@@ -185,7 +200,8 @@ impl Binder<'_> {
             scope.buffer.zip(data_struct(self.types(), type_name, fields.clone())).map(|(buffer, ty)| {
                 let (class, set, binding) =
                     (class_of(buffer.kind), buffer.at.set[buffer.kind], buffer.at.index[buffer.kind]);
-                let resource = Resource { class, set, binding, element: None, rules: buffer.rules };
+                let resource =
+                    Resource { class, set, binding, element: None, rules: buffer.rules, attachment: None };
                 Data { block: self.block(name, scope.parameters[0].span, ty, resource), path: Vec::new() }
             });
         for (position, (own, data)) in
@@ -280,6 +296,23 @@ impl Binder<'_> {
                     self.bind(Part { element, ..part.member(index, ty, data) }, &mut own, false);
                 }
                 part.advance(next, scheme.repeated(each, length));
+            }
+            _ if let Some(ty) = self.types().unsized_element(part.ty) => self.bind(
+                Part { element: Some(Element { index: 0, count: 0 }), ..part.member(0, ty, None) },
+                next,
+                false,
+            ),
+            (Type::Struct(record), _) if self.types().is_subpass_input(part.ty) => {
+                let texture = part.member(0, record.fields[0].ty, None);
+                let (slot, stated) = (self.slots.get(&texture.key).copied(), &self.shader.module.attachments);
+                let own = stated.iter().find(|(name, _)| *name == part.name).map(|&(_, index)| index);
+                let attachment = own.or_else(|| {
+                    self.attachments.find(|&free| stated.iter().all(|&(_, index)| index != free))
+                });
+                self.bind(texture, next, false);
+                slot.and_then(|slot| self.shader.resources.get_mut(&slot))
+                    .into_iter()
+                    .for_each(|bound| bound.attachment = attachment);
             }
             (Type::Struct(record), _) => match scheme.container(self.types(), part.ty, is_pushed) {
                 Some(container) => {

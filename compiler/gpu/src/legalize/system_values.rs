@@ -5,7 +5,7 @@
 //!                `GroupSize`. Other functions read a `static` that the kernel has set.
 
 use indexmap::IndexMap;
-use slang_diagnostics::Span;
+use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{
     Builder, Constant, Global, Id, Op, Place, Prim, Root, Space, SystemValue, TypeId, ValueId, WaveOp, walk,
 };
@@ -15,7 +15,7 @@ use slang_passes::rewrite::{expand, rebuild};
 use super::Dialect;
 use crate::shader::Shader;
 
-pub(super) fn run(shader: &mut Shader, dialect: Dialect) {
+pub(super) fn run(shader: &mut Shader, dialect: Dialect) -> Result<(), Diagnostic> {
     let module = &mut shader.module;
     let mut uses = vec![IndexMap::new(); module.functions.len()];
     for (id, function) in module.functions.iter() {
@@ -54,6 +54,16 @@ pub(super) fn run(shader: &mut Shader, dialect: Dialect) {
             needed
                 .extend(reached_from(module, [function].into_iter()).iter().flat_map(|id| &uses[id.index()]));
         }
+        if let Some(&(_, span)) = needed
+            .get(&SystemValue::GroupSize)
+            .filter(|_| module.kernels[id].signature.group_size_ids != [None; 3])
+        {
+            let error = Diagnostic::error(
+                Code::Unsupported,
+                "the size of this group is known only when a pipeline is made",
+            );
+            return Err(error.at(span).help("read the specialization constant itself"));
+        }
         let (mut start, mut values) = (Vec::new(), IndexMap::new());
         rebuild(module, function, |builder, body| {
             start = builder.nested(|builder| {
@@ -75,6 +85,7 @@ pub(super) fn run(shader: &mut Shader, dialect: Dialect) {
         });
         module.functions[function].body.splice(..0, start);
     }
+    Ok(())
 }
 
 fn read(builder: &mut Builder, value: SystemValue, ty: TypeId, size: [u32; 3], dialect: Dialect) -> ValueId {

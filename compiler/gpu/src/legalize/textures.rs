@@ -55,9 +55,12 @@ pub(super) fn rewrite(module: &mut Module, is_runtime: bool) {
             optimize(module, id, Side::Device);
         }
         expand(module, id, |builder, inst| {
-            let Op::Texture(op, operands) = &inst.op else {
-                builder.append(inst);
-                return None;
+            let (op, operands) = match &inst.op {
+                Op::Texture(op, operands) if op.needs_hardware() => (op, operands),
+                _ => {
+                    builder.append(inst);
+                    return None;
+                }
             };
             let mut call = TextureCall::new(&builder.module.types, &builder.function, *op, operands);
             if op.takes_derivatives() && !has_derivatives.contains(&id) {
@@ -78,7 +81,9 @@ pub(super) fn rewrite(module: &mut Module, is_runtime: bool) {
 fn calls(module: &Module, id: FuncId) -> Vec<(TextureCall, Span)> {
     let (function, mut found) = (&module.functions[id], Vec::new());
     walk(&function.body, &mut |inst| {
-        if let Op::Texture(op, operands) = &inst.op {
+        if let Op::Texture(op, operands) = &inst.op
+            && op.needs_hardware()
+        {
             found.push((TextureCall::new(&module.types, function, *op, operands), inst.span));
         }
     });

@@ -238,6 +238,12 @@ impl Mirror<'_> {
                 let array = json!({ "kind": "array", "elementCount": length, "elementType": element });
                 with_if(array, "uniformStride", data.map(|(stride, _)| stride))
             }
+            _ if let Some(element) = self.types.unsized_element(ty) => {
+                json!({ "kind": "array", "elementCount": 0, "elementType": self.ty(element, storage) })
+            }
+            _ if self.types.is_subpass_input(ty) => {
+                json!({ "kind": "resource", "baseShape": "textureSubpass" })
+            }
             (Type::Struct(record), _) => self.record(ty, &record, storage),
             _ => self.numeric(ty),
         };

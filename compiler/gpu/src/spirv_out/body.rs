@@ -27,6 +27,8 @@ pub(super) fn write(out: &mut Output, id: FuncId) -> Vec<Word> {
         variables: Vec::new(),
         targets: vec![Targets::default(); source.labels.len()],
         inputs: Vec::new(),
+        descriptor_indices: FxHashMap::default(),
+        divergent_ids: Default::default(),
         is_fragment: out
             .shader
             .module
@@ -92,6 +94,9 @@ pub(super) struct Body<'a, 's> {
     pub is_fragment: bool,
     /// A texture or sampler is loaded where it is used, since SPIR-V keeps a sampled image in one block.
     pub handles: FxHashMap<ValueId, GlobalId>,
+    pub descriptor_indices: FxHashMap<ValueId, ValueId>,
+    /// What has been marked `NonUniform`.
+    pub divergent_ids: rustc_hash::FxHashSet<Word>,
 }
 
 impl Body<'_, '_> {
@@ -156,9 +161,14 @@ impl Body<'_, '_> {
                 self.locals[id.index()] = own;
                 own
             }
-            Root::Buffer(_) | Root::Address(..) | Root::Item { .. } => {
-                unreachable!("buffers have been resolved")
+            Root::Address(address, ty) => {
+                let (class, pointee, address) =
+                    (StorageClass::PhysicalStorageBuffer, self.out.ty(ty), self.value(address));
+                self.out.use_addresses(ty);
+                let pointer = self.out.pointer(class, pointee);
+                return Variable::plain(self.emit(Code::ConvertUToPtr, pointer, ids(&[address])), class);
             }
+            Root::Buffer(_) | Root::Item { .. } => unreachable!("buffers have been resolved"),
         };
         Variable::plain(id, StorageClass::Function)
     }
@@ -188,6 +198,13 @@ impl Body<'_, '_> {
         (self.emit(Code::AccessChain, ty, ids(&chain)), root.class)
     }
 
+    /// The operands that an access by address must have.
+    pub fn alignment(&self, place: &Place) -> Vec<Operand> {
+        let Root::Address(_, ty) = place.root else { return Vec::new() };
+        let size = self.out.shader.module.types.lanes(ty).map_or(1, |(scalar, _)| scalar.size());
+        vec![spirv::MemoryAccess::ALIGNED.into(), size.into()]
+    }
+
     fn block(&mut self, label: Word, block: &Block) {
         self.open(label);
         block.iter().for_each(|inst| self.inst(inst));
@@ -211,13 +228,17 @@ impl Body<'_, '_> {
                 result.iter().for_each(|result| self.values[result.index()] = id);
             }
             (Op::Load(_), Some(result)) if self.handles.contains_key(&result) => {}
+            (Op::Texture(slang_ir::TextureOp::Element, operands), Some(result)) => {
+                _ = self.descriptor_indices.insert(result, operands[1])
+            }
             (Op::Texture(op, operands), result) => {
                 let id = self.texture(*op, operands);
                 result.iter().for_each(|result| self.values[result.index()] = id);
             }
             (op, Some(result)) => self.values[result.index()] = self.operation(op, result),
             (Op::Store(place, value), _) => {
-                let operands = ids(&[self.pointer(place).0, self.value(*value)]);
+                let mut operands = ids(&[self.pointer(place).0, self.value(*value)]);
+                operands.extend(self.alignment(place));
                 self.push(bare(Code::Store, operands));
             }
             (Op::If { condition, accept, reject }, _) => {

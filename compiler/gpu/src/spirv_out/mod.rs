@@ -28,6 +28,7 @@ pub(crate) fn write(shader: &Shader, options: &crate::Options) -> Vec<u8> {
         variables: FxHashMap::default(),
         descriptor_arrays: FxHashMap::default(),
         builtins: FxHashMap::default(),
+        specializations: FxHashMap::default(),
         functions: FxHashMap::default(),
     };
     out.require(Capability::Shader);
@@ -37,8 +38,7 @@ pub(crate) fn write(shader: &Shader, options: &crate::Options) -> Vec<u8> {
         Some(GLSL),
         vec!["GLSL.std.450".into()],
     ));
-    let model = vec![spirv::AddressingModel::Logical.into(), spirv::MemoryModel::GLSL450.into()];
-    out.module.memory_model = Some(bare(Op::MemoryModel, model));
+    out.set_addressing(spirv::AddressingModel::Logical);
 
     let ports: Vec<_> = shader.module.kernels.values().map(|kernel| out.ports(kernel)).collect();
     let mut inputs = FxHashMap::default();
@@ -86,6 +86,8 @@ struct Output<'s> {
     descriptor_arrays: FxHashMap<(u32, u32, Word), Word>,
     /// By value, and whether it is a fragment's.
     builtins: FxHashMap<(SystemValue, bool), Word>,
+    /// By id.
+    specializations: FxHashMap<u32, Word>,
     functions: FxHashMap<FuncId, Word>,
 }
 
@@ -103,6 +105,29 @@ impl Output<'_> {
         self.last_id
     }
 
+    fn set_addressing(&mut self, model: spirv::AddressingModel) {
+        self.module.memory_model =
+            Some(bare(Op::MemoryModel, vec![model.into(), spirv::MemoryModel::GLSL450.into()]));
+    }
+
+    /// Allows a scalar or vector to be reached by its device address.
+    fn use_addresses(&mut self, ty: slang_ir::TypeId) {
+        self.set_addressing(spirv::AddressingModel::PhysicalStorageBuffer64);
+        self.require(Capability::PhysicalStorageBufferAddresses);
+        match self.shader.module.types.lanes(ty).map(|(scalar, _)| scalar.size()) {
+            Some(1) => self.require(Capability::StorageBuffer8BitAccess),
+            Some(2) => self.require(Capability::StorageBuffer16BitAccess),
+            _ => {}
+        }
+    }
+
+    fn extend(&mut self, name: &str) {
+        let extension = bare(Op::Extension, vec![name.into()]);
+        if !self.module.extensions.contains(&extension) {
+            self.module.extensions.push(extension);
+        }
+    }
+
     fn require(&mut self, capability: Capability) {
         let operands = [Operand::Capability(capability)];
         if self.module.capabilities.iter().any(|known| known.operands == operands) {
@@ -114,13 +139,17 @@ impl Output<'_> {
             Capability::UniformAndStorageBuffer8BitAccess | Capability::StoragePushConstant8 => {
                 return self.require(Capability::StorageBuffer8BitAccess);
             }
+            Capability::PhysicalStorageBufferAddresses => "SPV_KHR_physical_storage_buffer",
+            Capability::RuntimeDescriptorArray | Capability::ShaderNonUniform => {
+                "SPV_EXT_descriptor_indexing"
+            }
             Capability::AtomicFloat32AddEXT => "SPV_EXT_shader_atomic_float_add",
             _ => match stage::extension(capability) {
                 Some(extension) => extension,
                 None => return,
             },
         };
-        self.module.extensions.push(bare(Op::Extension, vec![extension.into()]));
+        self.extend(extension);
     }
 
     /// Declares a type, constant or variable.
@@ -151,14 +180,9 @@ impl Output<'_> {
         if !self.options.annotate {
             return;
         }
-        let is_type = decoration == Decoration::UserTypeGOOGLE;
-        for name in
-            ["SPV_GOOGLE_hlsl_functionality1"].into_iter().chain(is_type.then_some("SPV_GOOGLE_user_type"))
-        {
-            let extension = bare(Op::Extension, vec![name.into()]);
-            if !self.module.extensions.contains(&extension) {
-                self.module.extensions.push(extension);
-            }
+        self.extend("SPV_GOOGLE_hlsl_functionality1");
+        if decoration == Decoration::UserTypeGOOGLE {
+            self.extend("SPV_GOOGLE_user_type");
         }
         self.module.annotations.push(bare(
             Op::DecorateString,

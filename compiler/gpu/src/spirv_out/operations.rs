@@ -37,7 +37,7 @@ impl Body<'_, '_> {
             }
             Op::Load(ref place) => match self.out.specialization(place) {
                 Some(constant) => return constant,
-                None => (Code::Load, ids(&[self.pointer(place).0])),
+                None => (Code::Load, [ids(&[self.pointer(place).0]), self.alignment(place)].concat()),
             },
             Op::Fragment(op, ref operands) => (self.out.derivative(op), self.operands(operands)),
             Op::BufferLength(ref place) => {

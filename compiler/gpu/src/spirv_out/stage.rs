@@ -3,8 +3,8 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{self, Capability, Decoration, ExecutionMode, ExecutionModel, Op, StorageClass, Word};
 use slang_ir::{
-    BuiltIn, FragmentOp, Interpolation, Kernel, KernelKind, Port, Root, Sampling, Semantic, Space, Varying,
-    walk,
+    BuiltIn, FragmentOp, Interpolation, Kernel, KernelKind, Literal, Port, Root, Sampling, Semantic, Space,
+    Varying, walk,
 };
 
 use super::variables::Variable;
@@ -88,7 +88,7 @@ impl Output<'_> {
         let (model, mut modes) = match kernel.kind {
             KernelKind::Vertex => (ExecutionModel::Vertex, Vec::new()),
             KernelKind::Fragment => (ExecutionModel::Fragment, vec![ExecutionMode::OriginUpperLeft]),
-            _ => (ExecutionModel::GLCompute, vec![ExecutionMode::LocalSize]),
+            _ => (ExecutionModel::GLCompute, Vec::new()),
         };
         let entry = [model.into(), function.clone(), kernel.name.as_str().into()];
         self.module
@@ -111,13 +111,26 @@ impl Output<'_> {
                 _ => &[],
             });
         }
-        for mode in modes {
-            let mut operands = vec![function.clone(), mode.into()];
-            if mode == ExecutionMode::LocalSize {
-                operands.extend(kernel.group_size.unwrap_or([1; 3]).map(Operand::LiteralBit32));
-            }
-            self.module.execution_modes.push(bare(Op::ExecutionMode, operands));
+        let modes =
+            modes.into_iter().map(|mode| bare(Op::ExecutionMode, vec![function.clone(), mode.into()]));
+        self.module.execution_modes.extend(modes);
+        if !kernel.kind.is_graphics() {
+            self.group_size(kernel, function);
         }
+    }
+
+    fn group_size(&mut self, kernel: &Kernel, function: Operand) {
+        let (size, replacements) = (kernel.group_size.unwrap_or([1; 3]), kernel.signature.group_size_ids);
+        let (op, mode, size) = if replacements == [None; 3] {
+            (Op::ExecutionMode, ExecutionMode::LocalSize, size.map(Operand::LiteralBit32))
+        } else {
+            let axes = [0, 1, 2].map(|axis| match replacements[axis] {
+                Some(id) => self.specialization_constant(id, Literal::u32(size[axis]), "groupSize"),
+                None => self.u32(size[axis]),
+            });
+            (Op::ExecutionModeId, ExecutionMode::LocalSizeId, axes.map(Operand::IdRef))
+        };
+        self.module.execution_modes.push(bare(op, [function, mode.into()].into_iter().chain(size).collect()));
     }
 
     pub(super) fn derivative(&mut self, op: FragmentOp) -> Op {

@@ -1,30 +1,31 @@
 //! Images and samplers, and the operations on them.
 
 use rspirv::dr::Operand;
-use rspirv::spirv::{Capability, Dim, ImageOperands, Op as Code, StorageClass, Word};
+use rspirv::spirv::{Capability, Decoration, Dim, ImageOperands, Op as Code, StorageClass, Word};
 use slang_ir::{
-    AtomicOp, Detail, GlobalId, ImageFormat, Lookup, Role, Scalar, TexelAtomic, TextureAccess, TextureCall,
-    TextureOp, TextureShape, TextureType, Type, TypeId, ValueId,
+    AtomicOp, Detail, ImageFormat, Lookup, Role, Scalar, TexelAtomic, TextureAccess, TextureCall, TextureOp,
+    TextureShape, TextureType, Type, TypeId, ValueId,
 };
 
 use super::body::Body;
 use super::{Output, bare, ids};
-use crate::shader::Class;
+use crate::shader::{Class, Resource};
 
 impl Output<'_> {
     /// The type of the variable of a texture or sampler.
-    pub(super) fn handle_type(&mut self, ty: TypeId, format: Option<ImageFormat>) -> Word {
+    pub(super) fn handle_type(&mut self, ty: TypeId, resource: &Resource) -> Word {
         let Type::Texture(texture) = self.shader.module.types[ty] else {
             return self.intern(Code::TypeSampler, None, &[]);
         };
-        let image = self.image_type(texture, format);
+        let image = self.image_type(texture, resource);
         if texture.combined { self.intern(Code::TypeSampledImage, None, &[image]) } else { image }
     }
 
-    fn image_type(&mut self, texture: TextureType, format: Option<ImageFormat>) -> Word {
+    fn image_type(&mut self, texture: TextureType, resource: &Resource) -> Word {
         use Capability::*;
         let is_storage = texture.access != TextureAccess::Read;
         let (dim, capabilities) = match texture.shape {
+            _ if resource.attachment.is_some() => (Dim::DimSubpassData, Some([InputAttachment; 2])),
             TextureShape::D1 => (Dim::Dim1D, Some([Sampled1D, Image1D])),
             TextureShape::D2 => (Dim::Dim2D, None),
             TextureShape::D3 => (Dim::Dim3D, None),
@@ -33,7 +34,7 @@ impl Output<'_> {
             }
             TextureShape::Buffer => (Dim::DimBuffer, Some([SampledBuffer, ImageBuffer])),
         };
-        let format = format.map_or(0, ImageFormat::spirv_number);
+        let format = format_of(resource).map_or(0, ImageFormat::spirv_number);
         let needs = [
             capabilities.map(|pair| pair[usize::from(is_storage)]),
             (is_storage && texture.multisampled).then_some(StorageImageMultisample),
@@ -48,45 +49,108 @@ impl Output<'_> {
         self.intern(
             Code::TypeImage,
             None,
-            &[channel, dim as Word, depth, arrayed, multisampled, 1 + Word::from(is_storage), format],
+            &[
+                channel,
+                dim as Word,
+                depth,
+                arrayed,
+                multisampled,
+                1 + Word::from(is_storage || resource.attachment.is_some()),
+                format,
+            ],
         )
-    }
-
-    fn format(&self, id: GlobalId) -> Option<ImageFormat> {
-        if let Class::Handle(format) = self.shader.resources[&id].class { format } else { None }
     }
 }
 
-impl Body<'_, '_> {
+fn format_of(resource: &Resource) -> Option<ImageFormat> {
+    if let Class::Handle(format) = resource.class { format } else { None }
+}
+
+impl<'s> Body<'_, 's> {
+    fn resource(&self, handle: ValueId) -> &'s Resource {
+        &self.out.shader.resources[&self.handles[&handle]]
+    }
+
+    /// Its index in an array without a length.
+    fn descriptor_index(&self, handle: ValueId) -> Option<ValueId> {
+        self.resource(handle)
+            .element
+            .filter(|element| element.count == 0)
+            .and(self.descriptor_indices.get(&handle).copied())
+    }
+
+    /// Says of `id`, which comes from a handle, that it may differ among threads, if it may.
+    fn divergent(&mut self, handle: ValueId, id: Word) -> Word {
+        let is_variable =
+            self.descriptor_index(handle).is_some_and(|index| self.source.literal(index).is_none());
+        if is_variable && self.out.shader.module.has_divergent_descriptors {
+            self.out.require(Capability::ShaderNonUniform);
+            self.out.require(match self.out.shader.module.types[self.source.type_of(handle)] {
+                Type::Texture(texture) => match (texture.shape, texture.access) {
+                    (TextureShape::Buffer, TextureAccess::Read) => {
+                        Capability::UniformTexelBufferArrayNonUniformIndexing
+                    }
+                    (TextureShape::Buffer, _) => Capability::StorageTexelBufferArrayNonUniformIndexing,
+                    (_, TextureAccess::Read) => Capability::SampledImageArrayNonUniformIndexing,
+                    _ => Capability::StorageImageArrayNonUniformIndexing,
+                },
+                _ => Capability::SampledImageArrayNonUniformIndexing,
+            });
+            if self.divergent_ids.insert(id) {
+                self.out.decorate(id, Decoration::NonUniform, None);
+            }
+        }
+        id
+    }
+
     /// A pointer to a texture or sampler, and the type that it points to.
     fn handle_pointer(&mut self, handle: ValueId) -> (Word, Word) {
-        let global = self.handles[&handle];
-        let (variable, format) = (self.out.global(global), self.out.format(global));
-        let ty = self.out.handle_type(self.source.type_of(handle), format);
-        let Some(element) = variable.element else { return (variable.id, ty) };
-        let (pointer, element) = (self.out.pointer(StorageClass::UniformConstant, ty), self.out.u32(element));
-        (self.emit(Code::AccessChain, pointer, ids(&[variable.id, element])), ty)
+        let variable = self.out.global(self.handles[&handle]);
+        let ty = self.out.handle_type(self.source.type_of(handle), self.resource(handle));
+        let element = match (self.descriptor_index(handle), variable.element) {
+            (Some(index), _) => self.value(index),
+            (_, Some(element)) => self.out.u32(element),
+            _ => return (variable.id, ty),
+        };
+        let pointer = self.out.pointer(StorageClass::UniformConstant, ty);
+        let pointer = self.emit(Code::AccessChain, pointer, ids(&[variable.id, element]));
+        (self.divergent(handle, pointer), ty)
     }
 
     fn handle(&mut self, handle: ValueId) -> Word {
         let (pointer, ty) = self.handle_pointer(handle);
-        self.emit(Code::Load, ty, ids(&[pointer]))
+        let loaded = self.emit(Code::Load, ty, ids(&[pointer]));
+        self.divergent(handle, loaded)
     }
 
     /// The image, with its sampler if the operation takes one.
     fn image(&mut self, call: &TextureCall) -> Word {
-        let (loaded, format) =
-            (self.handle(call[Role::Texture]), self.out.format(self.handles[&call[Role::Texture]]));
-        let ty = self.out.image_type(call.texture, format);
-        match (call.get(Role::Sampler), call.texture.combined) {
+        let texture = call[Role::Texture];
+        let (loaded, ty) = (self.handle(texture), self.out.image_type(call.texture, self.resource(texture)));
+        let image = match (call.get(Role::Sampler), call.texture.combined) {
             (None, true) => self.emit(Code::Image, ty, ids(&[loaded])),
             (Some(sampler), false) => {
-                let (sampler, ty) =
+                let (second, ty) =
                     (self.handle(sampler), self.out.intern(Code::TypeSampledImage, None, &[ty]));
-                self.emit(Code::SampledImage, ty, ids(&[loaded, sampler]))
+                let joined = self.emit(Code::SampledImage, ty, ids(&[loaded, second]));
+                self.divergent(sampler, joined)
             }
             _ => loaded,
+        };
+        self.divergent(texture, image)
+    }
+
+    /// The coordinate counts from the fragment's own pixel.
+    fn read_attachment(&mut self, call: &TextureCall, ty: Word) -> Word {
+        // A choice among textures has a case for each of its type, but no program can take this one.
+        if call.op != TextureOp::Read(Lookup::Load) {
+            return self.out.intern(Code::ConstantNull, Some(ty), &[]);
         }
+        let mut operands = ids(&[self.image(call), self.out.splat(Scalar::I32, 2, 0)]);
+        if call.texture.multisampled {
+            operands.extend(self.image_operands(call));
+        }
+        self.emit(Code::ImageRead, ty, operands)
     }
 
     /// Zero for a store.
@@ -94,6 +158,9 @@ impl Body<'_, '_> {
         let call = TextureCall::new(&self.out.shader.module.types, self.source, op, operands);
         let (texture, ty) = (call.texture, self.out.ty(op.result_type(call.texture)));
         match op {
+            _ if self.resource(call[Role::Texture]).attachment.is_some() => {
+                return self.read_attachment(&call, ty);
+            }
             TextureOp::Atomic(atomic) => return self.texel_atomic(&call, atomic, ty),
             TextureOp::Count if !texture.multisampled && !texture.has_levels() => return self.out.u32(1),
             _ => {}
@@ -106,10 +173,8 @@ impl Body<'_, '_> {
                 .filter_map(|role| call.get(role))
                 .map(|value| Operand::IdRef(self.value(value))),
         );
-        let is_formatless = self
-            .out
-            .format(self.handles[&call[Role::Texture]])
-            .is_none_or(|format| format.spirv_number() == 0);
+        let is_formatless =
+            format_of(self.resource(call[Role::Texture])).is_none_or(|format| format.spirv_number() == 0);
         let Some(lookup) = op.lookup() else {
             if op == TextureOp::Store {
                 if is_formatless {

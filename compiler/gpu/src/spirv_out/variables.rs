@@ -80,8 +80,8 @@ impl Output<'_> {
                 StorageClass::Uniform,
                 [UniformAndStorageBuffer8BitAccess, UniformAndStorageBuffer16BitAccess],
             ),
-            Class::Handle(format) => {
-                let handle = self.handle_type(ty, format);
+            Class::Handle(_) => {
+                let handle = self.handle_type(ty, resource);
                 let variable = self.descriptor(name, StorageClass::UniformConstant, handle, resource);
                 let is_write_only = matches!(self.shader.module.types[ty], Type::Texture(it) if it.access == TextureAccess::Write);
                 if is_write_only && resource.element.is_none() {
@@ -112,8 +112,13 @@ impl Output<'_> {
             Some(element) => {
                 let key = (resource.set, resource.binding, block);
                 self.descriptor_arrays.get(&key).copied().unwrap_or_else(|| {
-                    let count = self.u32(element.count);
-                    let array = self.declare(Op::TypeArray, None, ids(&[block, count]));
+                    let array = if element.count == 0 {
+                        self.require(Capability::RuntimeDescriptorArray);
+                        self.declare(Op::TypeRuntimeArray, None, ids(&[block]))
+                    } else {
+                        let count = self.u32(element.count);
+                        self.declare(Op::TypeArray, None, ids(&[block, count]))
+                    };
                     let id = self.bound_variable(
                         &name.replacen(&format!("[{}]", element.index), "", 1),
                         class,
@@ -137,6 +142,9 @@ impl Output<'_> {
         if resource.class != Class::PushConstant {
             self.decorate(id, Decoration::DescriptorSet, Some(resource.set));
             self.decorate(id, Decoration::Binding, Some(resource.binding));
+        }
+        if resource.attachment.is_some() {
+            self.decorate(id, Decoration::InputAttachmentIndex, resource.attachment);
         }
         if resource.class == (Class::Storage { writable: false }) {
             self.decorate(id, Decoration::NonWritable, None);
@@ -175,24 +183,27 @@ impl Output<'_> {
         let Root::Global(own) = place.root else { return None };
         let global = &self.shader.module.globals[own];
         let Space::Specialization(number) = global.space else { return None };
-        if !self.variables.contains_key(&own) {
-            let (scalar, ty) = (self.shader.module.types.lanes(global.ty)?.0, Some(self.ty(global.ty)));
-            let default =
-                if let Constant::Scalar(literal) = global.initial { literal } else { Literal::zero(scalar) };
-            let bits = default.as_int() as u64;
-            let id = match scalar {
-                Scalar::Bool if default.is_true() => self.declare(Op::SpecConstantTrue, ty, Vec::new()),
-                Scalar::Bool => self.declare(Op::SpecConstantFalse, ty, Vec::new()),
-                _ if scalar.size() == 8 => {
-                    self.declare(Op::SpecConstant, ty, vec![Operand::LiteralBit64(bits)])
-                }
-                _ => self.declare(Op::SpecConstant, ty, vec![Operand::LiteralBit32(bits as Word)]),
-            };
-            self.name(id, &global.name);
-            self.decorate(id, Decoration::SpecId, Some(number));
-            self.variables.insert(own, Variable::plain(id, StorageClass::Private));
+        let scalar = self.shader.module.types.lanes(global.ty)?.0;
+        let default =
+            if let Constant::Scalar(literal) = global.initial { literal } else { Literal::zero(scalar) };
+        Some(self.specialization_constant(number, default, &global.name))
+    }
+
+    pub(super) fn specialization_constant(&mut self, number: u32, default: Literal, name: &str) -> Word {
+        if let Some(&known) = self.specializations.get(&number) {
+            return known;
         }
-        Some(self.variables[&own].id)
+        let (scalar, bits) = (default.scalar(), default.as_int() as u64);
+        let ty = Some(self.ty(TypeId::scalar(scalar)));
+        let id = match scalar {
+            Scalar::Bool if default.is_true() => self.declare(Op::SpecConstantTrue, ty, Vec::new()),
+            Scalar::Bool => self.declare(Op::SpecConstantFalse, ty, Vec::new()),
+            _ if scalar.size() == 8 => self.declare(Op::SpecConstant, ty, vec![Operand::LiteralBit64(bits)]),
+            _ => self.declare(Op::SpecConstant, ty, vec![Operand::LiteralBit32(bits as Word)]),
+        };
+        self.name(id, name);
+        self.decorate(id, Decoration::SpecId, Some(number));
+        *self.specializations.entry(number).or_insert(id)
     }
 }
 

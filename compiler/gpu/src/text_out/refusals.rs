@@ -47,6 +47,9 @@ pub(super) fn check(shader: &Shader, target: Target) -> Result<(), Diagnostic> {
         if kernel.kind == KernelKind::Vertex && !kernel.signature.outputs.iter().any(is_position) {
             return lacks("vertex shaders without an `SV_Position`", kernel.span);
         }
+        if kernel.signature.group_size_ids != [None; 3] {
+            return lacks("group sizes that are specialization constants", kernel.span);
+        }
         if kernel.signature.early_tests && target == Target::Wgsl {
             return lacks("`[earlydepthstencil]`", kernel.span);
         }

@@ -22,6 +22,8 @@ pub(super) fn extract(source: &Module, reach: &Reach, globals: &[GlobalId]) -> E
         layout: source.layout,
         is_library: source.is_library,
         formats: source.formats.clone(),
+        attachments: source.attachments.clone(),
+        has_divergent_descriptors: source.has_divergent_descriptors,
         ..Module::default()
     };
     module.globals =

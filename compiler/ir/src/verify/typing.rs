@@ -284,6 +284,10 @@ impl Typing<'_> {
         if op == TextureOp::HasWords {
             return self.all_have(operands, []).map(|()| TypeId::BOOL);
         }
+        if op == TextureOp::Element {
+            let handle = self.first(operands)?;
+            return self.all_have(operands, [handle, TypeId::U32]).map(|()| handle);
+        }
         if op == TextureOp::Cast {
             let fits = match (&types[self.first(operands)?], &types[self.declared()?]) {
                 (Type::Texture(from), Type::Texture(to)) => TextureType { access: to.access, ..*from } == *to,

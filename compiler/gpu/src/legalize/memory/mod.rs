@@ -8,6 +8,7 @@
 //! aligned. Only what that cannot express is an array of words (`words`).
 
 mod access;
+pub(super) mod addresses;
 mod shape;
 mod words;
 
