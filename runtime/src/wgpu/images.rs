@@ -3,7 +3,7 @@
 //! A texture's home on the GPU is its buffer. Its image is a copy of that, which is made again before
 //! a launch samples it if anything has written the buffer since.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -125,11 +125,11 @@ pub(super) fn prepare(
     }
     for (index, used) in info.samplers.iter().enumerate().filter(|(_, used)| used.filters) {
         let state = used.read(launch.data).expect("the launch has been checked");
-        if !batch.samplers.contains_key(&state) {
+        if let Entry::Vacant(entry) = batch.samplers.entry(state) {
             let action = format!("make the sampler `{}`", used.name);
             let made =
                 gpu.guarded(ErrorKind::Launch, &action, || gpu.device.create_sampler(&descriptor(state)))?;
-            batch.samplers.insert(state, made);
+            entry.insert(made);
         }
         handles.push((sampler_binding(info, index), Handle::Sampler(batch.samplers[&state].clone())));
     }
