@@ -4,6 +4,8 @@
 mod build;
 mod c_abi;
 mod compile;
+mod cpp;
+mod cuda;
 #[path = "../../../compiler/gpu/tests/gpu/direct.rs"]
 #[allow(dead_code)]
 mod direct;

@@ -42,9 +42,23 @@ inline void __threadfence_block() { __threadfence(); }
 
 template <class T> T __shfl_sync(unsigned mask, T value, unsigned lane) {
     unsigned long long values[32];
-    mock_thread->meet(mask, 's', value, values);
-    return T(values[lane % 32]);
+    unsigned long long bits = 0;
+    memcpy(&bits, &value, sizeof value);
+    mock_thread->meet(mask, 's', bits, values);
+    memcpy(&value, &values[lane % 32], sizeof value);
+    return value;
 }
+
+// The benchmark ports use these too.
+template <class T> T __shfl_down_sync(unsigned mask, T value, unsigned distance) {
+    const unsigned lane = threadIdx.x % 32;
+    return __shfl_sync(mask, value, lane + distance < 32 ? lane + distance : lane);
+}
+template <class T> T min(T a, T b) { return b < a ? b : a; }
+template <class T> T max(T a, T b) { return b > a ? b : a; }
+struct alignas(16) float4 {
+    float x, y, z, w;
+};
 
 inline unsigned __ballot_sync(unsigned mask, int vote) {
     unsigned long long values[32];

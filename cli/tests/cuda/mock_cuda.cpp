@@ -1,8 +1,8 @@
 // Stands in for NVRTC and for the CUDA driver, so that the `cuda` device runs without a GPU.
 //
 // Its "PTX" is the CUDA source, which it compiles for the host over cuda_on_host.h. It is strict where
-// hardware is forgiving: work runs only when the host waits for it, new memory is not zero, the limits of
-// a grid are small, and a broken rule aborts. MOCK_CUDA_FAIL=function:status makes one function fail.
+// hardware is forgiving: work runs only when the host waits for it, new memory is not zero, and a
+// broken rule aborts. MOCK_CUDA_FAIL=function:status makes one function fail.
 #define MOCK_DRIVER
 #include "cuda_on_host.h"
 
@@ -15,6 +15,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <regex>
 #include <string>
 #include <thread>
 #include <vector>
@@ -23,7 +24,7 @@ namespace {
 
 using Address = unsigned long long;
 constexpr int SUCCESS = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, INVALID_PTX = 218, NOT_FOUND = 500;
-constexpr unsigned MOST_GROUPS[3] = {1000, 3, 2};
+constexpr unsigned MOST_GROUPS[3] = {0x7fffffff, 65535, 65535};
 
 void require(bool holds, const char* rule) {
     if (holds) return;
@@ -189,6 +190,7 @@ int cuStreamSynchronize(void*) {
 int cuEventCreate(size_t** event, unsigned) { IN_CONTEXT; *event = new size_t(0); return SUCCESS; }
 int cuEventRecord(size_t* event, void*) { IN_CONTEXT; *event = done + queue.size(); return SUCCESS; }
 int cuEventSynchronize(size_t* event) { IN_CONTEXT; run_until(*event); return SUCCESS; }
+int cuEventElapsedTime(float* milliseconds, size_t* start, size_t* end) { IN_CONTEXT; *milliseconds = *end - *start; return SUCCESS; }
 int cuEventDestroy_v2(size_t* event) { IN_CONTEXT; delete event; return SUCCESS; }
 
 int cuMemAlloc_v2(Address* address, size_t size) { IN_CONTEXT; return allocate(device_memory, address, size); }
@@ -218,9 +220,12 @@ int cuModuleLoadDataEx(Module** module, const char* image, unsigned, void*, void
     IN_CONTEXT;
     std::string source = image;
     const auto has = [&](const char* text) { return source.find(text) != std::string::npos; };
-    const bool threads_meet = has("__syncthreads") || has("_sync(") || has("atomicAdd");
-    source += "using namespace kernels_slang_kernel;\nMOCK_ENTRY(slang_kernel)\n";
-    if (has("slang_kernel_aliased")) source += "MOCK_ENTRY(slang_kernel_aliased)\n";
+    const bool threads_meet = has("__syncthreads") || has("_sync(");
+    std::string entries;
+    const std::regex head(R"(namespace (kernels_\w+) \{|__global__ void __launch_bounds__\(\d+\)\s+(\w+))");
+    for (std::sregex_iterator found(source.begin(), source.end(), head), end; found != end; ++found)
+        entries += found->length(1) ? "using namespace " + found->str(1) + ";\n" : "MOCK_ENTRY(" + found->str(2) + ")\n";
+    source += entries;
 
     // The shell sees the paths only as variables.
     std::string path = std::string(getenv("MOCK_CUDA_FOLDER")) + "/kernel-XXXXXX";

@@ -44,7 +44,7 @@ impl Ranges {
         self.components(function, value)[0]
     }
 
-    fn components(&self, function: &Function, value: ValueId) -> [u32; 4] {
+    pub fn components(&self, function: &Function, value: ValueId) -> [u32; 4] {
         match (function.literal(value), self.facts.get(value.index())) {
             (Some(literal), _) if is_word(function.type_of(value)) => [literal.bits() as u32; 4],
             (None, Some(&Fact::AtMost(bounds))) => bounds,

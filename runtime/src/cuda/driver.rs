@@ -80,6 +80,7 @@ forward! {
     cuEventCreate(event: *mut Handle, flags: c_uint);
     cuEventRecord(event: Handle, stream: Handle);
     cuEventSynchronize(event: Handle);
+    cuEventElapsedTime(milliseconds: *mut f32, start: Handle, end: Handle);
     cuEventDestroy_v2(event: Handle);
     cuMemAlloc_v2(address: *mut DeviceAddress, size: usize);
     cuMemFree_v2(address: DeviceAddress);
