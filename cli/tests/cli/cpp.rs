@@ -64,7 +64,7 @@ fn every_test_passes_as_cpp_unless_its_threads_meet() {
     let scratch = Scratch::new(&[]);
     let mut command = cargo_slang(repository());
     command
-        .args(["test", "tests", "--device", "cpp", "--timeout", "300", "--json"])
+        .args(["test", "tests", "--device", "cpp", "--debug", "--timeout", "300", "--json"])
         .arg(scratch.path("report.json"))
         .outcome();
     let report = scratch.json("report.json");

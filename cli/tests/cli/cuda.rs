@@ -160,6 +160,27 @@ fn ptx_has_wide_loads_that_are_read_only_unless_buffers_alias() {
 }
 
 #[test]
+fn a_loop_is_written_again_without_checks_unless_its_threads_meet() {
+    let kernel = "[numthreads(32, 1, 1)] void sum(uniform RWStructuredBuffer<float> values, uniform int n) {
+        float total = 0;
+        for (int i = 0; i < n; i++) { total += values[i]; MORE; }
+        values[0] = total;
+    }";
+    let scratch = Scratch::new(&[("sum.slang", kernel)]);
+    for (more, loops) in
+        [("", 2), ("GroupMemoryBarrierWithGroupSync()", 1), ("total=WaveActiveSum(total)", 1)]
+    {
+        let source = scratch
+            .run(&format!("compile sum.slang -target cuda -heterogeneous -DMORE={more}"))
+            .exits(0)
+            .stdout;
+        let copies: Vec<_> = source.split("while (true)").skip(1).collect();
+        assert_eq!(copies.len(), loops, "{source}");
+        assert_eq!(copies[0].contains("values.count"), loops == 1, "{source}");
+    }
+}
+
+#[test]
 fn what_is_missing_or_too_large_is_named() {
     let large = "groupshared float tile[13000];
         [numthreads(1, 1, 1)] void large(uniform RWStructuredBuffer<float> b) { tile[uint(b[0])] = 1; b[1] = tile[5]; }

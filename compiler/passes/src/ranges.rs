@@ -3,7 +3,7 @@
 //! A bound is on the bits as a `u32`, so a signed value with a small bound is also not negative.
 
 use slang_ir::{
-    Block, Function, Id, Inst, LocalId, Op, Place, Prim, Root, SystemValue, TypeId, ValueId, walk,
+    Block, Function, Id, Inst, Local, LocalId, Op, Place, Prim, Root, SystemValue, TypeId, ValueId, walk,
 };
 
 use crate::rewrite::for_each_write;
@@ -30,6 +30,8 @@ pub(crate) struct Ranges {
     facts: Vec<Fact>,
     trail: Vec<(ValueId, Fact)>,
     counters: Vec<bool>,
+    /// The greatest value of each local that only ever shrinks from a literal.
+    shrinking: Vec<u32>,
     group_size: Option<[u32; 3]>,
 }
 
@@ -37,7 +39,8 @@ impl Ranges {
     /// `group_size` is the greatest of any kernel that may run the function.
     pub fn new(function: &Function, body: &Block, group_size: Option<[u32; 3]>) -> Self {
         let facts = vec![Fact::None; function.values.len()];
-        Self { facts, trail: Vec::new(), counters: find_counters(function, body), group_size }
+        let (counters, shrinking) = (find_counters(function, body), find_shrinking(function, body));
+        Self { facts, trail: Vec::new(), counters, shrinking, group_size }
     }
 
     pub fn greatest(&self, function: &Function, value: ValueId) -> u32 {
@@ -79,8 +82,9 @@ impl Ranges {
             Op::Construct(ref members) => Fact::AtMost(std::array::from_fn(|lane| {
                 members.get(lane).map_or(UNKNOWN, |&member| of(member)[0])
             })),
-            Op::Load(Place { root: Root::Local(local), .. }) if self.counters[local.index()] => {
-                Fact::AtMost([SIGNED_MAX; 4])
+            Op::Load(Place { root: Root::Local(local), .. }) => {
+                let counted = if self.counters[local.index()] { SIGNED_MAX } else { UNKNOWN };
+                Fact::AtMost([counted.min(self.shrinking[local.index()]); 4])
             }
             Op::System(value) => match (value, self.group_size) {
                 (SystemValue::GroupThreadId, Some([x, y, z])) => {
@@ -157,6 +161,40 @@ fn bound(prim: Prim, signed: bool, left: u32, right: u32, known: Option<u32>) ->
         Prim::Shr => left >> (known.unwrap_or(0) % 32),
         _ => UNKNOWN,
     }
+}
+
+/// Bounds the scalar locals that are set only to literals that are not negative, or to a quotient or a
+/// right shift of themselves, as the stride of a tree reduction is.
+fn find_shrinking(function: &Function, body: &Block) -> Vec<u32> {
+    let is_scalar = |local: &Local| [TypeId::U32, TypeId::I32].contains(&local.ty);
+    let mut greatest: Vec<_> =
+        function.locals.values().map(|it| if is_scalar(it) { 0 } else { UNKNOWN }).collect();
+    let natural =
+        |value| function.literal(value).map(|it| it.bits()).filter(|&bits| bits <= SIGNED_MAX.into());
+    // For each value, the local that was no less when it was read.
+    let mut sources = vec![None; function.values.len()];
+    walk(body, &mut |inst| {
+        if let Some(result) = inst.result {
+            sources[result.index()] = match &inst.op {
+                Op::Load(place) => Some(place.root),
+                Op::Prim(Prim::Shr, operands) => sources[operands[0].index()],
+                Op::Prim(Prim::Div, operands) if natural(operands[1]).is_some() => {
+                    sources[operands[0].index()]
+                }
+                _ => None,
+            };
+        }
+        for_each_write(&inst.op, |place| {
+            let Root::Local(local) = place.root else { return };
+            let bound = match inst.op {
+                Op::Store(_, value) if sources[value.index()] == Some(place.root) => 0,
+                Op::Store(_, value) => natural(value).map_or(UNKNOWN, |bits| bits as u32),
+                _ => UNKNOWN,
+            };
+            greatest[local.index()] = greatest[local.index()].max(bound);
+        });
+    });
+    greatest
 }
 
 /// Finds the `i32` locals that are never negative: they are set only to such literals, and raised by

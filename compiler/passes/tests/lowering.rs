@@ -140,6 +140,32 @@ fn guards_are_left_out_where_the_range_is_known() {
 }
 
 #[test]
+fn a_stride_that_only_shrinks_bounds_an_index() {
+    let source = |step: &str| {
+        format!(
+            "workgroup @tile: [u32; 64]
+            fn @k() {{
+                var $stride: u32
+                store $stride, 32
+                %own = system group_index
+                loop 'l {{
+                    %stride = load $stride
+                    %inside = lt %own, %stride
+                    if %inside {{ }} else {{ break 'l }}
+                    %other = add %own, %stride
+                    store @tile[%other], 1
+                }} step {{ %old = load $stride  %next = {step} %old, 2  store $stride, %next }}
+            }}
+            kernel k = @k compute"
+        )
+    };
+    for (step, guards) in [("div", 0), ("shr", 0), ("mul", 1)] {
+        let text = try_lower(&source(step), Inline::Required, true).unwrap().module.to_string();
+        assert_counts(&text, &[(", 64\n", guards)]);
+    }
+}
+
+#[test]
 fn host_code_keeps_what_may_fault() {
     let source = "fn @f(%b: buffer<u32>, %i: u32) {
             var $a: [u32; 4]

@@ -70,8 +70,10 @@ fn print(
     let source = partition.module();
     let has_size: Vec<_> = source.kernels.values().map(|kernel| kernel.group_size.is_some()).collect();
     let has_waves = source.functions.values().any(|function| active_lanes::has_wave(&function.body));
+    // Ranges are only known within a function, and a GPU pays for each check that stays.
+    let is_guarded_gpu = language == Language::Cuda && convention != Convention::Direct;
     let options = slang_passes::Options {
-        inline: if has_waves { Inline::Everything } else { Inline::Required },
+        inline: if has_waves || is_guarded_gpu { Inline::Everything } else { Inline::Required },
         guard_bounds: convention != Convention::Direct,
         default_group_size: DEFAULT_GROUP_SIZE,
     };
