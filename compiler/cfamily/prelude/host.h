@@ -99,35 +99,24 @@ struct StackRoom {
     ~StackRoom() { is_held = false; }
 };
 
-// A copy that a call takes by reference. It is written back when the call ends, by a fault too.
-template <class T, class Write> struct Copy {
-    T value;
-    Write write;
+// Runs when its scope ends. If a fault ends that, the first fault is the one that goes on.
+template <class Run> struct Finally {
+    Run run;
     const int faults = std::uncaught_exceptions();
 
-    T& get() { return value; }
-
-    ~Copy() noexcept(false) {
+    ~Finally() noexcept(false) {
         try {
-            write(value);
+            run();
         } catch (const Fault&) {
             if (std::uncaught_exceptions() == faults) throw;
         }
     }
 };
-
-template <class T, class Write> Copy<T, Write> copy_in_and_out(T value, Write write) { return {std::move(value), write}; }
+template <class Run> Finally(Run) -> Finally<Run>;
 
 // Runs an exported function and waits for its launches, whose faults are its own.
 template <class Run> auto finish(Run run) {
-    struct Finish {
-        const int faults = std::uncaught_exceptions();
-        ~Finish() noexcept(false) {
-            SlangError* const error = api().finish();
-            if (std::uncaught_exceptions() == faults) check(error);
-            else if (error) api().error_free(error);
-        }
-    } finish;
+    const Finally wait{[] { check(api().finish()); }};
     return run();
 }
 

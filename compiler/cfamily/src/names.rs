@@ -16,7 +16,8 @@ const RESERVED: &str = "alignas alignof and and_eq asm auto bitand bitor bool br
     i386 issubnormal le16toh le32toh le64toh linux math_errhandling near offsetof stderr stdin stdout strdupa \
     strndupa unix va_arg va_copy va_end va_start \
     Array Bool blockDim blockIdx code gridDim half int8_t int16_t int64_t program shaders slang std thread threadIdx \
-    uint uint8_t uint16_t uint64_t where";
+    uint uint8_t uint16_t uint64_t where \
+    SlangApi SlangBuffer SlangError SlangProgram SlangStr memcpy";
 
 /// Hands out identifiers that differ from each other and from all that is reserved.
 #[derive(Clone)]

@@ -18,21 +18,28 @@ impl Body<'_, '_> {
         let hidden = self.printer.hidden.get(&callee).into_iter().flatten();
         let pass = |name: &str| Expr::atom(if name == CALL_SITE { self.location() } else { name.into() });
         let mut arguments: Vec<_> = hidden.map(|hidden| pass(&hidden.name)).collect();
+        let mut copies = Vec::new();
         for (arg, &is_written) in args.iter().zip(&effects.writes) {
             arguments.push(match arg {
                 Arg::Value(value) => self.take(*value),
                 Arg::Reference(place) => {
-                    let is_shared = self.printer.effects.is_shared(place, callee, args);
-                    self.reference(
-                        place,
-                        is_shared
-                            || matches!(place.root, Root::Buffer(_) | Root::Address(..) | Root::Item { .. }),
-                        is_written,
-                    )
+                    let is_variable = matches!(place.root, Root::Local(_) | Root::Param(_) | Root::Global(_));
+                    if is_variable && !self.printer.effects.is_shared(place, callee, args) {
+                        let located = self.locate(place, Purpose::Read);
+                        self.read(&located)
+                    } else {
+                        self.copy(place, is_written.then_some(&mut copies))
+                    }
                 }
             });
         }
-        let mut call = Expr::call(&self.printer.functions[callee], &arguments);
+        // Without the namespace, the types of the arguments could find a function of the prelude's or of `std`.
+        let mut call = Expr::call(&format!("code::{}", self.printer.functions[callee]), &arguments);
+        if !copies.is_empty() {
+            // They are destroyed, and so written back, in the order of the arguments.
+            copies.reverse();
+            call = Expr::atom(format!("[&] {{\n    {}\n    return {call};\n}}()", copies.join("\n    ")));
+        }
         if effects.guarded {
             let bytes = effects.stack_bytes.min(u32::MAX.into());
             call = Expr::atom(format!("(slang::StackRoom({bytes}u, {}), {call})", self.location()));
@@ -40,21 +47,18 @@ impl Body<'_, '_> {
         self.evaluate(inst, &call);
     }
 
-    fn reference(&mut self, place: &Place, is_copied: bool, is_written: bool) -> Expr {
+    /// A copy of a place. If it is to be written back, `copies` gets the declaration that does that.
+    fn copy(&mut self, place: &Place, copies: Option<&mut Vec<String>>) -> Expr {
         let located = self.locate(place, Purpose::Read);
-        let value = self.read(&located);
-        if !is_copied {
-            return value;
-        }
+        let (value, copy) = (self.read(&located), self.fresh("copy"));
         let ty = self.printer.memory_type(self.printer.module.place_type(self.function, place));
-        let copy = self.fresh("copy");
-        self.statement(&format!("const {ty} {copy} = {value};"));
-        if !is_written {
-            return Expr::atom(copy);
+        self.statement(&format!("{ty} {copy} = {value};"));
+        if let Some(copies) = copies {
+            let located = self.locate(place, Purpose::Write);
+            let write = self.write(&located, &Expr::atom(&copy));
+            copies.push(format!("const slang::Finally after_{copy}_{{[&] {{ {write} }}}};"));
         }
-        let (located, changed) = (self.locate(place, Purpose::Write), Expr::atom(self.fresh("changed")));
-        let write = self.write(&located, &changed);
-        Expr::atom(format!("slang::copy_in_and_out({copy}, [&](const {ty}& {changed}) {{ {write} }}).get()"))
+        Expr::atom(copy)
     }
 
     /// Where a fault of the current instruction is reported.
