@@ -95,7 +95,11 @@ fn the_acceptance_programs_keep_host_and_tensor_code_out_of_blobs() {
         let source = repository().join("tests").join("acceptance").join(program).with_extension("slang");
         scratch.command("build -o out").arg(source).outcome().exits(0);
         for kernel in scratch.json("out/manifest.json")["kernels"].as_array().unwrap() {
-            assert_eq!(kernel["blobs"].as_object().unwrap().len(), 2, "{kernel}");
+            assert_eq!(
+                kernel["blobs"].as_object().unwrap().len(),
+                slang_build::available_targets().optional.len(),
+                "{kernel}"
+            );
             for blob in kernel["blobs"].as_object().unwrap().values() {
                 let bytes = scratch.read(&format!("out/{}", blob["location"]["file"].as_str().unwrap()));
                 assert!(
@@ -195,8 +199,8 @@ fn the_config_chooses_programs_targets_and_macros() {
         scratch.run("run target/slang/triple --device wgpu").prints("wgpu 8991\n");
     }
     for (wrong, message) in [
-        ("[build]\ntargets = [\"cuda\"]", "`cuda` is not a target"),
-        ("[program.a]\nsource = \"a.slang\"\ncpp = []", "unknown field `cpp`"),
+        ("[build]\ntargets = [\"dxil\"]", "`dxil` is not a target"),
+        ("[program.a]\nsource = \"a.slang\"\nfortran = []", "unknown field `fortran`"),
         ("[program.\"../a\"]\nsource = \"a.slang\"", "must be of letters"),
         ("[build", "line 1"),
         ("", "there is no program"),

@@ -21,7 +21,9 @@ export int main()
     let x = device.buffer<float4>(1), y = device.buffer<float4>(1);
     x[0] = 3;
     __GPU_FOREACH(device, uint3(1, 1, 1), LAMBDA(uint3 id) { saxpy(x, y, id); });
-    __GPU_FOREACH(device, uint3(1, 1, 1), LAMBDA(uint3 id) { saxpy(y, y, id); });
+    device.wait();
+    StructuredBuffer<float4> view = y;
+    __GPU_FOREACH(device, uint3(1, 1, 1), LAMBDA(uint3 id) { saxpy(view, y, id); });
     printf(\"%s %g\\n\", device.name, y[0].w);
     return 0;
 }";

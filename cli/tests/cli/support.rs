@@ -50,6 +50,8 @@ pub fn cargo_slang(folder: &Path) -> Command {
     command
         .current_dir(folder)
         .env("SLANG_CACHE_DIR", Path::new(env!("CARGO_TARGET_TMPDIR")).join("slang-cache"));
+    // The mock driver pays no heed to this, and a real one has a check of its own in `bench/gpu`.
+    command.env("CUDA_VISIBLE_DEVICES", "");
     command.env_remove("SLANG_DEVICE").env_remove("CARGO_TARGET_DIR");
     command
 }
