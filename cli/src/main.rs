@@ -34,8 +34,8 @@ struct Cli {
 enum Command {
     /// Build and run a program, with no cargo project
     Run(run::Arguments),
-    /// Compile kernels to SPIR-V or WGSL, with slangc's flags
-    Compile(compile::Arguments),
+    /// Compile to SPIR-V, CUDA, C++ or a shading language, with slangc's flags
+    Compile(Box<compile::Arguments>),
     /// Link SPIR-V libraries into a module for Vulkan
     Link(link::Arguments),
     /// Look for errors, and make no output

@@ -17,7 +17,8 @@ fn devices() -> Vec<Device> {
             writeln!(std::io::stderr().lock(), "skipped `{name}`: {error}").unwrap();
         })
     };
-    Device::names().flat_map(open).collect()
+    // No machine that runs these tests is expected to have CUDA.
+    Device::names().filter(|&name| name != "cuda").flat_map(open).collect()
 }
 
 #[test]
