@@ -229,6 +229,8 @@ fn wrong_interfaces_are_refused() {
             "or none",
         ),
         ("float4 main(uint id : SV_VertexID) : SV_Target { return id; }", "not an input of this stage"),
+        ("double main() : SV_Target { return 1; }", "at most 32 bits"),
+        ("[vk::binding(-1)] Texture2D t; float4 main() : SV_Target { return t[0]; }", "numbers from 0"),
         (
             "struct S { float4 a; [vk::offset(8)] float b; } S s; float4 main() : SV_Target { return s.b; }",
             "overlaps",
@@ -291,5 +293,62 @@ RWStructuredBuffer<int> values;
         scratch.run("test a.slang --device spirv --json a.json").exits(0);
         assert_eq!(scratch.json("a.json")["tests"][0]["status"], "passed");
         scratch.run("test a.slang --device wgpu").exits(1);
+    }
+}
+
+const VULKAN_ONLY: &str = r#"
+struct Node { bool flag; float3 at; float2x2 turn; Node* next; uint count; }
+struct Pushed { [vk::offset(64)] Node* first; }
+[vk::push_constant] Pushed pushed;
+Texture2D textures[];
+Sampler2D combined[];
+Texture2D plain;
+SamplerState wrap;
+[vk::input_attachment_index(2)] SubpassInput color;
+[vk::constant_id(4)] const uint width = 32;
+
+[shader("fragment")]
+float4 fs(float2 uv : UV, uint which : WHICH) : SV_Target
+{
+    let chosen = uv.x > 0.5 ? textures[NonUniformResourceIndex(which)] : plain;
+    return chosen.Sample(wrap, uv) + combined[which].Sample(uv) + color.SubpassLoad();
+}
+
+[shader("compute")] [numthreads(width, 2, 1)]
+void cs(uint id : SV_DispatchThreadID)
+{
+    let node = pushed.first[id].next;
+    node.turn[1] = node.flag ? node.at.xy : 0;
+    InterlockedAdd(node.count, width);
+}
+"#;
+
+#[test]
+fn spirv_has_what_only_vulkan_can_do() {
+    let scratch = Scratch::new(&[("a.slang", VULKAN_ONLY)]);
+    scratch.run("compile a.slang -o a.spv").exits(0);
+    let words: Vec<_> =
+        scratch.read("a.spv").as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    // The first word of `OpDecorate` or `OpMemberDecorate`, and the last ones.
+    let has = |opcode: u32, last: &[u32]| {
+        let length = last.len() + 2;
+        words.windows(length).any(|found| found[0] == (length as u32) << 16 | opcode && found.ends_with(last))
+    };
+    let (spec_id, offset, input_attachment_index, non_uniform) = (1, 35, 43, 5300);
+    assert!(has(71, &[spec_id, 4]) && has(71, &[input_attachment_index, 2]) && has(71, &[non_uniform]));
+    assert!(has(72, &[0, offset, 64]));
+    if has_tool("spirv-val") {
+        let mut validator = std::process::Command::new("spirv-val");
+        assert!(
+            validator
+                .args(["--target-env", "vulkan1.3"])
+                .arg(scratch.path("a.spv"))
+                .status()
+                .unwrap()
+                .success()
+        );
+    }
+    for target in ["wgsl", "hlsl", "metal", "glsl -entry fs", "glsl -entry cs"] {
+        scratch.run(&format!("compile a.slang -target {target}")).exits(1).says("E0900");
     }
 }

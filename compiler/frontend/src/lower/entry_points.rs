@@ -110,7 +110,7 @@ impl<'a> Lowering<'a, '_> {
                 self.admit(written.ty)?;
                 self.note_formats(Some(syntax.name.text), param.name.text, decl.attributes, written.ty)?;
                 args.push((self.parameter(param.name.text, written.ty, Mode::In)?, Mode::In));
-                sources.push(Source::Uniform(self.stated_binding(decl, item.def)));
+                sources.push(Source::Uniform(self.stated_binding(decl, item.def)?));
                 continue;
             }
             let ty = self.ir_type(written.ty)?;

@@ -45,7 +45,7 @@ impl<'a> Lowering<'a, '_> {
                     .attachments
                     .extend(attachment.map(|index| (self.checker.show_item(item), index)));
                 self.note_formats(None, &self.checker.show_item(item), attributes, ty)?;
-                Space::Parameter(self.stated_binding(self.checker.defs[item.def].syntax, item.def))
+                Space::Parameter(self.stated_binding(self.checker.defs[item.def].syntax, item.def)?)
             }
             _ if self.checker.is_specialized(item.def) => {
                 Space::Specialization(self.specialization_id(item.def)?)
@@ -88,27 +88,27 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// `scope` is where the arguments of its attributes are looked up.
-    pub fn stated_binding(&mut self, syntax: &Decl<'a>, scope: DefId) -> Option<Binding> {
+    pub fn stated_binding(&mut self, syntax: &Decl<'a>, scope: DefId) -> Lowered<Option<Binding>> {
         let has_descriptors = !matches!(self.checker.api, Some(Api::Direct3d | Api::Metal));
-        if has_descriptors
-            && ["vk_push_constant", "push_constant"].iter().any(|name| syntax.attribute(name).is_some())
-        {
-            return Some(Binding { set: 0, index: 0, kind: BindingKind::PushConstant });
+        let register = if let DeclKind::Variable(variable) = syntax.kind { variable.register } else { None };
+        let is_pushed =
+            ["vk_push_constant", "push_constant"].iter().any(|name| syntax.attribute(name).is_some());
+        if is_pushed && (has_descriptors || register.is_none()) {
+            return Ok(Some(Binding { set: 0, index: 0, kind: BindingKind::PushConstant }));
         }
         if let Some(attribute) = syntax.attribute("vk_binding").filter(|_| has_descriptors) {
-            let mut numbers = attribute
-                .args
-                .iter()
-                .map(|arg| self.checker.attribute_value(scope, arg).as_int().unwrap_or(0) as u32);
-            return Some(Binding {
-                index: numbers.next()?,
-                set: numbers.next().unwrap_or(0),
+            let set = if attribute.args.len() > 1 { self.count_in(attribute, 1, scope)? } else { 0 };
+            return Ok(Some(Binding {
+                index: self.count_in(attribute, 0, scope)?,
+                set,
                 kind: BindingKind::Descriptor,
-            });
+            }));
         }
-        let DeclKind::Variable(variable) = syntax.kind else { return None };
-        let Register { index, space, sampler } = variable.register?;
-        Some(Binding { index, set: space, kind: BindingKind::Register { sampler } })
+        Ok(register.map(|Register { index, space, sampler }| Binding {
+            index,
+            set: space,
+            kind: BindingKind::Register { sampler },
+        }))
     }
 
     /// Its `[vk::constant_id]`, or else the first id that none states and no earlier one has taken.

@@ -196,6 +196,14 @@ impl<'o> Ports<'o> {
             _ => {}
         }
         let (scalar, lanes) = lowering.b.module.types.lanes(leaf.ty).unwrap_or((Scalar::F32, 1));
+        let is_color = self.is_output && self.kind == KernelKind::Fragment;
+        if is_color && (scalar.size() == 8 || index > Some(1)) {
+            return Err(lowering.error(
+                Code::InvalidEntryPoint,
+                "a color has at most 32 bits a channel, and an index of 0 or 1",
+            ));
+        }
+        let index = index.filter(|_| is_color);
         let scalar = match scalar {
             Scalar::Bool | Scalar::I8 => Scalar::I32,
             Scalar::U8 => Scalar::U32,

@@ -128,15 +128,21 @@ impl<'a> Lowering<'a, '_> {
         name: &str,
         scope: DefId,
     ) -> Lowered<Option<u32>> {
-        let Some(attribute) = attributes.iter().find(|attribute| attribute.name.text == name) else {
-            return Ok(None);
-        };
-        let value = attribute.args.first().and_then(|arg| self.checker.attribute_value(scope, arg).as_int());
+        let attribute = attributes.iter().find(|attribute| attribute.name.text == name);
+        attribute.map(|attribute| self.count_in(attribute, 0, scope)).transpose()
+    }
+
+    pub(super) fn count_in(
+        &mut self,
+        attribute: &Attribute<'a>,
+        position: usize,
+        scope: DefId,
+    ) -> Lowered<u32> {
+        let value =
+            attribute.args.get(position).and_then(|arg| self.checker.attribute_value(scope, arg).as_int());
         let number = value.filter(|value| (0..1 << 30).contains(value)).map(|value| value as u32);
-        let message = "this attribute needs a number from 0 to 2^30 - 1";
-        number
-            .map(Some)
-            .ok_or_else(|| Diagnostic::error(Code::InvalidAttribute, message).at(attribute.name.span))
+        let message = "this attribute takes numbers from 0 to 2^30 - 1";
+        number.ok_or_else(|| Diagnostic::error(Code::InvalidAttribute, message).at(attribute.name.span))
     }
 
     /// Whether `written`, or any field of it, has a system value of compute kernels.

@@ -1,7 +1,7 @@
 //! Makes infinities and NaNs at run time, since WGSL refuses them in constant expressions.
 //!
 //! Precondition:  lowered kernels.
-//! Postcondition: every literal that code or an initial value holds is finite.
+//! Postcondition: every literal that code or an initial value holds is finite, except a specialization constant's.
 
 use slang_ir::{Builder, Constant, Function, GlobalId, Literal, Place, Root, Scalar, Space, ValueId};
 use slang_passes::rewrite::rebuild;
@@ -14,6 +14,9 @@ pub(super) fn run(shader: &mut Shader) {
     let mut stores: Vec<(GlobalId, Vec<u32>, Literal)> = Vec::new();
     for id in module.globals.ids() {
         let global = &mut module.globals[id];
+        if matches!(global.space, Space::Specialization(_)) {
+            continue;
+        }
         take_non_finite(&mut global.initial, &mut Vec::new(), &mut |path, literal| {
             global.space = Space::Private;
             stores.push((id, path.into(), literal));

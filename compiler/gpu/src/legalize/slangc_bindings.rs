@@ -41,7 +41,7 @@ pub(super) fn run(
             slots.insert((owner, slot.path.clone()), global);
         }
     }
-    let mut binder = Binder { shader, slots, moved: FxHashMap::default(), attachments: 0.. };
+    let mut binder = Binder { shader, slots, moved: FxHashMap::default() };
     binder.bind_scope(&plan.globals, None, ["GlobalParams", "globalParams"]);
     for (kernel, scope) in plan.entries.iter().enumerate() {
         binder.bind_scope(scope, Some(kernel), ["EntryPointParams", "entryPointParams"]);
@@ -185,8 +185,6 @@ struct Binder<'s> {
     shader: &'s mut Shader,
     slots: FxHashMap<(Owner, Vec<u32>), GlobalId>,
     moved: FxHashMap<GlobalId, Data>,
-    /// For subpass inputs that state no index.
-    attachments: std::ops::RangeFrom<u32>,
 }
 
 impl Binder<'_> {
@@ -213,7 +211,7 @@ impl Binder<'_> {
             if own.is_pushed() && scheme.container(self.types(), ty, true).is_none() {
                 let rules = pushed_rules(self.shader.module.layout.uniform);
                 part.data =
-                    self.data_block(&part, &Field::new(&own.name, ty), &mut at, Kind::PushConstant, rules);
+                    self.data_block(&part, &Field::new(&own.name, ty), &mut at, scheme.pushed(), rules);
             }
             self.bind(part, &mut at, own.is_pushed());
         }
@@ -304,11 +302,9 @@ impl Binder<'_> {
             ),
             (Type::Struct(record), _) if self.types().is_subpass_input(part.ty) => {
                 let texture = part.member(0, record.fields[0].ty, None);
-                let (slot, stated) = (self.slots.get(&texture.key).copied(), &self.shader.module.attachments);
-                let own = stated.iter().find(|(name, _)| *name == part.name).map(|&(_, index)| index);
-                let attachment = own.or_else(|| {
-                    self.attachments.find(|&free| stated.iter().all(|&(_, index)| index != free))
-                });
+                let (slot, attachment) =
+                    (self.slots.get(&texture.key).copied(), Some(next.index[Kind::Attachment]));
+                next.index[Kind::Attachment] += 1;
                 self.bind(texture, next, false);
                 slot.and_then(|slot| self.shader.resources.get_mut(&slot))
                     .into_iter()
@@ -319,10 +315,11 @@ impl Binder<'_> {
                     let (mut part, mut inside) = (Part { scheme: container.scheme, ..part }, *next);
                     part.advance(next, container.counts);
                     if container.has_set {
-                        let set = inside.index[Kind::Set];
-                        (inside, part.element) = (Position::default(), None);
-                        Kind::ALL.into_iter().for_each(|kind| inside.set[kind] = set);
-                        inside.index[Kind::Set] = set + 1;
+                        for kind in Kind::ALL.into_iter().filter(|kind| kind.is_in_set()) {
+                            (inside.set[kind], inside.index[kind]) = (inside.index[Kind::Set], 0);
+                        }
+                        inside.index[Kind::Set] += 1;
+                        part.element = None;
                     }
                     let contents = &record.fields[0];
                     let data = container.buffer.and_then(|kind| {

@@ -45,6 +45,7 @@ pub(crate) struct Parameter {
     pub counts: Counts,
     pub at: Position,
     stated: Option<Binding>,
+    attachment: Option<u32>,
 }
 
 /// The buffer that the plain data of some parameters shares.
@@ -91,9 +92,10 @@ impl Parameter {
             counts: scheme.counts(types, ty),
             at: Position::default(),
             stated,
+            attachment: None,
         };
         if own.is_pushed() {
-            let loose = || own.counts + Counts::one(has_data(types, ty).then_some(Kind::PushConstant));
+            let loose = || own.counts + Counts::one(has_data(types, ty).then_some(scheme.pushed()));
             own.counts = scheme.container(types, ty, true).map_or_else(loose, |container| container.counts);
         }
         own
@@ -105,9 +107,14 @@ impl Parameter {
 
     /// The set and number that the user gave it, of each kind.
     fn stated_place(&self, kind: Kind) -> Option<(u32, u32)> {
+        if kind == Kind::Attachment {
+            return self.attachment.map(|index| (0, index));
+        }
         let Binding { set, index, kind: how } = self.stated.filter(|_| !self.is_pushed())?;
         let set = if self.scheme.target == Target::Metal { 0 } else { set };
         match (kind, how) {
+            // Of two registers for one binding, slangc takes the sampler's.
+            (Kind::Slot, BindingKind::Register { sampler: Some(index) }) => Some((set, index)),
             _ if self.counts.kinds().next() == Some(kind) => {
                 Some(if kind == Kind::Set { (0, set) } else { (set, index) })
             }
@@ -147,7 +154,12 @@ impl Plan {
 
         let globals = module.globals.values().filter_map(|global| {
             let Space::Parameter(stated) = global.space else { return None };
-            Some(Parameter::new(&global.name, global.span, global.ty, stated, scheme, types))
+            let attachment =
+                module.attachments.iter().find(|(name, _)| *name == global.name).map(|&(_, index)| index);
+            Some(Parameter {
+                attachment,
+                ..Parameter::new(&global.name, global.span, global.ty, stated, scheme, types)
+            })
         });
         let mut globals = Scope { parameters: globals.collect(), ..Scope::default() };
         let mut entries: Vec<_> = kernels.map(|kernel| entry_scope(module, kernel, scheme)).collect();
@@ -161,9 +173,7 @@ impl Plan {
         let needs_default_set = global_kind.is_some() && stated_globals.is_none()
             || entry_kind != Kind::PushConstant && entries.iter().any(|entry| entry.has_data(types))
             || every().any(|own| {
-                own.counts
-                    .kinds()
-                    .any(|kind| Counts::one(Some(kind)).needs_a_set() && own.stated_place(kind).is_none())
+                own.counts.kinds().any(|kind| kind.is_in_set() && own.stated_place(kind).is_none())
             });
         let stated = every().flat_map(|own| {
             own.counts.kinds().filter_map(|kind| Some((kind, own.stated_place(kind)?, own.counts[kind])))
@@ -196,7 +206,11 @@ fn entry_scope(module: &Module, kernel: &Kernel, scheme: Scheme) -> Scope {
         EntryParameter::Varying(_) => None,
     });
     // Here slangc takes a `register` only for the targets that have registers.
-    let counts = |stated: &Binding| stated.kind == BindingKind::Descriptor || scheme.numbers_elements();
+    let counts = |stated: &Binding| match stated.kind {
+        BindingKind::Descriptor => true,
+        BindingKind::Register { .. } => scheme.numbers_elements(),
+        BindingKind::PushConstant => false,
+    };
     let parameters = module.uniform_params(kernel).iter().map(|param| {
         Parameter::new(
             &param.name,
@@ -239,7 +253,7 @@ impl Numbers<'_> {
         stated.iter().for_each(|&(kind, (set, first), count)| self.mark(kind, set, first, count));
         // Only a block that owns set 0 pushes the other parameters out of it.
         let is_owned = stated.iter().any(|&(kind, (_, first), _)| (kind, first) == (Kind::Set, 0));
-        for &(_, (set, _), _) in stated.iter().filter(|(kind, ..)| *kind != Kind::Set) {
+        for &(_, (set, _), _) in stated.iter().filter(|(kind, ..)| kind.is_in_set()) {
             self.mark(Kind::Set, 0, set, 1);
         }
         match (needs_default_set, is_owned) {
@@ -252,7 +266,7 @@ impl Numbers<'_> {
     fn place(&mut self, counts: Counts, span: Span, stated: impl Fn(Kind) -> Option<(u32, u32)>) -> Position {
         let mut at = Position::default();
         for kind in counts.kinds() {
-            let is_in_set = Counts::one(Some(kind)).needs_a_set();
+            let is_in_set = kind.is_in_set();
             let set = if is_in_set { self.default_set } else { 0 };
             let (set, index) = stated(kind).unwrap_or_else(|| (set, self.take(kind, set, counts[kind])));
             let of_kind = || self.shifts.iter().rev().filter(|shift| shift.class == kind);

@@ -118,6 +118,7 @@ fn kind_name(kind: Kind) -> &'static str {
         Kind::Sampler => "samplerState",
         Kind::Slot => "descriptorTableSlot",
         Kind::PushConstant => "pushConstantBuffer",
+        Kind::Attachment => "inputAttachmentIndex",
         Kind::Set => "subElementRegisterSpace",
     }
 }
@@ -272,6 +273,7 @@ impl Mirror<'_> {
         let fields = record.fields.iter().zip(data).map(|(field, data)| {
             let counts = scheme.counts(&self.types, field.ty);
             let described = self.ty(field.ty, Storage { data, start: Counts::default(), ..storage });
+            at.set[Kind::Set] = at.index[Kind::Set] - storage.start[Kind::Set];
             let bindings = self.bindings(counts, at, data);
             at.index = at.index + scheme.repeated(counts, storage.repeats);
             with_bindings(json!({ "name": field.name, "type": described }), bindings)

@@ -18,15 +18,22 @@ pub enum Kind {
     /// A binding of Vulkan or WebGPU.
     Slot,
     PushConstant,
+    /// The index of a subpass input.
+    Attachment,
     /// A whole set or register space.
     Set,
 }
 
 impl Kind {
-    pub(crate) const ALL: [Kind; 7] = {
+    pub(crate) const ALL: [Kind; 8] = {
         use Kind::*;
-        [ConstantBuffer, ShaderResource, UnorderedAccess, Sampler, Slot, PushConstant, Set]
+        [ConstantBuffer, ShaderResource, UnorderedAccess, Sampler, Slot, PushConstant, Attachment, Set]
     };
+
+    /// Whether it lies in the set of whatever holds it.
+    pub(crate) fn is_in_set(self) -> bool {
+        !matches!(self, Kind::PushConstant | Kind::Attachment | Kind::Set)
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Debug)]
@@ -61,11 +68,6 @@ impl Counts {
 
     pub fn kinds(self) -> impl Iterator<Item = Kind> {
         Kind::ALL.into_iter().filter(move |&kind| self[kind] > 0)
-    }
-
-    /// Whether any of it lies in the set of whatever holds it.
-    pub fn needs_a_set(self) -> bool {
-        self.kinds().any(|kind| !matches!(kind, Kind::PushConstant | Kind::Set))
     }
 }
 
@@ -106,6 +108,11 @@ impl Scheme {
         if keeps_class { class } else { Kind::Slot }
     }
 
+    /// What push constants take.
+    pub fn pushed(self) -> Kind {
+        if self.numbers_elements() { Kind::ConstantBuffer } else { Kind::PushConstant }
+    }
+
     /// What a buffer, texture or sampler takes. For Vulkan, a combined texture and sampler is one too.
     pub fn descriptor(self, types: &Types, ty: TypeId) -> Option<Kind> {
         let is_metal = self.target == Target::Metal;
@@ -130,15 +137,12 @@ impl Scheme {
             StructRole::ParameterBlock(rules) => (rules, self.block_sets),
         };
         let (contents, scheme) = (record.fields[0].ty, if wants_set { self.unshifted() } else { self });
-        let kind = if is_pushed { Kind::PushConstant } else { scheme.kind(Kind::ConstantBuffer) };
+        let kind = if is_pushed { self.pushed() } else { scheme.kind(Kind::ConstantBuffer) };
         let buffer = (has_data(types, contents) || self.target == Target::Metal).then_some(kind);
         let mut counts = Counts::one(buffer) + scheme.counts(types, contents);
-        let has_set = wants_set && counts.needs_a_set();
+        let has_set = wants_set && counts.kinds().any(Kind::is_in_set);
         if has_set {
-            let inner =
-                Counts(Kind::ALL.map(|kind| {
-                    if matches!(kind, Kind::Set | Kind::PushConstant) { counts[kind] } else { 0 }
-                }));
+            let inner = Counts(Kind::ALL.map(|kind| if kind.is_in_set() { 0 } else { counts[kind] }));
             counts = Counts::one(Some(Kind::Set)) + inner;
         }
         let rules = if is_pushed { pushed_rules(rules) } else { rules };
@@ -152,7 +156,8 @@ impl Scheme {
         match (&types[ty], self.descriptor(types, ty)) {
             (&Type::Array(element, length), _) => self.repeated(self.counts(types, element), length),
             (Type::Struct(record), None) => {
-                record.fields.iter().fold(Counts::default(), |sum, field| sum + self.counts(types, field.ty))
+                let own = Counts::one(types.is_subpass_input(ty).then_some(Kind::Attachment));
+                record.fields.iter().fold(own, |sum, field| sum + self.counts(types, field.ty))
             }
             (_, kind) => Counts::one(kind),
         }

@@ -53,7 +53,7 @@ impl Output<'_> {
         match varying.port {
             Port::Location { location, index } => {
                 self.decorate(id, Decoration::Location, Some(location));
-                if index.is_some() && (kind, class) == (KernelKind::Fragment, StorageClass::Output) {
+                if index.is_some() {
                     self.decorate(id, Decoration::Index, index);
                 }
                 if scalar.is_some_and(|scalar| scalar.size() == 2) {

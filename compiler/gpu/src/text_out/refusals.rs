@@ -2,7 +2,9 @@
 
 use slang_abi::wgpu::Feature;
 use slang_diagnostics::{Code, Diagnostic, Span};
-use slang_ir::{BuiltIn, Kernel, KernelKind, Op, Port, Scalar, Space, SystemValue, Target, Varying, walk};
+use slang_ir::{
+    BuiltIn, Constant, Kernel, KernelKind, Op, Port, Scalar, Space, SystemValue, Target, Varying, walk,
+};
 
 use super::language;
 use crate::shader::Shader;
@@ -28,8 +30,10 @@ pub(super) fn check(shader: &Shader, target: Target) -> Result<(), Diagnostic> {
             module.types.lanes(global.ty),
             Some((Scalar::Bool | Scalar::I32 | Scalar::U32 | Scalar::F32 | Scalar::F16, _))
         );
-        if matches!(global.space, Space::Specialization(id) if id > u16::MAX.into() || !is_plain) {
-            return lacks("specialization constants of this type or with this id", global.span);
+        let is_finite = !matches!(global.initial, Constant::Scalar(value) if !value.as_float().is_finite());
+        if matches!(global.space, Space::Specialization(id) if id > u16::MAX.into() || !is_plain || !is_finite)
+        {
+            return lacks("specialization constants of this type, id or default", global.span);
         }
     }
     for kernel in module.kernels.values() {
@@ -43,6 +47,17 @@ pub(super) fn check(shader: &Shader, target: Target) -> Result<(), Diagnostic> {
             let name = varying.semantic.as_ref().map_or("", |semantic| &semantic.name);
             return lacks(&format!("`{name}` here"), varying.span);
         }
+        if let Some(varying) = misplaced_blend_source(&kernel.signature.outputs) {
+            return lacks("blend sources other than one pair at location 0", varying.span);
+        }
+        let ways = [&kernel.signature.inputs, &kernel.signature.outputs];
+        if let Some(varying) = ways
+            .into_iter()
+            .filter(|_| matches!(target, Target::Hlsl | Target::Metal))
+            .find_map(|way| repeated_semantic(way))
+        {
+            return lacks("two inputs, or two outputs, with one semantic", varying.span);
+        }
         let is_position = |output: &Varying| output.port == Port::BuiltIn(BuiltIn::Position);
         if kernel.kind == KernelKind::Vertex && !kernel.signature.outputs.iter().any(is_position) {
             return lacks("vertex shaders without an `SV_Position`", kernel.span);
@@ -55,6 +70,19 @@ pub(super) fn check(shader: &Shader, target: Target) -> Result<(), Diagnostic> {
         }
     }
     Ok(())
+}
+
+fn misplaced_blend_source(outputs: &[Varying]) -> Option<&Varying> {
+    let mut colors = outputs.iter().filter(|output| matches!(output.port, Port::Location { .. }));
+    let is_first = |output: &Varying| matches!(output.port, Port::Location { location: 0, .. });
+    let is_pair = colors.clone().count() == 2 && colors.clone().all(is_first);
+    colors.find(|output| !is_pair && matches!(output.port, Port::Location { index: Some(1..), .. }))
+}
+
+fn repeated_semantic(varyings: &[Varying]) -> Option<&Varying> {
+    let mut seen = std::collections::BTreeSet::new();
+    let mut located = varyings.iter().filter(|varying| matches!(varying.port, Port::Location { .. }));
+    located.find(|varying| varying.semantic.as_ref().is_some_and(|semantic| !seen.insert(semantic)))
 }
 
 fn has(target: Target, feature: Feature) -> bool {
