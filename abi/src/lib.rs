@@ -4,6 +4,7 @@ pub mod cpu;
 pub mod cuda;
 mod kernel;
 pub mod manifest;
+pub mod stages;
 pub mod texture;
 pub mod wgpu;
 

@@ -25,7 +25,7 @@ pub fn build() {
 /// Gives whether the Slang source was free of errors.
 fn build_programs() -> Result<bool, Error> {
     let mut project = Project::in_current_folder()?;
-    project.options.links_cpp = true;
+    (project.options.links_cpp, project.options.has_application) = (true, true);
     project.inputs.iter().try_for_each(|path| watch(path))?;
     let mut targets = project.targets.clone().unwrap_or_else(runtime_targets);
     if targets.required.iter().chain(&targets.optional).any(|&target| target == Target::Cuda) {

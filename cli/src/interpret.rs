@@ -58,8 +58,7 @@ impl Host for Runtime<'_> {
     }
 
     fn fill_buffer(&mut self, buffer: &RawBuffer, element: &[u8]) -> Result<(), String> {
-        buffer.fill(element);
-        Ok(())
+        message(buffer.fill(element))
     }
 
     fn copy_buffer(&mut self, destination: &RawBuffer, source: &RawBuffer) -> Result<(), String> {

@@ -1,5 +1,6 @@
 //! Outputs that are one file, for an application's own use of a graphics or compute API.
 
+use slang_abi::stages::Stages;
 use slang_cfamily::Language;
 use slang_diagnostics::{Code, Diagnostic};
 use slang_frontend::Api;
@@ -76,6 +77,18 @@ impl Compiler {
         kernels.retain(|&id| module.kernels[id].kind != KernelKind::Export);
         with_deep_stack(|| slang_gpu::reflection(module, &kernels, target.device(), options))
             .map_err(|error| self.fail([error]))
+    }
+
+    /// Compiles the vertex and fragment entry points of a module that was loaded for WGSL.
+    pub fn stages(&mut self, module: &Module) -> Result<(Vec<u8>, Stages), Failed> {
+        with_deep_stack(|| {
+            let mut kernels = wanted_kernels(module, None, Target::Wgsl, &ShaderOptions::default());
+            kernels.retain(|&id| module.kernels[id].kind.is_graphics());
+            let partition =
+                Partition::new(module, &kernels, Target::Wgsl).map_err(|errors| self.fail(errors))?;
+            slang_gpu::stages(partition)
+                .map_err(|error| self.fail([Partition::trace(module, &kernels, Target::Wgsl, error)]))
+        })
     }
 
     /// Makes one shader of the module's kernels, or of those that `only` names.

@@ -60,7 +60,7 @@ pub(crate) struct Launch<'a> {
 }
 
 /// A device. Its launches, uploads and downloads take effect in the order of the calls.
-pub(crate) trait Backend: Send + Sync {
+pub(crate) trait Backend: Any + Send + Sync {
     /// What people call the hardware, such as `llvmpipe (Vulkan)` or `16 threads, AVX2`.
     fn description(&self) -> String;
 

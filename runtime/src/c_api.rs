@@ -76,7 +76,7 @@ pub(crate) static API: Api = Api {
     }),
     buffer_save: fallible!(|handle: ffi::Buffer, path: Str| buffer(handle)?.save(Path::new(path.get()))),
     buffer_fill: fallible!(|handle: ffi::Buffer, element: *const u8| {
-        buffer(handle).map(|buffer| buffer.fill(slice(element, buffer.stride())))
+        buffer(handle).and_then(|buffer| buffer.fill(slice(element, buffer.stride())))
     }),
     buffer_copy: fallible!(|to: ffi::Buffer, from: ffi::Buffer| buffer(to)?.copy_from(&*buffer(from)?)),
     buffer_access: fallible!(
@@ -127,7 +127,7 @@ pub(crate) static API: Api = Api {
     }),
 };
 
-fn into_status(error: Error) -> Status {
+pub(crate) fn into_status(error: Error) -> Status {
     Box::into_raw(Box::new(error)).cast()
 }
 

@@ -29,16 +29,46 @@ macro_rules! kind {
     }};
 }
 
-pub(crate) const DEVICE_COUNT: usize = 3;
+const DEVICE_COUNT: usize = 3;
 
 /// The best comes first.
-static KINDS: [Kind; DEVICE_COUNT] = [kind!("cuda", cuda), kind!("wgpu", wgpu), kind!("cpu", cpu)];
+static KINDS: [Kind; DEVICE_COUNT] = [kind!("cuda", cuda), kind!("wgpu", wgpu_device), kind!("cpu", cpu)];
 
 static DEFAULT_NAME: Mutex<Option<String>> = Mutex::new(None);
 
+/// What `auto` stands for, before any name.
+static DEFAULT_DEVICE: Mutex<Option<Device>> = Mutex::new(None);
+
+/// The devices that the application brought.
+static ADOPTED: PerDevice<Device> = PerDevice::new();
+
+/// A value for each device, which is set once and read without a lock.
+pub(crate) struct PerDevice<T> {
+    own: [OnceLock<T>; DEVICE_COUNT],
+    more: OnceLock<Box<Self>>,
+}
+
+impl<T> PerDevice<T> {
+    pub const fn new() -> Self {
+        Self { own: [const { OnceLock::new() }; DEVICE_COUNT], more: OnceLock::new() }
+    }
+
+    pub fn slot(&self, number: usize) -> &OnceLock<T> {
+        let more = || self.more.get_or_init(|| Box::new(Self::new())).slot(number - DEVICE_COUNT);
+        self.own.get(number).unwrap_or_else(more)
+    }
+
+    fn values(&self) -> impl Iterator<Item = &T> {
+        let chunks = std::iter::successors(Some(self), |chunk| chunk.more.get().map(|more| &**more));
+        chunks.flat_map(|chunk| &chunk.own).filter_map(OnceLock::get)
+    }
+}
+
 pub(crate) struct Opened {
     /// Its place in `KINDS`.
-    pub index: usize,
+    kind: usize,
+    /// No other device has it. It is `kind`, unless the application brought the device.
+    pub number: usize,
     pub backend: Box<dyn Backend>,
     /// A launch may not have ended yet.
     pub busy: AtomicBool,
@@ -66,7 +96,12 @@ impl Device {
 
     /// Makes `auto` mean `name` in this process, whatever `SLANG_DEVICE` says.
     pub fn set_default(name: &str) {
-        *lock(&DEFAULT_NAME) = Some(name.to_owned());
+        (*lock(&DEFAULT_NAME), *lock(&DEFAULT_DEVICE)) = (Some(name.to_owned()), None);
+    }
+
+    /// Makes this what `Device.open()` gives in this process, to Slang and to Rust.
+    pub fn make_default(&self) {
+        *lock(&DEFAULT_DEVICE) = Some(self.clone());
     }
 
     /// The name that `auto` stands for, if one was asked for.
@@ -80,7 +115,7 @@ impl Device {
 
     /// `cuda`, `wgpu` or `cpu`.
     pub fn name(&self) -> &'static str {
-        KINDS[self.0.index].name
+        KINDS[self.0.kind].name
     }
 
     /// What people call the hardware.
@@ -99,14 +134,40 @@ impl Device {
         self.0.backend.wait()
     }
 
+    fn opened() -> impl Iterator<Item = Device> {
+        let own = KINDS.iter().filter_map(|kind| kind.opened.get()?.as_ref().ok());
+        own.map(Device).chain(ADOPTED.values().cloned())
+    }
+
     /// The devices that may still be working.
     pub(crate) fn busy() -> impl Iterator<Item = Device> {
-        let opened = KINDS.iter().filter_map(|kind| kind.opened.get()?.as_ref().ok());
-        opened.filter(|opened| opened.busy.load(Ordering::Relaxed)).map(Device)
+        Self::opened().filter(|device| device.0.busy.load(Ordering::Relaxed))
+    }
+
+    /// The open device that `is_same` picks, or else a new one of the kind that has this name.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn adopt(
+        name: &str,
+        is_same: impl FnMut(&Device) -> bool,
+        open: impl FnOnce() -> Result<Box<dyn Backend>, Error>,
+    ) -> Result<Self, Error> {
+        static COUNT: Mutex<usize> = Mutex::new(0);
+        let mut count = lock(&COUNT);
+        if let Some(known) = Self::opened().find(is_same) {
+            return Ok(known);
+        }
+        let kind = Self::names().position(|known| known == name).expect("it is a kind of device");
+        let opened =
+            Opened { kind, number: DEVICE_COUNT + *count, backend: open()?, busy: AtomicBool::new(false) };
+        *count += 1;
+        Ok(ADOPTED.slot(*count - 1).get_or_init(|| Device(Box::leak(Box::new(opened)))).clone())
     }
 
     /// Opens a device by name. With `auto`, it looks for one that can run `program`.
     pub(crate) fn choose(name: &str, program: Option<&Program>) -> Result<Self, Error> {
+        if let Some(chosen) = lock(&DEFAULT_DEVICE).clone().filter(|_| name == "auto") {
+            return Ok(chosen);
+        }
         let default = if name == "auto" { Self::default_name() } else { None };
         match default.as_deref().unwrap_or(name) {
             "auto" => Self::best_for(program),
@@ -159,7 +220,12 @@ impl Device {
             let off = || {
                 Error::new(ErrorKind::Device, format!("slang-runtime was built without its `{name}` feature"))
             };
-            Ok(Opened { index, backend: open.ok_or_else(off)?()?, busy: AtomicBool::new(false) })
+            Ok(Opened {
+                kind: index,
+                number: index,
+                backend: open.ok_or_else(off)?()?,
+                busy: AtomicBool::new(false),
+            })
         });
         opened.as_ref().map(Device).map_err(Error::clone)
     }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use slang_abi::{BufferUse, KernelInfo};
 
-use crate::backend::{Binding, Launch, Storage};
+use crate::backend::{Binding, Launch, LoadedKernel, Storage};
 use crate::{Device, Error, ErrorKind, Kernel, RawBuffer, Shape, profile};
 
 impl Kernel {
@@ -28,6 +28,19 @@ impl Kernel {
             return Ok(());
         }
 
+        let launched = self.start(device, kernel, info, grid, data, &buffers);
+        buffers.iter().map(|buffer| buffer.settle()).fold(launched, Result::and)
+    }
+
+    fn start(
+        &self,
+        device: &Device,
+        kernel: &LoadedKernel,
+        info: &KernelInfo,
+        grid: [u32; 3],
+        data: &[u8],
+        buffers: &[&RawBuffer],
+    ) -> Result<(), Error> {
         let memories =
             buffers.iter().map(|buffer| buffer.prepare_launch(device)).collect::<Result<Vec<_>, _>>()?;
         let bind = |index: usize| {

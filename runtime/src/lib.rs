@@ -22,26 +22,37 @@ mod cpu;
 mod cuda;
 mod device;
 mod error;
+#[cfg(feature = "wgpu")]
+pub mod graphics;
 #[doc(hidden)]
 pub mod host;
 mod launch;
 pub mod library;
+mod matrix;
 pub mod printf;
 pub mod profile;
 mod program;
 mod texture;
 #[cfg(feature = "wgpu")]
-mod wgpu;
+#[path = "wgpu/mod.rs"]
+mod wgpu_device;
 
 pub use buffer::{Buffer, RawBuffer};
 pub use bytemuck;
 pub use device::Device;
 pub use error::{Error, ErrorKind};
+#[cfg(feature = "glam")]
+pub use glam;
 pub use half::f16;
-pub use host::{Bool, Handle, Text};
+pub use host::Bool;
+pub use matrix::Matrix;
 pub use program::{Blob, Kernel, Library, Program};
 pub use slang_abi::manifest;
-pub use texture::{AddressMode, Comparison, Encoding, Filter, Format, Sampler, Shape, Texture, TextureInfo};
+pub use texture::{
+    AddressMode, Channel, Comparison, Encoding, Filter, Format, Sampler, Shape, Texture, TextureInfo, Untyped,
+};
+#[cfg(feature = "wgpu")]
+pub use wgpu;
 
 /// Declares `mod $name`, with the program that `slang_build::build()` made under that name.
 ///

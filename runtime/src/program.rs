@@ -5,13 +5,12 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::c_void;
 use std::path::Path;
 use std::ptr::NonNull;
-use std::sync::OnceLock;
 
 use slang_abi::KernelInfo;
 use slang_abi::manifest::{FORMAT_VERSION, Location, MANIFEST_FILE, Manifest, ManifestVersion};
 
 use crate::backend::{Code, LoadedKernel};
-use crate::device::DEVICE_COUNT;
+use crate::device::PerDevice;
 use crate::host::ffi;
 use crate::{Device, Error, ErrorKind};
 
@@ -35,7 +34,7 @@ pub struct Kernel {
     pub(crate) title: String,
     blobs: BTreeMap<String, (Blob, KernelInfo)>,
     refusals: BTreeMap<String, String>,
-    loaded: [OnceLock<Result<LoadedKernel, Error>>; DEVICE_COUNT],
+    loaded: PerDevice<Result<LoadedKernel, Error>>,
 }
 
 /// A built program.
@@ -124,7 +123,7 @@ impl Program {
                 title: entry.title,
                 blobs,
                 refusals: entry.refusals,
-                loaded: Default::default(),
+                loaded: PerDevice::new(),
             });
         }
         let main = match manifest.main.as_ref().map(blob_at).transpose()? {
@@ -199,7 +198,7 @@ impl Kernel {
     }
 
     pub(crate) fn loaded_on(&self, device: &Device) -> Result<&LoadedKernel, Error> {
-        let loaded = self.loaded[device.0.index].get_or_init(|| {
+        let loaded = self.loaded.slot(device.0.number).get_or_init(|| {
             let (blob, info) = self.blob(device)?;
             let code = match blob {
                 Blob::Bytes(bytes) => Code::Bytes(bytes),

@@ -79,6 +79,29 @@ impl Diagnostic {
         self
     }
 
+    /// Adds "did you mean" if one of `names` is close to `wrong`.
+    pub fn suggest<'n>(self, wrong: &str, names: impl IntoIterator<Item = &'n str>) -> Self {
+        let lower = wrong.to_lowercase();
+        let scored = names
+            .into_iter()
+            .filter(|name| !name.starts_with("__"))
+            .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name));
+        match scored.min_by_key(|&(distance, _)| distance) {
+            Some((distance, name)) if distance <= wrong.len() / 3 => {
+                self.help(format!("did you mean `{name}`?"))
+            }
+            _ => self,
+        }
+    }
+
+    pub fn map_spans(mut self, change: impl Fn(Span) -> Span) -> Self {
+        let details = &mut *self.0;
+        for label in details.primary.iter_mut().chain(&mut details.secondary) {
+            label.span = change(label.span);
+        }
+        self
+    }
+
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }

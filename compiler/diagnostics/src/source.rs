@@ -1,8 +1,9 @@
 //! The files of one compilation, laid end to end so that a span is two offsets.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 /// A range of bytes in a [`SourceMap`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, PartialOrd, Ord)]
@@ -91,6 +92,7 @@ pub fn read_text(path: &Path) -> io::Result<String> {
 pub struct SourceMap {
     files: Vec<SourceFile>,
     includes: Vec<Include>,
+    missed: Mutex<BTreeSet<PathBuf>>,
 }
 
 /// What a name in an `#include` or `__include` of some file stands for.
@@ -126,7 +128,18 @@ impl SourceMap {
 
     /// The first of `paths` that the map or the disk has.
     pub fn locate(&self, paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
-        paths.into_iter().find(|path| self.find(path).is_some() || path.is_file())
+        paths.into_iter().find(|path| {
+            let exists = self.find(path).is_some() || path.is_file();
+            if !exists {
+                self.missed.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone());
+            }
+            exists
+        })
+    }
+
+    /// Where a search found nothing. A new file there would change the program.
+    pub fn missed(&self) -> BTreeSet<PathBuf> {
+        self.missed.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// Every include so far, and those that a stored module brings along.

@@ -9,6 +9,7 @@ mod library;
 mod load;
 mod lower;
 mod options;
+mod settings;
 mod stored;
 mod tree;
 mod ty;
@@ -17,11 +18,12 @@ use slang_diagnostics::{Diagnostic, FileId, SourceMap};
 use slang_ir::Module;
 use slang_syntax::{Bump, Environment, Syntax};
 
-pub use options::{Api, Conformance, HostRoots, Options};
+pub use options::{Api, Conformance, HostRoots, Library, Options, Setting};
 pub use stored::is_stored;
 
 use check::Checker;
 use defs::{Defs, ModuleId};
+use settings::Origins;
 
 /// What the front end makes of a program.
 pub struct Output {
@@ -36,10 +38,11 @@ pub struct Output {
 /// It recurses as deep as the source nests: call it on a thread with a large stack.
 pub fn compile(sources: &mut SourceMap, files: &[FileId], options: &Options) -> Output {
     let arena = Bump::new();
-    let (mut checker, root) = check(&arena, sources, files, options);
+    let (mut checker, root, origins) = check(&arena, sources, files, options);
     let module = (!checker.has_errors()).then(|| lower::program(&mut checker, root, options));
     let module = module.filter(|_| !checker.has_errors());
-    Output { module, diagnostics: in_order(checker.diagnostics) }
+    let diagnostics = checker.diagnostics.into_iter().map(|found| origins.relocate(found, sources));
+    Output { module, diagnostics: in_order(diagnostics.collect()) }
 }
 
 /// Checks `files` as one module, and gives the bytes of a `.slang-module` unless a diagnostic is an error.
@@ -50,7 +53,7 @@ pub fn store(
     options: &Options,
 ) -> (Option<Vec<u8>>, Vec<Diagnostic>) {
     let arena = Bump::new();
-    let (checker, _) = check(&arena, sources, files, options);
+    let (checker, ..) = check(&arena, sources, files, options);
     ((!checker.has_errors()).then(|| stored::write(sources, files, options)), in_order(checker.diagnostics))
 }
 
@@ -59,8 +62,8 @@ fn check<'a>(
     sources: &mut SourceMap,
     files: &[FileId],
     options: &Options,
-) -> (Checker<'a>, ModuleId) {
-    let (mut checker, root) = declare(arena, sources, files, options);
+) -> (Checker<'a>, ModuleId, Origins) {
+    let (mut checker, root, origins) = declare(arena, sources, files, options);
     // With a file missing, every use of what it declares would be an error of its own.
     let is_incomplete = |diagnostic: &Diagnostic| {
         use slang_diagnostics::Code::*;
@@ -69,7 +72,7 @@ fn check<'a>(
     if !checker.diagnostics.iter().any(is_incomplete) {
         checker.check_program();
     }
-    (checker, root)
+    (checker, root, origins)
 }
 
 fn in_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
@@ -81,7 +84,7 @@ fn in_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
 /// Checks every definition of the standard library, of which a compilation reads only what it uses.
 pub fn check_library(sources: &mut SourceMap) -> Vec<Diagnostic> {
     let arena = Bump::new();
-    let (mut checker, _) = declare(&arena, sources, &[], &Options::default());
+    let (mut checker, ..) = declare(&arena, sources, &[], &Options::default());
     checker.check_library();
     checker.diagnostics
 }
@@ -92,7 +95,7 @@ fn declare<'a>(
     sources: &mut SourceMap,
     files: &[FileId],
     options: &Options,
-) -> (Checker<'a>, ModuleId) {
+) -> (Checker<'a>, ModuleId, Origins) {
     let (mut syntax, mut defs, mut diagnostics) = (Syntax::new(arena), Defs::new(arena), Vec::new());
     syntax.declare_types(|name| name == "void" || ty::builtin_type_name(name).is_some());
     let named = lower::outside::aliases(options).map(|text| sources.add("<options>", text));
@@ -109,6 +112,7 @@ fn declare<'a>(
         defs: &mut defs,
         diagnostics: &mut diagnostics,
         references: &references,
+        libraries: &options.libraries,
         files: Default::default(),
     };
     let environment = Environment {
@@ -117,6 +121,7 @@ fn declare<'a>(
         version: options.language_version,
     };
     let root = loader.load(&[&own, named.as_slice()].concat(), environment);
+    let origins = loader.apply_settings(arena, options, root, environment);
     loader.load_library(|_| files.is_empty());
-    (Checker::new(arena, defs, syntax, diagnostics, options), root)
+    (Checker::new(arena, defs, syntax, diagnostics, options), root, origins)
 }

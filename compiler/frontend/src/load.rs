@@ -8,8 +8,8 @@ use slang_syntax::ast::{Decl, DeclKind, Modifiers, Name};
 use slang_syntax::{Environment, Syntax};
 
 use crate::defs::{Defs, Module, ModuleId};
-use crate::library;
 use crate::stored::{self, StoredModule};
+use crate::{Library, library};
 
 pub struct Loader<'a, 'l> {
     pub sources: &'l mut SourceMap,
@@ -18,6 +18,7 @@ pub struct Loader<'a, 'l> {
     pub diagnostics: &'l mut Vec<Diagnostic>,
     /// Stored modules that are linked in, whether or not anything imports them.
     pub references: &'l [PathBuf],
+    pub libraries: &'l [Library],
     pub files: FxHashMap<PathBuf, Loaded>,
     /// The parts of the library that are loaded.
     pub library: Vec<&'static str>,
@@ -30,7 +31,7 @@ pub struct Loaded {
     open: bool,
 }
 
-impl<'a> Loader<'a, '_> {
+impl<'a, 'l> Loader<'a, 'l> {
     /// Loads `files` as one module.
     pub fn load(&mut self, files: &[FileId], environment: Environment<'_>) -> ModuleId {
         self.load_library(|part| part.is_core());
@@ -104,11 +105,16 @@ impl<'a> Loader<'a, '_> {
         module
     }
 
-    fn load_source(&mut self, file: FileId, module: ModuleId, environment: Environment<'_>) {
+    /// Also loads the parts of the library that the file may use.
+    pub fn parse(&mut self, file: FileId, environment: Environment<'_>) -> &'a [Decl<'a>] {
         let tokens = self.syntax.preprocess(self.sources, file, environment, self.diagnostics);
         let names: FxHashSet<_> = tokens.names().collect();
         self.load_library(|part| names.iter().any(|name| part.may_declare(name)));
-        let decls = self.syntax.parse_file(tokens, self.diagnostics);
+        self.syntax.parse_file(tokens, self.diagnostics)
+    }
+
+    fn load_source(&mut self, file: FileId, module: ModuleId, environment: Environment<'_>) {
+        let decls = self.parse(file, environment);
         let (links, own): (Vec<&Decl<'a>>, Vec<_>) = decls
             .iter()
             .partition(|decl| matches!(decl.kind, DeclKind::Import | DeclKind::Include | DeclKind::Module));
@@ -168,14 +174,42 @@ impl<'a> Loader<'a, '_> {
             folders.clone().flat_map(move |folder| files(extension).map(|file| folder.join(file)))
         };
         let referenced = self.references.iter().find(is_named).cloned();
-        let found =
-            self.sources.locate(referenced.into_iter().chain(paths("slang")).chain(paths(stored::EXTENSION)));
+        let libraries = self.libraries_of(from);
+        let (first, rest) = stem.split_once('/').unwrap_or((stem, stem));
+        let library = libraries.iter().find(|library| library.name == first);
+        let shipped = library.into_iter().flat_map(|library| {
+            [rest.to_owned(), rest.replace('_', "-")].map(|stem| library.folder.join(stem + ".slang"))
+        });
+        let own = referenced.into_iter().chain(paths("slang")).chain(paths(stored::EXTENSION));
+        // What a program has under the same name must not get into a library.
+        let found = match library {
+            Some(Library { user: Some(_), .. }) => self.sources.locate(shipped.chain(own)),
+            _ => self.sources.locate(own.chain(shipped)),
+        };
         if found.is_none() {
             let error =
                 Diagnostic::error(Code::ModuleNotFound, format!("cannot find the module `{}`", name.text));
-            let label = format!("`{stem}.slang` is neither beside this file nor in an include folder");
-            self.diagnostics.push(error.primary(name.span, label));
+            self.diagnostics.push(match library {
+                Some(Library { folder, .. }) => {
+                    error.primary(name.span, format!("there is no `{rest}.slang` in `{}`", folder.display()))
+                }
+                None => error
+                    .primary(
+                        name.span,
+                        format!("`{stem}.slang` is neither beside this file nor in an include folder"),
+                    )
+                    .suggest(first, libraries.iter().map(|library| library.name.as_str())),
+            });
         }
         found
+    }
+
+    /// The libraries that a file can import from, under the names that its crate has for them.
+    fn libraries_of(&self, file: FileId) -> Vec<&'l Library> {
+        let path = &self.sources.file(file).path;
+        let users = self.libraries.iter().filter_map(|library| library.user.as_ref());
+        let user =
+            users.filter(|folder| path.starts_with(folder)).max_by_key(|folder| folder.as_os_str().len());
+        self.libraries.iter().filter(|library| library.user.as_ref() == user).collect()
     }
 }

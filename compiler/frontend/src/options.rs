@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use slang_diagnostics::Span;
 use slang_ir::layout;
 
 #[derive(Clone, Default, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +39,33 @@ pub struct Options {
     pub conformances: Vec<Conformance>,
     /// The generic arguments of the entry points, as Slang types.
     pub specializations: Vec<String>,
+    /// An application includes the program, and supplies its host functions that have no body.
+    /// The module then gets a [`slang_ir::Boundary`].
+    pub has_application: bool,
+    /// Searched for imports, after the include folders.
+    pub libraries: Vec<Library>,
+    /// The values of `extern static const` variables.
+    pub constants: Vec<Setting>,
+    /// Instances of generic functions, such as `sum<float, 64>`, which become roots under their own names.
+    pub instances: Vec<Setting>,
+}
+
+/// A folder of modules that `import name.module;` finds.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Library {
+    pub name: String,
+    pub folder: PathBuf,
+    /// The folder of the library whose files know it by this name, or `None` for the program's files.
+    pub user: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Setting {
+    pub name: String,
+    /// A Slang expression.
+    pub text: String,
+    /// Where the user wrote it.
+    pub span: Span,
 }
 
 #[derive(Clone, Default, Debug, PartialEq, Eq, Hash)]

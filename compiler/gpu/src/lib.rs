@@ -10,6 +10,7 @@ mod naga_out;
 mod parameters;
 mod shader;
 mod spirv_out;
+mod stages;
 mod text_out;
 
 use slang_abi::KernelInfo;
@@ -20,6 +21,7 @@ use legalize::{Convention, Input, Profile};
 use parameters::Plan;
 pub use parameters::{Kind as RegisterClass, Shift};
 use shader::Shader;
+pub use stages::stages;
 
 #[derive(Clone, Default, PartialEq, Eq, Hash, Debug)]
 pub struct Options {

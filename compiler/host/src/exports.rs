@@ -3,7 +3,7 @@
 use slang_ir::{Export, ExportKind};
 
 use crate::Printer;
-use crate::function::hidden_arguments;
+use crate::function::{APPLICATION, hidden_arguments};
 use crate::names::Names;
 use crate::writer::{Writer, emit};
 
@@ -11,7 +11,8 @@ impl Printer<'_> {
     pub fn export(&mut self, export: &Export, name: &str, out: &mut Writer) {
         let function = &self.module.functions[export.function];
         let effects = self.effects.functions[export.function].clone();
-        let (mut arguments, parameters) = self.parameters(export.function, &mut Names::default());
+        let (mut arguments, mut parameters) = self.parameters(export.function, &mut Names::default());
+        parameters.splice(..0, effects.uses_application.then(|| APPLICATION.to_owned()));
         let result = self.types.name(function.result);
         out.open(&format!("pub fn {name}({}) -> rt::Result<{result}>", parameters.join(", ")));
 
@@ -21,10 +22,8 @@ impl Printer<'_> {
         }
         arguments.splice(..0, hidden_arguments(&effects));
         let mut call = format!("{}({})", self.functions[export.function], arguments.join(", "));
-        if effects.uses_globals && self.cpp.is_some() {
-            call = format!("rt::with_globals(&GLOBALS, &LENT_GLOBALS, |globals| {call})");
-        } else if effects.uses_globals {
-            call = format!("GLOBALS.with_borrow_mut(|globals| {call})");
+        if effects.uses_globals {
+            call = self.with_globals("", &call);
         }
         if !effects.faults {
             call = format!("Ok({call})");

@@ -43,6 +43,11 @@ impl Printer<'_> {
         let Some(symbols) = self.cpp else { return };
         emit!(out, "rt::export_to_cpp!({:?}, |values| Ok(values.give(0, program())));\n", symbols.program());
         for (position, export, wires) in callable_exports(self.module) {
+            if self.effects.functions[export.function].uses_application {
+                let (symbol, name) = (symbols.export(position), &export.name);
+                emit!(out, "rt::export_to_cpp!({symbol:?}, |_| Err(rt::needs_application({name:?})));\n");
+                continue;
+            }
             let params = &self.module.functions[export.function].params;
             let argument = |(index, (param, wire)): (usize, (&slang_ir::Param, Wire))| match wire {
                 Wire::Text => format!("&values.text({index})"),

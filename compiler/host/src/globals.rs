@@ -18,6 +18,21 @@ pub(crate) fn names(module: &Module, effects: &Effects) -> Arena<GlobalId, Strin
 }
 
 impl Printer<'_> {
+    /// Whether code that is not Slang's may enter the program again while a call of it is under way.
+    fn is_reentrant(&self) -> bool {
+        self.cpp.is_some() || !self.supplied.is_empty()
+    }
+
+    /// Evaluates `expression` with this thread's `globals`. `scope` leads to `mod code`.
+    pub fn with_globals(&self, scope: &str, expression: &str) -> String {
+        match self.is_reentrant() {
+            true => {
+                format!("rt::with_globals(&{scope}GLOBALS, &{scope}LENT_GLOBALS, |globals| {expression})")
+            }
+            false => format!("{scope}GLOBALS.with_borrow_mut(|globals| {expression})"),
+        }
+    }
+
     pub fn global_definitions(&mut self, out: &mut Writer) {
         let (mut fields, mut values) = (String::new(), String::new());
         for (id, global) in self.module.globals.iter() {
@@ -39,10 +54,10 @@ impl Printer<'_> {
                 "pub static GLOBALS: {cell}<Box<Globals>> = {cell}::new(Box::new(Globals {{\n{values}}}));"
             );
             out.module("::std::thread_local!", &definition);
-            if self.cpp.is_some() {
+            if self.is_reentrant() {
                 out.module(
                     "::std::thread_local!",
-                    "static LENT_GLOBALS: rt::Lent<Globals> = const { rt::Lent::new() };",
+                    "pub static LENT_GLOBALS: rt::Lent<Globals> = const { rt::Lent::new() };",
                 );
             }
         }

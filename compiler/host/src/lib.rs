@@ -15,12 +15,14 @@ mod packing;
 mod types;
 
 use slang_abi::manifest::FORMAT_VERSION;
+use slang_abi::stages::Stages;
 use slang_diagnostics::SourceMap;
 use slang_ir::{Arena, ExportKind, FuncId, GlobalId, HostPartition, KernelId, Module, TypeId};
 
 use slang_printing::foreign::Symbols;
 use slang_printing::{effects, writer};
 
+use bindings::PublicTypes;
 use effects::Effects;
 use names::Names;
 use types::RustTypes;
@@ -64,6 +66,9 @@ struct Printer<'a> {
     launches: Arena<KernelId, String>,
     /// Set if C++ is linked.
     cpp: Option<Symbols<'a>>,
+    public: PublicTypes,
+    /// The functions that the application supplies, with the names of their methods.
+    supplied: Vec<(FuncId, String)>,
 }
 
 /// Prints a host partition. `sources` gives the source line of each fault.
@@ -82,13 +87,16 @@ pub fn print_beside_cpp(
 ) -> HostCode {
     let module = partition.module();
     let effects = Effects::of_host(partition);
-    let mut items = Names::new(&["program", "globals", "stack", "fault", "value", "item"]);
+    let mut items = Names::new(&["program", "globals", "stack", "fault", "value", "item", "application"]);
     let functions = module.functions.values().map(|function| items.snake(&function.name)).collect();
     let launches =
         partition.kernels().values().map(|kernel| items.snake(&format!("launch {}", kernel.name))).collect();
     let entries: Vec<_> =
         module.exports.iter().map(|export| items.snake(&format!("enter {}", export.name))).collect();
     let globals = globals::names(module, &effects);
+    let mut methods = Names::default();
+    let supplied = module.functions.iter().filter(|(_, function)| module.boundary.supplies(function));
+    let supplied = supplied.map(|(id, function)| (id, methods.snake(&function.name))).collect();
     let mut printer = Printer {
         module,
         sources,
@@ -99,7 +107,10 @@ pub fn print_beside_cpp(
         globals,
         launches,
         cpp: cpp_prefix.map(Symbols),
+        public: PublicTypes::default(),
+        supplied,
     };
+    printer.note_outgoing_types();
 
     let mut out = Writer::default();
     for (export, name) in module.exports.iter().zip(&entries) {
@@ -109,7 +120,14 @@ pub fn print_beside_cpp(
     partition.kernels().iter().for_each(|(id, kernel)| printer.launch_stub(id, kernel, &mut out));
     printer.exports_to_cpp(&entries, &mut out);
     printer.global_definitions(&mut out);
-    let bindings = printer.bindings(&entries);
+    if !printer.supplied.is_empty() {
+        out.lines("use super::bindings::Application;");
+    }
+    let mut bindings = printer.bindings(&entries);
+    for ty in printer.types.used.clone().into_iter().filter(|&ty| module.types.is_plain_data(ty)) {
+        bindings +=
+            &format!("rt::plain_data!(code::{}, {});\n", printer.types.name(ty), printer.types.size(ty));
+    }
     let main = module.exports.iter().zip(&entries).find(|(export, _)| export.kind == ExportKind::Main);
     let main = main.map(|(export, entry)| match module.functions[export.function].result {
         TypeId::VOID => format!("code::{entry}().map(|()| 0)"),
@@ -126,6 +144,34 @@ pub fn print_beside_cpp(
 impl HostCode {
     pub fn has_main(&self) -> bool {
         self.main.is_some()
+    }
+
+    /// Adds `mod graphics`, for the shaders in a file beside the module's.
+    pub fn add_stages(&mut self, stages: &Stages, file: &str) {
+        self.add_module(
+            "The vertex and fragment shaders.",
+            "graphics",
+            &bindings::stages::print(stages, file),
+        );
+    }
+
+    /// Adds `mod shaders`, with a static for each of some files beside the module's: its name, its file,
+    /// and whether it is text.
+    pub fn add_shaders<'f>(&mut self, files: impl IntoIterator<Item = (&'f str, &'f str, bool)>) {
+        let item = |(name, file, is_text): (&str, &str, bool)| {
+            let (ty, kind) = if is_text { ("str", "str") } else { ("[u8]", "bytes") };
+            format!("pub static {}: &{ty} = include_{kind}!({file:?});\n", name.to_uppercase())
+        };
+        let items: String = files.into_iter().map(item).collect();
+        if !items.is_empty() {
+            self.add_module("The entry points as `cargo slang compile` writes them.", "shaders", &items);
+        }
+    }
+
+    fn add_module(&mut self, summary: &str, name: &str, contents: &str) {
+        let mut out = Writer::default();
+        out.module(&format!("\n/// {summary}\npub mod {name}"), contents);
+        self.bindings += out.text();
     }
 
     /// The contents of a module that exports `main` as `symbol`, for [`standalone_crate`].

@@ -17,7 +17,7 @@ use crate::writer::{Writer, emit};
 const MOST_BYTES_BY_VALUE: u32 = 64;
 
 /// What generated code itself names, at the level of types and constants.
-const RESERVED: &[&str] = &["Globals", "GLOBALS", "Ok", "Err", "Some", "None", "Box"];
+const RESERVED: &[&str] = &["Application", "Globals", "GLOBALS", "Ok", "Err", "Some", "None", "Box"];
 
 struct RustStruct {
     name: String,

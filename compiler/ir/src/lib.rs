@@ -4,6 +4,7 @@
 //! and [`Op`]. The only way from a module to a back end is a [`Partition`].
 
 mod arena;
+mod boundary;
 mod builder;
 mod constant;
 pub mod eval;
@@ -24,6 +25,7 @@ mod verify;
 mod visit;
 
 pub use arena::{Arena, Id};
+pub use boundary::{Boundary, Member, NamedId, NamedKind, NamedType, Prototype};
 pub use builder::Builder;
 pub use constant::{Constant, Literal};
 pub use format::{FormatPiece, FormatSpec};

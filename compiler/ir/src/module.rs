@@ -4,8 +4,8 @@ use slang_diagnostics::Span;
 
 use crate::layout::{Defaults, Layout, Rules};
 use crate::{
-    Access, Arena, Constant, Function, Place, Root, Signature, StatedFormat, Step, TargetSet, Type, TypeId,
-    Types, define_id,
+    Access, Arena, Boundary, Constant, Function, Place, Root, Signature, StatedFormat, Step, TargetSet, Type,
+    TypeId, Types, define_id,
 };
 
 define_id!(pub FuncId);
@@ -32,6 +32,7 @@ pub struct Module {
     pub has_divergent_descriptors: bool,
     /// In SPIR-V, the user's functions without a body are imports.
     pub is_library: bool,
+    pub boundary: Boundary,
 }
 
 /// One type behind an interface. A value of the interface is a struct whose field `id` says which.

@@ -18,6 +18,8 @@ pub struct FunctionEffects {
     pub is_unsafe: bool,
     /// It reaches a global of which each thread has its own.
     pub uses_globals: bool,
+    /// It reaches a function that the application supplies.
+    pub uses_application: bool,
     /// It reaches recursion.
     pub checks_stack: bool,
     /// Callers check for room on the stack. Every cycle of calls holds such a function.
@@ -139,7 +141,8 @@ impl Effects {
         let function = &module.functions[id];
         let mut found = self.functions[id].clone();
         if function.external {
-            // C++ may throw, write through any reference, and call back.
+            found.uses_application = module.boundary.supplies(function);
+            // Foreign code may fail, write through any reference, and call back.
             (found.faults, found.uses_globals) = (true, !self.per_thread.is_empty());
             found.writes = function.params.iter().map(|param| param.passing == Passing::Reference).collect();
         }
@@ -165,6 +168,7 @@ impl Effects {
                     found.is_unsafe |= callee.is_unsafe;
                     found.faults |= callee.faults || callee.guarded;
                     found.uses_globals |= callee.uses_globals;
+                    found.uses_application |= callee.uses_application;
                     found.checks_stack |= callee.checks_stack || callee.guarded;
                     deepest_call = deepest_call.max(if callee.guarded { 0 } else { callee.stack_bytes });
                 }

@@ -41,6 +41,8 @@ pub(super) struct Copies {
     writable: Bytes,
     /// The bytes that may not be zero.
     touched: Bytes,
+    /// The mirror that the application also uses, behind our back.
+    shared: Option<usize>,
 }
 
 impl Copies {
@@ -48,7 +50,16 @@ impl Copies {
         let host = HostMemory::new(size)?;
         let size = size.max(1).next_multiple_of(4);
         let (readable, writable, touched) = (0..size, NOTHING, NOTHING);
-        Some(Self { host, size, mirrors: Vec::new(), writer: None, readable, writable, touched })
+        Some(Self {
+            host,
+            size,
+            mirrors: Vec::new(),
+            writer: None,
+            readable,
+            writable,
+            touched,
+            shared: None,
+        })
     }
 
     pub fn host(&self) -> &HostMemory {
@@ -133,6 +144,36 @@ impl Copies {
         let memory = Arc::new(transfers.allocate(self.size)?);
         self.mirrors.push(Mirror { device: device.clone(), memory, stale: self.touched.clone() });
         Ok(Some(self.mirrors.len() - 1))
+    }
+
+    /// Shares the mirror on `device` from now on. It is `memory`, if the buffer is new and that is given.
+    #[cfg(feature = "wgpu")]
+    pub fn share(&mut self, device: &Device, memory: Option<Memory>) -> Result<Arc<Memory>, Error> {
+        if self.shared.is_some_and(|index| self.mirrors[index].device != *device) {
+            return Err(Error::new(crate::ErrorKind::Device, "it is shared with another device already"));
+        }
+        self.mirrors.extend(memory.map(|memory| Mirror {
+            device: device.clone(),
+            memory: memory.into(),
+            stale: NOTHING,
+        }));
+        let index = self.mirror_on(device)?.expect("only a device with memory shares it");
+        self.shared = Some(index);
+        self.settle().map(|()| self.mirrors[index].memory.clone())
+    }
+
+    /// Hands all our work on a shared mirror to its queue, and takes it that the application then writes it.
+    pub fn settle(&mut self) -> Result<(), Error> {
+        let Some(index) = self.shared else { return Ok(()) };
+        let device = self.mirrors[index].device.clone();
+        self.prepare_launch(&device)?;
+        self.note_kernel_write(&device);
+        device.0.backend.flush()
+    }
+
+    /// Whether reading it all needs no download.
+    pub fn is_on_host(&self) -> bool {
+        covers(&self.readable, &(0..self.size))
     }
 
     fn claim(&mut self, range: Bytes) {

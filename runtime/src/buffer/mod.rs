@@ -3,6 +3,7 @@
 mod copies;
 mod memory;
 mod raw;
+mod readback;
 #[cfg(test)]
 mod tests;
 
@@ -61,6 +62,14 @@ impl<T: Pod> Buffer<T> {
         Ok(values)
     }
 
+    /// [`Buffer::to_vec`], for any executor. The caller's thread does not wait for the device.
+    pub async fn to_vec_async(&self) -> Result<Vec<T>, Error>
+    where
+        T: Send,
+    {
+        self.raw.read_with(|raw| Self::from_raw(raw.clone()).to_vec()).await
+    }
+
     pub fn get(&self, index: usize) -> Result<T, Error> {
         let mut value = [T::zeroed()];
         self.read(index, &mut value)?;
@@ -81,8 +90,8 @@ impl<T: Pod> Buffer<T> {
         self.raw.write(self.offset(first, values.len())?, bytemuck::cast_slice(values))
     }
 
-    pub fn fill(&mut self, value: T) {
-        self.raw.fill(bytemuck::bytes_of(&value));
+    pub fn fill(&mut self, value: T) -> Result<(), Error> {
+        self.raw.fill(bytemuck::bytes_of(&value))
     }
 
     /// Copies all of `source`, which must be as long.

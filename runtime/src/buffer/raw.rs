@@ -1,13 +1,15 @@
 //! Buffers of elements whose type only the caller knows.
 
+use std::cell::RefCell;
 use std::io::Read;
 use std::ops::Range;
 use std::path::Path;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::copies::Copies;
+use crate::backend::Memory;
 use crate::host::ffi::{BufferHead, Window};
 use crate::{Device, Error, ErrorKind, TextureInfo, lock};
 
@@ -18,6 +20,13 @@ struct Shared {
     stride: usize,
     texture: Option<TextureInfo>,
     copies: Mutex<Copies>,
+    /// Set if the application also uses its memory on a device. See [`Copies::settle`].
+    is_lent: AtomicBool,
+}
+
+thread_local! {
+    /// The buffers that the application also uses, and into which this thread's host code has a window.
+    static SHARED_WINDOWS: RefCell<Vec<RawBuffer>> = const { RefCell::new(Vec::new()) };
 }
 
 // SAFETY: The pointer in `head` is to the memory that `copies` owns, and it never changes.
@@ -45,16 +54,61 @@ impl RawBuffer {
         count: usize,
         texture: Option<TextureInfo>,
     ) -> Result<Self, Error> {
+        let buffer = Self::on_host(stride, count, texture)?;
+        lock(&buffer.0.copies).mirror_on(device)?;
+        Ok(buffer)
+    }
+
+    /// Makes a buffer whose contents are in `memory`, which the application also uses.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn around(
+        device: &Device,
+        stride: usize,
+        count: usize,
+        memory: Memory,
+    ) -> Result<Self, Error> {
+        let buffer = Self::on_host(stride, count, None)?;
+        buffer.0.is_lent.store(true, Ordering::Relaxed);
+        buffer.update(|copies| copies.share(device, Some(memory)))?;
+        Ok(buffer)
+    }
+
+    /// Gives its memory on a device that has its own, for the application to use from now on.
+    #[cfg(feature = "wgpu")]
+    pub(crate) fn share(&self, device: &Device) -> Result<Arc<Memory>, Error> {
+        self.0.is_lent.store(true, Ordering::Relaxed);
+        self.update(|copies| copies.share(device, None))
+    }
+
+    pub(crate) fn settle(&self) -> Result<(), Error> {
+        if self.0.is_lent.load(Ordering::Relaxed) { self.update(Copies::settle) } else { Ok(()) }
+    }
+
+    /// For the end of host code, after which the application expects to see what that wrote.
+    pub(crate) fn close_shared_windows() -> Result<(), Error> {
+        SHARED_WINDOWS.take().iter().map(Self::settle).fold(Ok(()), Result::and)
+    }
+
+    pub(super) fn is_on_host(&self) -> bool {
+        self.0.copies.try_lock().is_ok_and(|copies| copies.is_on_host())
+    }
+
+    fn on_host(stride: usize, count: usize, texture: Option<TextureInfo>) -> Result<Self, Error> {
         let refuse = |why: &str| {
             let message = format!("cannot allocate a buffer of {count} elements of {stride} bytes: {why}");
             Error::new(ErrorKind::Allocation, message)
         };
         let elements = u32::try_from(count).map_err(|_| refuse("the limit is 4294967295 elements"))?;
-        let mut copies =
+        let copies =
             stride.checked_mul(count).and_then(Copies::new).ok_or_else(|| refuse("out of memory"))?;
-        copies.mirror_on(device)?;
         let head = BufferHead::new(copies.host().start().as_ptr(), elements);
-        Ok(Self(Arc::new(Shared { head, stride, texture, copies: Mutex::new(copies) })))
+        Ok(Self(Arc::new(Shared {
+            head,
+            stride,
+            texture,
+            copies: Mutex::new(copies),
+            is_lent: AtomicBool::new(false),
+        })))
     }
 
     /// Makes a buffer of the bytes of a file, which must be a whole number of elements.
@@ -68,7 +122,7 @@ impl RawBuffer {
         }
         let count = size.checked_div(stride as u64).unwrap_or(0).try_into().unwrap_or(usize::MAX);
         let buffer = Self::new(device, stride, count)?;
-        buffer.overwrite(|bytes| file.read_exact(bytes)).map_err(failed)?;
+        buffer.overwrite(|bytes| file.read_exact(bytes))?.map_err(failed)?;
         // A pipe or a growing file has more than its size says.
         if file.read(&mut [0]).map_err(failed)? != 0 {
             return Err(Error::io("read", path, "it is not a file of a fixed size"));
@@ -125,8 +179,7 @@ impl RawBuffer {
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         let range = self.range(offset, bytes.len())?;
         if range.len() == self.size() {
-            self.overwrite(|all| all.copy_from_slice(bytes));
-            return Ok(());
+            return self.overwrite(|all| all.copy_from_slice(bytes));
         }
         self.edit(range, |part| part.copy_from_slice(bytes))
     }
@@ -137,7 +190,7 @@ impl RawBuffer {
             copies.prepare_write(range.clone())?;
             // SAFETY: The range is in the buffer, and the lock is held.
             change(unsafe { copies.host().bytes_mut(range) });
-            Ok(())
+            copies.settle()
         })
     }
 
@@ -145,7 +198,7 @@ impl RawBuffer {
     ///
     /// # Panics
     /// If they are not one element.
-    pub fn fill(&self, element: &[u8]) {
+    pub fn fill(&self, element: &[u8]) -> Result<(), Error> {
         assert_eq!(element.len(), self.stride());
         self.overwrite(|bytes| {
             let mut done = element.len().min(bytes.len());
@@ -155,7 +208,7 @@ impl RawBuffer {
                 bytes.copy_within(..more, done);
                 done += more;
             }
-        });
+        })
     }
 
     /// Copies all of `source`, which must have as many elements of the same size.
@@ -172,14 +225,21 @@ impl RawBuffer {
             // SAFETY: The two allocations are distinct and of this size, and `source` keeps its own alive.
             self.overwrite(|bytes| unsafe {
                 bytes.as_mut_ptr().copy_from_nonoverlapping(source.0.head.data, bytes.len())
-            });
+            })?;
         }
-        Ok(())
+        source.settle()
     }
 
     /// Brings an element into the window in which host code reads or writes it directly.
     pub(crate) fn open_window(&self, index: u32, write: bool) -> Result<(), Error> {
         let range = self.element(index)?;
+        if self.0.is_lent.load(Ordering::Relaxed) {
+            SHARED_WINDOWS.with_borrow_mut(|open| {
+                if !open.iter().any(|known| known.is(self)) {
+                    open.push(self.clone());
+                }
+            });
+        }
         self.update(|copies| if write { copies.prepare_write(range) } else { copies.prepare_read(range) })
     }
 
@@ -188,10 +248,7 @@ impl RawBuffer {
     }
 
     /// Makes the buffer current for a kernel, and gives its memory if the device has its own.
-    pub(crate) fn prepare_launch(
-        &self,
-        device: &Device,
-    ) -> Result<Option<Arc<crate::backend::Memory>>, Error> {
+    pub(crate) fn prepare_launch(&self, device: &Device) -> Result<Option<Arc<Memory>>, Error> {
         self.update(|copies| copies.prepare_launch(device))
     }
 
@@ -224,15 +281,17 @@ impl RawBuffer {
         self.update(|copies| {
             copies.prepare_read(range.clone())?;
             // SAFETY: Callers pass a range of the buffer, and the lock is held.
-            Ok(look(unsafe { copies.host().bytes(range) }))
+            let seen = look(unsafe { copies.host().bytes(range) });
+            copies.settle().map(|()| seen)
         })
     }
 
-    fn overwrite<R>(&self, write: impl FnOnce(&mut [u8]) -> R) -> R {
+    fn overwrite<R>(&self, write: impl FnOnce(&mut [u8]) -> R) -> Result<R, Error> {
         self.update(|copies| {
             copies.prepare_overwrite();
             // SAFETY: The range is the buffer, and the lock is held.
-            write(unsafe { copies.host().bytes_mut(0..self.size()) })
+            let written = write(unsafe { copies.host().bytes_mut(0..self.size()) });
+            copies.settle().map(|()| written)
         })
     }
 

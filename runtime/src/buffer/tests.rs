@@ -119,7 +119,7 @@ fn any_order_of_accesses_looks_sequential() {
                     model[index] = value;
                 }
                 10 if index < COUNT / 8 => {
-                    buffer.fill(value);
+                    buffer.fill(value).unwrap();
                     model.fill(value);
                 }
                 step => kernel(&devices[random(3)], &buffer, step > 12, |bytes| {
@@ -168,6 +168,6 @@ fn only_what_is_needed_moves() {
     }
 
     kernel(&device, &buffer, true, |_| {});
-    buffer.fill(7);
+    buffer.fill(7).unwrap();
     assert_eq!(moved(), (0, 0), "what is overwritten is not fetched first");
 }

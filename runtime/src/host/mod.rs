@@ -9,13 +9,14 @@ mod heap;
 mod support;
 
 use bytemuck::{Pod, Zeroable};
+pub use bytemuck::{cast, cast_mut};
 pub use foreign::*;
 pub use half::f16;
 pub use heap::*;
 pub use slang_abi::manifest::FORMAT_VERSION;
 pub use support::*;
 
-use crate::{Blob, Buffer, Error, ErrorKind, Sampler, Texture, c_api};
+use crate::{Blob, Buffer, Channel, Error, ErrorKind, Sampler, Texture, c_api};
 
 /// What C++ host code is compiled against.
 pub const C_HEADER: &str = include_str!("../../include/slang_runtime.h");
@@ -57,58 +58,63 @@ impl From<Fault> for Error {
     }
 }
 
-impl From<&crate::Device> for Device {
-    fn from(device: &crate::Device) -> Self {
+impl From<Error> for Fault {
+    fn from(error: Error) -> Self {
+        Self::check(c_api::into_status(error)).expect_err("an error is not null")
+    }
+}
+
+pub fn needs_application(function: &str) -> Fault {
+    let message = format!("C++ cannot call `{function}`, which reaches a function that Rust supplies");
+    Error::new(ErrorKind::Program, message).into()
+}
+
+impl Device {
+    pub fn of(device: &crate::Device) -> Self {
         Self(std::ptr::from_ref(device.0).cast())
     }
-}
 
-impl TryFrom<Device> for crate::Device {
-    type Error = Error;
-
-    fn try_from(device: Device) -> std::result::Result<Self, Error> {
+    pub fn to_device(self) -> std::result::Result<crate::Device, Error> {
         // SAFETY: Devices stay open, so the handle is null or live.
-        unsafe { c_api::device(device.0) }
+        unsafe { c_api::device(self.0) }
     }
 }
 
+/// `U` is what the crate calls the elements.
 impl<T: Pod> Handle<T> {
-    /// For a parameter through which nothing is written.
-    #[doc(hidden)]
-    pub fn for_reading(buffer: &Buffer<T>) -> Self {
+    pub fn of_buffer<U: Pod>(buffer: &Buffer<U>) -> Self {
+        const { assert!(size_of::<T>() == size_of::<U>()) };
         Self::adopt(buffer.raw().clone().into_handle())
     }
-}
 
-impl<T: Pod> From<&mut Buffer<T>> for Handle<T> {
-    fn from(buffer: &mut Buffer<T>) -> Self {
-        Self::for_reading(buffer)
-    }
-}
-
-impl<T: Pod> TryFrom<Handle<T>> for Buffer<T> {
-    type Error = Error;
-
-    fn try_from(handle: Handle<T>) -> std::result::Result<Self, Error> {
+    pub fn to_buffer<U: Pod>(&self) -> std::result::Result<Buffer<U>, Error> {
+        const { assert!(size_of::<T>() == size_of::<U>()) };
         // SAFETY: The handle is null or live.
-        let raw = unsafe { c_api::buffer(handle.raw()) }?;
+        let raw = unsafe { c_api::buffer(self.raw()) }?;
         Ok(Buffer::from_raw((*raw).clone()))
     }
 }
 
 impl Handle<u32> {
-    /// A texture as host code holds it, for a field of a struct.
-    pub fn of_texture(texture: &Texture) -> Self {
+    pub fn of_texture<C: Channel>(texture: &Texture<C>) -> Self {
         Self::adopt(texture.raw().clone().into_handle())
+    }
+
+    pub fn to_texture<C: Channel>(&self) -> std::result::Result<Texture<C>, Error> {
+        Texture::try_from(self.to_buffer::<u32>()?.raw().clone())?.typed()
     }
 }
 
-impl TryFrom<Handle<u32>> for Texture {
-    type Error = Error;
+pub const fn zero<T: Pod>() -> T {
+    // SAFETY: Any bytes are plain data.
+    unsafe { std::mem::zeroed() }
+}
 
-    fn try_from(handle: Handle<u32>) -> std::result::Result<Self, Error> {
-        Buffer::try_from(handle)?.raw().clone().try_into()
-    }
+pub fn try_array<T, const N: usize>(
+    element: impl FnMut(usize) -> std::result::Result<T, Error>,
+) -> std::result::Result<[T; N], Error> {
+    let mut elements = (0..N).map(element).collect::<std::result::Result<Vec<_>, _>>()?.into_iter();
+    Ok(std::array::from_fn(|_| elements.next().expect("there are as many")))
 }
 
 pub fn sampler_of(bits: u32) -> std::result::Result<Sampler, Error> {
@@ -142,12 +148,15 @@ pub unsafe fn embedded_program(manifest: &str, blobs: &[(&str, Blob)]) -> crate:
 // Generated code gets its `unsafe` from these macros, since lints pass over what another crate's
 // macro writes. That lets a crate with `#![forbid(unsafe_code)]` include a program.
 
-/// Declares that a generated struct is plain data.
+/// Declares that a generated struct is plain data, and checks its size and offsets against the compiler's.
 #[doc(hidden)]
 #[macro_export]
 macro_rules! __plain_data {
-    ($name:ident, $size:literal) => {
-        const _: () = assert!(::std::mem::size_of::<$name>() == $size);
+    ($name:ty, $size:literal $(, $field:ident @ $offset:literal)*) => {
+        const _: () = {
+            assert!(::std::mem::size_of::<$name>() == $size);
+            $(assert!(::std::mem::offset_of!($name, $field) == $offset);)*
+        };
         // SAFETY: The struct is `repr(C)`, its fields are plain data, and its padding is explicit.
         unsafe impl $crate::bytemuck::Zeroable for $name {}
         // SAFETY: As for `Zeroable`.

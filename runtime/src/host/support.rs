@@ -84,7 +84,7 @@ pub fn index(index: u32, length: u32) -> Result<usize> {
 
 /// A `bool` as it lies in memory: four bytes, of which any that is set makes it true.
 #[repr(transparent)]
-#[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]
 pub struct Bool(u32);
 
 impl Bool {

@@ -2,6 +2,8 @@
 
 mod png_file;
 
+use std::marker::PhantomData;
+
 use bytemuck::Pod;
 use slang_abi::texture::Level;
 pub use slang_abi::texture::{
@@ -11,15 +13,44 @@ pub use slang_abi::texture::{
 use crate::{Device, Error, ErrorKind, RawBuffer};
 
 /// An image or typed buffer that kernels sample, read and write, on any device.
+///
+/// `C` is what they see in each channel, whatever the format stores.
 #[derive(Debug)]
-pub struct Texture {
+pub struct Texture<C = Untyped> {
     raw: RawBuffer,
     info: TextureInfo,
+    channel: PhantomData<C>,
+}
+
+/// `f32` for formats of floats and normalized integers, and `i32` or `u32` for those of integers.
+pub trait Channel: Send + Sync + 'static {
+    #[doc(hidden)]
+    const ENCODINGS: &[Encoding];
+}
+
+/// The channel of a texture whose format is only known at run time.
+#[derive(Debug)]
+pub enum Untyped {}
+
+impl Channel for Untyped {
+    const ENCODINGS: &[Encoding] = &Encoding::ALL;
+}
+
+impl Channel for f32 {
+    const ENCODINGS: &[Encoding] = &[Encoding::Unorm, Encoding::Snorm, Encoding::Float];
+}
+
+impl Channel for i32 {
+    const ENCODINGS: &[Encoding] = &[Encoding::Sint];
+}
+
+impl Channel for u32 {
+    const ENCODINGS: &[Encoding] = &[Encoding::Uint];
 }
 
 impl Device {
     /// Makes a texture of zeros.
-    pub fn texture(&self, info: TextureInfo) -> Result<Texture, Error> {
+    pub fn texture<C: Channel>(&self, info: TextureInfo) -> Result<Texture<C>, Error> {
         let [width, height, depth] = info.size;
         info.check().map_err(|why| {
             Error::new(
@@ -29,22 +60,37 @@ impl Device {
         })?;
         let raw = RawBuffer::allocate(self, 4, (info.byte_size() / 4) as usize, Some(info))?;
         raw.write(0, bytemuck::cast_slice(&info.header()))?;
-        let texture = Texture { raw, info };
+        let texture = Texture::<Untyped> { raw, info, channel: PhantomData };
         if texture.has_spare_alpha() {
             for level in info.mip_levels() {
                 texture.store(level, std::iter::repeat(&[][..]))?;
             }
         }
-        Ok(texture)
+        texture.typed()
     }
 
     /// Makes a 2D texture of zeros, with one mip level.
-    pub fn texture_2d(&self, width: u32, height: u32, format: Format) -> Result<Texture, Error> {
+    pub fn texture_2d<C: Channel>(
+        &self,
+        width: u32,
+        height: u32,
+        format: Format,
+    ) -> Result<Texture<C>, Error> {
         self.texture(TextureInfo::new(Shape::D2, format, [width, height, 1]))
     }
 }
 
-impl Texture {
+impl<C: Channel> Texture<C> {
+    /// The same texture with another type, if that suits its format.
+    pub fn typed<D: Channel>(self) -> Result<Texture<D>, Error> {
+        let (encoding, wanted) = (self.info.format.encoding, std::any::type_name::<D>());
+        if !D::ENCODINGS.contains(&encoding) {
+            let message = format!("the channels of a {encoding:?} format are not of the type `{wanted}`");
+            return Err(Error::new(ErrorKind::Range, message));
+        }
+        Ok(Texture { raw: self.raw, info: self.info, channel: PhantomData })
+    }
+
     /// The same memory as a launch takes it, for [`crate::Kernel::launch`].
     pub fn raw(&self) -> &RawBuffer {
         &self.raw
@@ -81,6 +127,11 @@ impl Texture {
             }
         })?;
         Ok(values)
+    }
+
+    /// [`Texture::read`], for any executor. The caller's thread does not wait for the device.
+    pub async fn read_async<T: Pod + Send>(&self, level: u32) -> Result<Vec<T>, Error> {
+        self.raw.read_with(move |raw| Texture::try_from(raw.clone())?.read(level)).await
     }
 
     /// Replaces a mip level with texels that lie as [`Texture::read`] gives them.
@@ -141,7 +192,7 @@ impl TryFrom<RawBuffer> for Texture {
     fn try_from(raw: RawBuffer) -> Result<Self, Error> {
         let info =
             *raw.texture().ok_or_else(|| Error::new(ErrorKind::Range, "the buffer is not a texture"))?;
-        Ok(Self { raw, info })
+        Ok(Self { raw, info, channel: PhantomData })
     }
 }
 

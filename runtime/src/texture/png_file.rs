@@ -12,7 +12,7 @@ use crate::{Device, Error};
 
 impl Device {
     /// Makes a 2D texture of four `Unorm` channels, which have 16 bits if the file's do and else 8.
-    pub fn load_png(&self, path: impl AsRef<Path>) -> Result<Texture, Error> {
+    pub fn load_png(&self, path: impl AsRef<Path>) -> Result<Texture<f32>, Error> {
         let path = path.as_ref();
         let failed = |cause: &dyn std::fmt::Display| Error::io("read", path, cause);
         let mut decoder =
@@ -41,7 +41,7 @@ impl Device {
     }
 }
 
-impl Texture {
+impl<C: crate::Channel> Texture<C> {
     /// Writes the finest level of a 2D texture. One channel is grey, and two are red and green.
     ///
     /// 16-bit `Unorm` channels keep their bits. Others are clamped to 8: floats from 0 to 1, and

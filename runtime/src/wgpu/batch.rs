@@ -81,7 +81,7 @@ impl Batch {
         let key = (
             pipeline.compiled.clone(),
             buffers.collect::<Result<Vec<_>, _>>()?,
-            images::prepare(gpu, self, launch)?,
+            images::prepare(gpu, self, launch, &pipeline.buffers)?,
         );
 
         let count = [0, 1, 2].map(|axis| launch.grid[axis].div_ceil(size[axis]));

@@ -57,29 +57,20 @@ impl Gpu {
             ..Default::default()
         });
         let (device, queue) = pollster::block_on(request).map_err(|error| unavailable(&error))?;
-        let lost = Arc::new(OnceLock::new());
-        let reason = Arc::clone(&lost);
-        device.set_device_lost_callback(move |_, message| _ = reason.set(message));
-        Ok(Self { info: adapter.get_info(), limits: device.limits(), device, queue, lost })
+        let gpu = Self::new(device, queue);
+        let reason = Arc::clone(&gpu.lost);
+        gpu.device.set_device_lost_callback(move |_, message| _ = reason.set(message));
+        Ok(gpu)
     }
 
-    /// Runs calls of wgpu. Outside this, an error of theirs would be a panic.
+    /// It leaves the device's callbacks alone, since they may be the application's.
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
+        Self { info: device.adapter_info(), limits: device.limits(), device, queue, lost: Arc::default() }
+    }
+
     pub fn guarded<T>(&self, kind: ErrorKind, action: &str, calls: impl FnOnce() -> T) -> Result<T, Error> {
-        let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
-        let scopes = filters.map(|filter| self.device.push_error_scope(filter));
-        let result = calls();
-        let errors = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop()));
-        let first = errors.reduce(|first, _| first);
-        self.check_lost()?;
-        match first {
-            None => Ok(result),
-            Some(wgpu::Error::OutOfMemory { .. }) => {
-                Err(Error::new(ErrorKind::Allocation, format!("cannot {action}: the GPU is out of memory")))
-            }
-            Some(error) => {
-                Err(Error::new(kind, format!("cannot {action}: {}", error.to_string().trim_end())))
-            }
-        }
+        let result = guarded(&self.device, kind, action, calls);
+        self.check_lost().and(result)
     }
 
     fn check_lost(&self) -> Result<(), Error> {
@@ -103,11 +94,32 @@ impl Gpu {
     /// Returns when all that has been submitted is done.
     pub fn wait(&self) -> Result<(), Error> {
         // `wgpu::Device::poll` panics if the device is lost, and the one beneath it does not.
-        let core = self.device.as_core().expect("a native device has a core");
+        let foreign = || Error::new(ErrorKind::Device, "cannot wait for a device that is not native");
+        let core = self.device.as_core().ok_or_else(foreign)?;
         let status = core.poll(wgpu::wgt::PollType::wait_indefinitely());
         self.check_lost()?;
         status
             .map(drop)
             .map_err(|error| Error::new(ErrorKind::Device, format!("cannot wait for the GPU: {error}")))
+    }
+}
+
+/// Runs calls of wgpu. Outside this, an error of theirs would be a panic.
+pub(crate) fn guarded<T>(
+    device: &wgpu::Device,
+    kind: ErrorKind,
+    action: &str,
+    calls: impl FnOnce() -> T,
+) -> Result<T, Error> {
+    let filters = [ErrorFilter::Validation, ErrorFilter::Internal, ErrorFilter::OutOfMemory];
+    let scopes = filters.map(|filter| device.push_error_scope(filter));
+    let result = calls();
+    let errors = scopes.into_iter().rev().filter_map(|scope| pollster::block_on(scope.pop()));
+    match errors.reduce(|first, _| first) {
+        None => Ok(result),
+        Some(wgpu::Error::OutOfMemory { .. }) => {
+            Err(Error::new(ErrorKind::Allocation, format!("cannot {action}: the GPU is out of memory")))
+        }
+        Some(error) => Err(Error::new(kind, format!("cannot {action}: {}", error.to_string().trim_end()))),
     }
 }

@@ -3,6 +3,7 @@
 mod batch;
 mod gpu;
 mod images;
+mod interop;
 mod kernel;
 mod merge;
 mod transfer;
@@ -16,12 +17,13 @@ use crate::backend::{Backend, Code, DeviceMemory, Launch, LoadedKernel, Memory};
 use crate::{Error, ErrorKind, lock};
 use batch::Batch;
 use gpu::Gpu;
+pub(crate) use gpu::guarded;
+use images::Allocation;
 use kernel::Kernel;
 
 /// Opens the device, or says why there is none. Called at most once in a process.
 pub(crate) fn open() -> Result<Box<dyn Backend>, Error> {
-    let gpu = Gpu::open()?;
-    Ok(Box::new(Wgpu { batch: Mutex::new(Batch::new(&gpu)?), readback: Mutex::new(None), gpu }))
+    Ok(Box::new(Wgpu::new(Gpu::open()?)?))
 }
 
 struct Wgpu {
@@ -31,10 +33,10 @@ struct Wgpu {
     readback: Mutex<Option<wgpu::Buffer>>,
 }
 
-struct Allocation {
-    buffer: wgpu::Buffer,
-    /// For a texture that is sampled in hardware.
-    image: images::Image,
+impl Wgpu {
+    fn new(gpu: Gpu) -> Result<Self, Error> {
+        Ok(Self { batch: Mutex::new(Batch::new(&gpu)?), readback: Mutex::new(None), gpu })
+    }
 }
 
 fn allocation_of(memory: &Memory) -> &Allocation {
@@ -75,7 +77,9 @@ impl Backend for Wgpu {
 
     fn launch(&self, launch: &Launch<'_>) -> Result<(), Error> {
         let pipeline = kernel_of(launch).pipeline(&self.gpu, launch)?;
-        lock(&self.batch).launch(&self.gpu, &pipeline, launch)
+        let mut batch = lock(&self.batch);
+        batch.launch(&self.gpu, &pipeline, launch)?;
+        images::conclude(&self.gpu, &mut batch, launch)
     }
 
     fn flush(&self) -> Result<(), Error> {
@@ -91,16 +95,27 @@ impl Backend for Wgpu {
 impl DeviceMemory for Wgpu {
     fn allocate(&self, size: usize) -> Result<Memory, Error> {
         use wgpu::BufferUsages as Usages;
-        let buffer = self.gpu.buffer(size as u64, Usages::STORAGE | Usages::COPY_SRC | Usages::COPY_DST)?;
-        Ok(Box::new(Allocation { buffer, image: images::Image::default() }))
+        // The application may come to use it too.
+        let usage = Usages::STORAGE
+            | Usages::COPY_SRC
+            | Usages::COPY_DST
+            | Usages::VERTEX
+            | Usages::INDEX
+            | Usages::UNIFORM;
+        Ok(Box::new(Allocation::new(self.gpu.buffer(size as u64, usage)?)))
     }
 
     fn upload(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<(), Error> {
-        allocation_of(memory).image.note_write();
-        transfer::upload(self, buffer_of(memory), offset, bytes)
+        let allocation = allocation_of(memory);
+        if (bytes.len() as u64) < allocation.buffer.size() {
+            allocation.load_shared(&self.gpu, &mut lock(&self.batch))?;
+        }
+        transfer::upload(self, &allocation.buffer, offset, bytes)?;
+        allocation.store_shared(&self.gpu, &mut lock(&self.batch))
     }
 
     fn download(&self, memory: &Memory, range: Range<usize>, into: &mut [u8]) -> Result<(), Error> {
+        allocation_of(memory).load_shared(&self.gpu, &mut lock(&self.batch))?;
         transfer::download(self, buffer_of(memory), range.start, into)
     }
 }

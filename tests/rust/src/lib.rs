@@ -15,3 +15,7 @@ slang_runtime::include_program!(
     /// Kernels and host functions that take textures and samplers.
     pub images
 );
+slang_runtime::include_program!(
+    /// Enums, constants, matrices, blocks and functions that the application supplies.
+    pub typed
+);

@@ -27,3 +27,5 @@ export uint element(StructuredBuffer<uint> values, uint index) { return values[i
 export uint depth(uint levels) { return levels == 0 ? 0 : 1 + depth(levels - 1); }
 
 export int main() { return 2; }
+
+export void store(RWStructuredBuffer<uint> values, uint index, uint value) { values[index] = value; }

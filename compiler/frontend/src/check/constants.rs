@@ -170,7 +170,7 @@ impl<'a> Checker<'a> {
     }
 
     /// The value of an enum case, or of a `static const` scalar or enum with a constant initializer.
-    pub(super) fn constant_value(&mut self, item: Item<'a>) -> Option<Ty<'a>> {
+    pub fn constant_value(&mut self, item: Item<'a>) -> Option<Ty<'a>> {
         let def = item.def;
         let known = self.memoized(
             |memo| &mut memo.constants,

@@ -285,7 +285,7 @@ impl<'a> Checker<'a> {
         let declared = self.defs.ancestors(self.scope.def).flat_map(|scope| self.member_names(scope));
         let error =
             Diagnostic::error(Code::UndefinedName, format!("cannot find `{}`", name.text)).at(name.span);
-        let error = suggest(error, name.text, locals.chain(declared));
+        let error = error.suggest(name.text, locals.chain(declared));
         self.report(error);
         Expr::error(name.span)
     }
@@ -296,24 +296,6 @@ impl<'a> Checker<'a> {
             .iter()
             .filter(|&&def| self.is_in_sight(def))
             .map(|&def| self.defs[def].name())
-    }
-}
-
-/// Adds "did you mean" if one of `names` is close to `wrong`.
-pub(super) fn suggest<'n>(
-    error: Diagnostic,
-    wrong: &str,
-    names: impl Iterator<Item = &'n str>,
-) -> Diagnostic {
-    let lower = wrong.to_lowercase();
-    let scored = names
-        .filter(|name| !name.starts_with("__"))
-        .map(|name| (strsim::osa_distance(&lower, &name.to_lowercase()), name));
-    match scored.min_by_key(|&(distance, _)| distance) {
-        Some((distance, name)) if distance <= wrong.len() / 3 => {
-            error.help(format!("did you mean `{name}`?"))
-        }
-        _ => error,
     }
 }
 

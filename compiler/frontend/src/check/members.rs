@@ -5,7 +5,7 @@ use slang_syntax::ast::{DeclKind, Name};
 
 use super::Checker;
 use super::expressions::Meaning;
-use super::lookup::{Candidate, Candidates, suggest};
+use super::lookup::{Candidate, Candidates};
 use crate::defs::{DefId, DefList};
 use crate::tree::{Expr, ExprKind};
 use crate::ty::{Head, Item, Ty};
@@ -119,7 +119,7 @@ impl<'a> Checker<'a> {
     fn no_such_member(&mut self, owner: String, scope: Option<DefId>, name: Name<'a>) -> Expr<'a> {
         let error = Diagnostic::error(Code::NoSuchMember, format!("`{owner}` has no member `{}`", name.text))
             .at(name.span);
-        let error = suggest(error, name.text, scope.into_iter().flat_map(|scope| self.member_names(scope)));
+        let error = error.suggest(name.text, scope.into_iter().flat_map(|scope| self.member_names(scope)));
         self.report(error);
         Expr::error(name.span)
     }

@@ -18,6 +18,7 @@ mod expressions;
 mod format;
 mod generics;
 mod infer;
+mod instances;
 mod lookup;
 mod members;
 mod numeric;

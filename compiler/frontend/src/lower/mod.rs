@@ -1,6 +1,7 @@
 //! Instantiation: IR for the roots of a checked program, and for every instance that they reach.
 
 mod aggregates;
+mod boundary;
 mod calls;
 mod descriptor_arrays;
 mod dynamic;
@@ -29,7 +30,7 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic, Span};
-use slang_ir::{FuncId, Function, GlobalId, Literal, Module};
+use slang_ir::{FuncId, Function, GlobalId, KernelId, Literal, Module};
 
 pub use types::Representations;
 
@@ -77,6 +78,8 @@ struct Program<'a> {
     /// The globals that have an initializer, and the function that gives its value.
     initializers: Vec<(GlobalId, FuncId, bool)>,
     entry_points: FxHashMap<FuncId, launches::EntryPoint>,
+    /// The function of each entry point.
+    kernels: Vec<(KernelId, Item<'a>)>,
     errors: Vec<Diagnostic>,
 }
 
@@ -102,6 +105,9 @@ pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> 
                 program.errors.extend(launches::settle_kernels(&mut module, &program.entry_points));
                 outside::describe_dynamic_types(&mut program, &mut module, checker);
                 roots::keep_launching(&mut module, tentative);
+                if options.has_application {
+                    boundary::describe(&mut program, &mut module, checker, root);
+                }
             }
             checker.diagnostics.append(&mut program.errors);
             return module;

@@ -9,6 +9,7 @@ use super::launches::reached_from;
 use super::{Instance, Lowered, Program};
 use crate::check::{Checker, stage_named};
 use crate::defs::{Def, DefId, ModuleId};
+use crate::settings::INSTANCE_ATTRIBUTE;
 use crate::ty::{Item, Ty};
 use crate::{HostRoots, Options};
 
@@ -32,6 +33,11 @@ pub(super) fn add<'a>(
 
     for &def in &users {
         if roots.checker.is_shader_parameter(def) || roots.checker.is_specialized(def) {
+            roots.attempt(def, |lowering| lowering.global(Item { def, args: &[] }).map(drop));
+        }
+    }
+    if options.has_application {
+        for def in super::boundary::constants(roots.checker, root) {
             roots.attempt(def, |lowering| lowering.global(Item { def, args: &[] }).map(drop));
         }
     }
@@ -88,6 +94,7 @@ pub(super) fn add<'a>(
             _ => {}
         }
     }
+    users.into_iter().for_each(|def| roots.add_instance(def));
     roots.tentative
 }
 
@@ -140,12 +147,39 @@ impl<'a> Roots<'a, '_> {
         self.program.errors.extend(result.err());
     }
 
+    /// If `def` stands for an instance that the caller asks for, makes that a kernel or an export.
+    fn add_instance(&mut self, def: DefId) {
+        let (name, syntax) = (self.checker.defs[def].name(), self.checker.defs[def].syntax);
+        let Some(written) = syntax.attribute(INSTANCE_ATTRIBUTE) else { return };
+        let Some(item) = self.checker.function_instance(def, &written.args[0]) else { return };
+        match kernel_kind(&self.checker.defs[item.def]) {
+            Some(kind) if kind.is_graphics() => {
+                let error =
+                    Diagnostic::error(Code::Unsupported, "only compute and host functions have instances");
+                self.program
+                    .errors
+                    .push(error.at(syntax.name.span).help("call it from an entry point that is not generic"));
+            }
+            Some(kind) if self.options.entry_points.is_empty() => self.add_kernel_of(item, name, kind),
+            None if self.options.host_roots != HostRoots::None => {
+                let function = self.program.instance(self.module, Instance::Function(item), syntax.name.span);
+                self.module.exports.push(Export { name: name.into(), function, kind: ExportKind::Host });
+            }
+            _ => {}
+        }
+    }
+
     fn add_kernel(&mut self, def: DefId, kind: KernelKind) {
-        let (arguments, options) = (self.specializations.clone(), self.options);
-        self.attempt(def, |lowering| {
-            let declared = &lowering.checker.defs[def];
-            let (name, span) = (declared.name(), declared.span());
-            let item = lowering.checker.entry_instance(def, &arguments)?;
+        match self.checker.entry_instance(def, &self.specializations) {
+            Ok(item) => self.add_kernel_of(item, self.checker.defs[def].name(), kind),
+            Err(error) => self.program.errors.push(error),
+        }
+    }
+
+    fn add_kernel_of(&mut self, item: Item<'a>, name: &str, kind: KernelKind) {
+        let options = self.options;
+        self.attempt(item.def, |lowering| {
+            let span = lowering.checker.defs[item.def].span();
             let entry = lowering.entry_point_attributes(item)?;
             let signature = lowering.entry_wrapper(item, kind, options)?;
             let body = std::mem::take(&mut lowering.b.block);
@@ -155,7 +189,7 @@ impl<'a> Roots<'a, '_> {
                 .functions
                 .push(slang_ir::Function { body, ..std::mem::take(&mut lowering.b.function) });
             let group_size = entry.group_size.or((kind == KernelKind::Compute).then_some([1; 3]));
-            lowering.b.module.kernels.push(Kernel {
+            let id = lowering.b.module.kernels.push(Kernel {
                 name: name.into(),
                 title: name.into(),
                 span,
@@ -165,6 +199,7 @@ impl<'a> Roots<'a, '_> {
                 targets: entry.targets,
                 signature,
             });
+            lowering.program.kernels.push((id, item));
             Ok(())
         });
     }

@@ -29,6 +29,12 @@ pub(crate) fn write(shader: Shader, target: Target) -> Result<String, Diagnostic
     }
 }
 
+/// The module that WGSL would be written from.
+pub(crate) fn for_wgpu(shader: &Shader) -> Result<naga::Module, Diagnostic> {
+    refusals::check(shader, Target::Wgsl)?;
+    naga_out::translate_with(shader, true).map(|(module, _)| module)
+}
+
 pub(crate) fn language(target: Target) -> &'static str {
     match target {
         Target::Spirv => "SPIR-V",

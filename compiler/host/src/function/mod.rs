@@ -40,9 +40,15 @@ struct Body<'a, 'p> {
     handlers: Vec<String>,
 }
 
+pub(crate) const APPLICATION: &str = "application: &mut dyn Application";
+
 /// What a call passes before the function's own arguments.
 pub(crate) fn hidden_arguments(effects: &FunctionEffects) -> impl Iterator<Item = String> {
-    let hidden = [(effects.uses_globals, "globals"), (effects.checks_stack, "stack")];
+    let hidden = [
+        (effects.uses_globals, "globals"),
+        (effects.checks_stack, "stack"),
+        (effects.uses_application, "application"),
+    ];
     hidden.into_iter().filter(|(needed, _)| *needed).map(|(_, name)| name.to_owned())
 }
 
@@ -74,8 +80,11 @@ impl Printer<'_> {
         let effects = self.effects.functions[id].clone();
         let mut names = Names::default();
         let (params, mut declarations) = self.parameters(id, &mut names);
-        let hidden =
-            [(effects.uses_globals, "globals: &mut Globals"), (effects.checks_stack, "stack: rt::Stack")];
+        let hidden = [
+            (effects.uses_globals, "globals: &mut Globals"),
+            (effects.checks_stack, "stack: rt::Stack"),
+            (effects.uses_application, APPLICATION),
+        ];
         declarations
             .splice(..0, hidden.into_iter().filter(|(needed, _)| *needed).map(|(_, text)| text.to_owned()));
         let result = match (effects.faults, self.types.name(function.result)) {
@@ -92,7 +101,10 @@ impl Printer<'_> {
         out.open(&format!("fn {}({}){result}", self.functions[id], declarations.join(", ")));
 
         if function.external {
-            self.call_of_cpp(id, &params, out);
+            match effects.uses_application {
+                true => self.call_of_application(id, &params, out),
+                false => self.call_of_cpp(id, &params, out),
+            }
             return out.close_item();
         }
 

@@ -23,7 +23,7 @@ pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
     for (&function, used) in &reach.functions {
         let declared = &module.functions[function];
         let is_linked = match reach.target {
-            Target::Host => declared.cpp_name.is_some(),
+            Target::Host => declared.cpp_name.is_some() || module.boundary.supplies(declared),
             target => target == Target::Spirv && module.is_library && !declared.builtin,
         };
         if declared.external && !is_linked {
@@ -32,15 +32,17 @@ pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
                     Code::WrongTarget,
                     format!("the `{}` target lacks {}", reach.target.name(), declared.name),
                 )
-            } else if declared.cpp_name.is_some() {
+            } else if declared.cpp_name.is_some() || module.boundary.supplies(declared) {
+                let owner = if declared.cpp_name.is_some() { "C++" } else { "the application's" };
                 Diagnostic::error(
                     Code::WrongTarget,
-                    format!("a kernel reaches `{}`, which is C++ code", declared.name),
+                    format!("a kernel reaches `{}`, which is {owner} code", declared.name),
                 )
                 .help("compute it before the launch, and pass the result to the kernel")
             } else {
                 Diagnostic::error(Code::MissingBody, format!("`{}` has no body", declared.name))
                     .secondary(declared.span, "declared here")
+                    .help("in a cargo build, Rust can supply a host function that is neither generic nor a method")
                     .help("C++ can define an `__extern_cpp` function, with `-target cpp` or in a cargo build whose slang.toml lists `cpp` files")
             };
             faults.report(used.unwrap_or(Use { function, span: declared.span }), "needed here", error);

@@ -23,7 +23,8 @@ pub struct KernelDeclaration {
 /// The exports that the host can run, a dispatch stub for each compute entry point, and what
 /// those reach.
 ///
-/// Its module has no kernels, device operations, initializers or `IfTarget`, and C++ defines its external functions.
+/// Its module has no kernels, device operations, initializers or `IfTarget`, and C++ or the application
+/// defines its external functions.
 /// An `Op::Launch` names one of [`HostPartition::kernels`] and passes all of its parameters.
 #[derive(Clone, Debug)]
 pub struct HostPartition {
@@ -70,6 +71,7 @@ impl HostPartition {
         let declarations = kernels.iter().map(declare).collect();
         let initializers = extracted.initializer_calls(source, &reach);
         let mut partition = Self { module: extracted.module, kernels: declarations };
+        partition.module.boundary = source.boundary.clone();
         partition.module.exports = exports
             .iter()
             .map(|export| Export {

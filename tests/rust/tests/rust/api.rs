@@ -1,25 +1,10 @@
 //! The runtime's Rust API, and the functions that `include_program!` declares.
 
-use std::io::Write;
-
 use slang_runtime::{AddressMode, Device, Error, ErrorKind, Filter, Format, Sampler, Shape, TextureInfo};
 use slang_rust_tests::particles::{self, Particle};
 use slang_rust_tests::{images, services};
 
-fn devices() -> Vec<Device> {
-    let open = |name| {
-        Device::open_named(name).inspect_err(|error| {
-            assert!(
-                std::env::var_os("SLANG_REQUIRE_TOOLS").is_none(),
-                "{error}, and SLANG_REQUIRE_TOOLS is set"
-            );
-            // Past the harness, which hides what a passing test prints.
-            writeln!(std::io::stderr().lock(), "skipped `{name}`: {error}").unwrap();
-        })
-    };
-    // No machine that runs these tests is expected to have CUDA.
-    Device::names().filter(|&name| name != "cuda").flat_map(open).collect()
-}
+use crate::devices;
 
 #[test]
 fn structs_have_the_one_layout() -> Result<(), Error> {
@@ -93,7 +78,7 @@ fn statics_belong_to_their_thread() {
 
 #[test]
 fn host_functions_take_and_give_rust_values() -> Result<(), Error> {
-    assert_eq!(services::match_(services::Box2 { type_: 1, foo_bar: 2, foo_bar_2: 3 }, 100)?, 107);
+    assert_eq!(services::match_(services::Box { type_: 1, foo_bar: 2, foo_bar_2: 3 }, 100)?, 107);
     assert_eq!(services::greet("wörld")?, "hello, wörld");
     let mut value = 3.0;
     services::halve(&mut value)?;
@@ -126,7 +111,10 @@ fn kernels_and_host_functions_take_textures() -> Result<(), Error> {
         let refusal = images::resize(&device, [4, 1, 1], &volume, filter, &mut target).unwrap_err();
         assert!(refusal.message().ends_with("`source` is a 2D texture, but got a 3D texture"), "{refusal}");
         assert_eq!(target.write(0, &[0u8; 3]).unwrap_err().kind(), ErrorKind::Range);
-        assert_eq!(device.texture_2d(0, 4, Format::R32_FLOAT).unwrap_err().kind(), ErrorKind::Allocation);
+        assert_eq!(
+            device.texture_2d::<f32>(0, 4, Format::R32_FLOAT).unwrap_err().kind(),
+            ErrorKind::Allocation
+        );
     }
     Ok(())
 }
