@@ -9,6 +9,8 @@ use super::profile::Profile;
 pub struct EntryPoint {
     pub name: String,
     pub stage: Option<String>,
+    /// How many `-specialize` belong to earlier ones.
+    pub earlier_arguments: usize,
 }
 
 /// Empty if every marked entry point is wanted.
@@ -50,7 +52,11 @@ impl FromArgMatches for EntryPoints {
         if entry.is_empty() && !stages.is_empty() {
             entry.push("main".into());
         }
-        let mut entries: Vec<_> = entry.into_iter().map(|name| EntryPoint { name, stage: None }).collect();
+        let mut entries: Vec<_> =
+            entry.into_iter().map(|name| EntryPoint { name, stage: None, earlier_arguments: 0 }).collect();
+        for (entry, start) in entries.iter_mut().zip(places("entry")).skip(1) {
+            entry.earlier_arguments = places("specialize").filter(|&at| at < start).count();
+        }
         for (at, stage) in stages {
             let owner =
                 if entries.len() == 1 { 1 } else { places("entry").filter(|&entry| entry < at).count() };

@@ -27,7 +27,7 @@ pub struct Flags {
     #[command(flatten)]
     pub(super) entry_points: EntryPoints,
 
-    /// The next generic argument of the entry points
+    /// The next generic argument of the entry point before it
     #[arg(long, value_name = "TYPE")]
     specialize: Vec<String>,
 
@@ -221,6 +221,10 @@ impl Flags {
             language_version: self.std.unwrap_or(0),
             msvc_bit_fields: self.msvc_style_bitfield_packing,
             specializations: self.specialize.clone(),
+            first_specializations: entries
+                .iter()
+                .map(|entry| (entry.name.clone(), entry.earlier_arguments))
+                .collect(),
             conformances: self.conformance.clone(),
             ..Options::default()
         })

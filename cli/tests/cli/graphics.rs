@@ -352,3 +352,15 @@ fn spirv_has_what_only_vulkan_can_do() {
         scratch.run(&format!("compile a.slang -target {target}")).exits(1).says("E0900");
     }
 }
+
+#[test]
+fn each_entry_point_has_its_own_generic_arguments() {
+    let source = "RWStructuredBuffer<uint> sizes;
+        void one<T>() { sizes[0] = 100 + sizeof(T); } void two<T>() { sizes[0] = 200 + sizeof(T); }";
+    let scratch = Scratch::new(&[("a.slang", source)]);
+    let text = scratch
+        .run("compile a.slang -target wgsl -entry one -specialize half -entry two -specialize float3")
+        .exits(0)
+        .stdout;
+    assert!(text.contains("102u") && text.contains("212u"), "{text}");
+}

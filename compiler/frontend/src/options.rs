@@ -39,6 +39,8 @@ pub struct Options {
     pub conformances: Vec<Conformance>,
     /// The generic arguments of the entry points, as Slang types.
     pub specializations: Vec<String>,
+    /// For an entry point whose arguments do not start at the first of those, where they do.
+    pub first_specializations: BTreeMap<String, usize>,
     /// An application includes the program, and supplies its host functions that have no body.
     /// The module then gets a [`slang_ir::Boundary`].
     pub has_application: bool,

@@ -170,7 +170,9 @@ impl<'a> Roots<'a, '_> {
     }
 
     fn add_kernel(&mut self, def: DefId, kind: KernelKind) {
-        match self.checker.entry_instance(def, &self.specializations) {
+        let first = self.options.first_specializations.get(self.checker.defs[def].name());
+        let arguments = self.specializations.get(first.copied().unwrap_or(0)..).unwrap_or_default();
+        match self.checker.entry_instance(def, arguments) {
             Ok(item) => self.add_kernel_of(item, self.checker.defs[def].name(), kind),
             Err(error) => self.program.errors.push(error),
         }

@@ -15,8 +15,12 @@ use slang_runtime::{Blob, Device, Program};
 pub fn skip(reason: &str) {
     assert!(std::env::var_os("SLANG_REQUIRE_TOOLS").is_none(), "{reason}, and SLANG_REQUIRE_TOOLS is set");
     // This writes past the harness, which hides what a passing test prints.
-    writeln!(std::io::stderr(), "skipped {}: {reason}", std::thread::current().name().unwrap_or("a test"))
-        .unwrap();
+    writeln!(
+        std::io::stderr().lock(),
+        "skipped {}: {reason}",
+        std::thread::current().name().unwrap_or("a test")
+    )
+    .unwrap();
 }
 
 pub fn device() -> Option<Device> {
