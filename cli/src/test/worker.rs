@@ -84,10 +84,10 @@ impl Test {
                 let specializations = [options.specializations.clone(), specializations].concat();
                 Ok(Options { entry_points: vec![compute.entry], conformances, specializations, ..options })
             }
-            Some(Kind::Interpret) if arguments.iter().any(|word| word == "-entry") => {
-                Err("INTERPRET runs `main`, and `-entry` is not supported".into())
+            Some(Kind::Interpret) => {
+                let main = arguments.iter().skip_while(|word| *word != "-entry").nth(1).cloned();
+                Ok(Options { main, ..Options::default() })
             }
-            Some(Kind::Interpret) => Ok(Options::default()),
             _ => Ok(Flags::parse(&arguments)?.options(Defaults::RUNTIME, HostRoots::All)),
         }
     }

@@ -53,6 +53,11 @@ pub enum Code {
     MissingBody = 504,
     GroupSize = 505,
 
+    // Automatic differentiation.
+    NotDifferentiable = 600,
+    LostDerivative = 601,
+    UnboundedLoop = 602,
+
     /// Valid Slang that this compiler, or the chosen target, cannot express.
     Unsupported = 900,
     /// Input past a documented limit.

@@ -1,5 +1,7 @@
 //! Diagnostics as text, in rustc's shape.
 
+use std::borrow::Cow;
+
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::{Diagnostic, FileId, Label, Severity, SourceMap};
@@ -24,11 +26,14 @@ pub fn render(diagnostic: &Diagnostic, sources: &SourceMap, color: bool) -> Stri
     }
     let snippets = by_file.into_iter().map(|(id, labels)| {
         let file = sources.file(id);
+        // The end of a file is on a line of its own, which needs a character to be shown.
+        let is_at_end = labels.iter().any(|(_, label)| file.range(label.span).start == file.text.len());
+        let text = if is_at_end { Cow::Owned(format!("{} ", file.text)) } else { Cow::Borrowed(&*file.text) };
         let annotations = labels.into_iter().map(|(kind, label)| {
             let message = Some(label.message.as_str()).filter(|text| !text.is_empty());
             kind.span(file.range(label.span)).label(message)
         });
-        Snippet::source(&*file.text).path(file.path.to_string_lossy()).annotations(annotations)
+        Snippet::source(text).path(file.path.to_string_lossy()).annotations(annotations)
     });
     let group = Group::with_title(title)
         .elements(snippets)

@@ -11,6 +11,17 @@
 
 interface IDefaultInitializable { __init(); }
 
+// A type that leaves out its `Differential` gets one from its fields.
+interface IDifferentiable
+{
+    associatedtype Differential : IDifferentiable;
+    [Differentiable] static Differential dzero() { return __zero<Differential>(); }
+    [Differentiable] static Differential dadd(Differential a, Differential b) { return __differentialSum(a, b); }
+}
+
+[__intrinsic(zero)] T __zero<T>();
+[__intrinsic(differential_sum)] T __differentialSum<T>(T a, T b);
+
 interface IComparable
 {
     bool equals(This other);

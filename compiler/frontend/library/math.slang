@@ -35,10 +35,12 @@ X median3 NUMBER(X a, X b, X c) { return max(min(a, b), min(max(a, b), c)); }
 X fmin3 FLOAT(X a, X b, X c) { return min3(a, b, c); }
 X fmax3 FLOAT(X a, X b, X c) { return max3(a, b, c); }
 X fmedian3 FLOAT(X a, X b, X c) { return median3(a, b, c); }
+[PrimalSubstitute(__smoothClamp)]
 X clamp NUMBER(X x, X least, X greatest) { return min(max(x, least), greatest); }
 X mad NUMBER(X a, X b, X c) { return a * b + c; }
 INTS sign NUMBER(X x) { return INTS(x > 0) - INTS(x < 0); }
 
+[PrimalSubstitute(__smoothSaturate)]
 X saturate FLOAT(X x) { return min(max(x, X(0)), X(1)); }
 X lerp FLOAT(X from, X to, X t) { return from + (to - from) * t; }
 X step FLOAT(X edge, X x) { return X(x >= edge); }
@@ -54,6 +56,7 @@ X exp10 FLOAT(X x) { return pow(X(10), x); }
 X sinpi FLOAT(X x) { return sin((x - 2 * round(x * 0.5)) * T.getPi()); }
 X cospi FLOAT(X x) { return cos((x - 2 * round(x * 0.5)) * T.getPi()); }
 X tanpi FLOAT(X x) { return tan((x - round(x)) * T.getPi()); }
+[PrimalSubstitute(__smoothAsinh)]
 X asinh FLOAT(X x) { return copysign(log(abs(x) + sqrt(x * x + 1)), x); }
 X acosh FLOAT(X x) { return log(x + sqrt(x * x - 1)); }
 X atanh FLOAT(X x) { return 0.5 * log((1 + x) / (1 - x)); }
@@ -98,6 +101,7 @@ BOOLS __isNegative FLOAT(X x)
 X copysign FLOAT(X magnitude, X sign) { return select(__isNegative(sign), -abs(magnitude), abs(magnitude)); }
 
 // A fraction from 0.5 up to 1, and the power of two that makes it `x`.
+[PrimalSubstitute(__smoothFrexp)]
 X frexp FLOAT(X x, out INTS exponent)
 {
     X fraction;

@@ -66,7 +66,7 @@ interface IInteger : IArithmetic, ILogical
     uint64_t toUInt64();
 }
 
-interface IFloat : IArithmetic
+interface IFloat : IArithmetic, IDifferentiable
 {
     __init(float value);
     float toFloat();
@@ -131,6 +131,7 @@ extension<T : __BuiltinIntegerType, S> __Each<T, S> : IInteger
 
 extension<T : __BuiltinFloatingPointType, S> __Each<T, S> : IFloat
 {
+    typealias Differential = This;
     static T getPi() { return T(3.14159265358979323846); }
     float toFloat() { return float(this); }
     This scale<U : __BuiltinFloatingPointType>(U factor) { return this * T(factor); }

@@ -22,3 +22,6 @@ T workgroupUniformLoad<T>(inout T source)
     GroupMemoryBarrierWithGroupSync();
     return value;
 }
+
+// No debugger can attach to a kernel here.
+void debugBreak() {}

@@ -287,6 +287,11 @@ impl<'a> Defs<'a> {
         id
     }
 
+    /// Adds a definition that no name finds, with the place and the generic parameters of `model`.
+    pub fn add_beside(&mut self, syntax: &'a Decl<'a>, model: DefId) -> DefId {
+        self.table.push(Def { syntax, members: Vec::new(), ..self[model] })
+    }
+
     fn publish(&mut self, def: DefId, scope: DefId) {
         let name = self[def].name();
         self.names.entry((scope, name)).or_default().push(def);

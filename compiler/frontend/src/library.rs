@@ -38,6 +38,12 @@ const TEXTURES: &[&str] = &[
 ];
 const HOST_TEXTURES: usize = 9;
 
+#[rustfmt::skip]
+const DIFFERENTIATION: &[&str] = &[
+    "fwd_diff", "bwd_diff", "__fwd_diff", "__bwd_diff", "Differential", "Differentiable", "IDifferentiable", "diffPair",
+    "detach", "updatePrimal", "updateDiff", "updatePair", "ForwardD", "BackwardD", "PrimalSubstitute",
+];
+
 pub const PARTS: &[Part] = &[
     part!("core.slang"),
     part!("numbers.slang"),
@@ -50,6 +56,7 @@ pub const PARTS: &[Part] = &[
     part!("host.slang"),
     part!("pointers.slang"),
     part!("list.slang", "List"),
+    Part { prefixes: DIFFERENTIATION, ..part!("differentiation.slang") },
     part!(
         "pointer_access.slang",
         "ConstBufferPointer",

@@ -31,6 +31,8 @@ pub struct Options {
     /// The stage of some of those, by name. It overrides their `[shader]`.
     pub stages: BTreeMap<String, String>,
     pub host_roots: HostRoots,
+    /// The function that stands in for `main`.
+    pub main: Option<String>,
     /// For a SPIR-V library: `export` functions are roots, and functions without a body are imports.
     pub is_library: bool,
     /// Host code is linked with C++, which defines and calls the `__extern_cpp` functions.

@@ -112,6 +112,8 @@ pub enum ExprKind<'a> {
     Aggregate(&'a [(u32, Expr<'a>)]),
     /// To or from an interface type, or between two types that a `where` makes equal.
     Retype(&'a Expr<'a>),
+    /// The operand, without its derivative.
+    NoDiff(&'a Expr<'a>),
     /// A conversion that a `where To(From)` promises.
     Promised(&'a Expr<'a>),
     /// Whether the value, of an interface or generic type, is of the given type.
@@ -205,6 +207,9 @@ pub struct Loop<'a> {
     /// The condition is tested after the body.
     pub tests_last: bool,
     pub step: Option<Expr<'a>>,
+    /// What its `[MaxIters]` says.
+    pub bound: Option<Ty<'a>>,
+    pub span: Span,
     pub body: Stmt<'a>,
 }
 

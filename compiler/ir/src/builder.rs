@@ -51,6 +51,16 @@ impl<'m> Builder<'m> {
         result
     }
 
+    /// `result` is the callee's, which may not be written yet.
+    pub fn call(&mut self, callee: crate::FuncId, args: Vec<crate::Arg>, result: TypeId) -> Option<ValueId> {
+        let op = Op::Call { callee, args };
+        if result == TypeId::VOID {
+            self.effect(op);
+            return None;
+        }
+        Some(self.value(op, result))
+    }
+
     /// Collects what `build` appends as a block of its own.
     pub fn nested(&mut self, build: impl FnOnce(&mut Self)) -> Block {
         let outer = std::mem::take(&mut self.block);

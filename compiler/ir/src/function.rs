@@ -75,7 +75,8 @@ pub struct Function {
     pub body: Block,
     pub values: Arena<ValueId, Value>,
     pub locals: Arena<LocalId, Local>,
-    pub labels: Arena<Label, ()>,
+    /// For a loop, its `[MaxIters]`.
+    pub labels: Arena<Label, Option<u32>>,
     /// The library's or the compiler's own. A fault inside it is reported at the user's call.
     pub builtin: bool,
     /// Declared without a body, which is therefore empty. If it is also `builtin`, it stands for
@@ -126,7 +127,7 @@ impl Function {
     }
 
     pub fn new_label(&mut self) -> Label {
-        self.labels.push(())
+        self.labels.push(None)
     }
 
     /// Adds a parameter that is passed by value.

@@ -4,6 +4,7 @@
 //! Postcondition: no call passes or returns a buffer or reaches a `static` that holds one, and a
 //!                reference argument is a whole local or a whole reference parameter.
 
+use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{
     Arg, Block, Builder, FuncId, Function, Id, Inst, Label, LocalId, Module, Op, Passing, Place, Root, Space,
@@ -23,6 +24,8 @@ pub enum Inline {
     Everything,
     /// What the postcondition takes, and small library functions.
     Required,
+    /// Only what [`Inliner::choose`] names. The postcondition does not hold.
+    Chosen,
 }
 
 #[derive(Clone, Copy)]
@@ -34,19 +37,20 @@ struct Summary {
 /// Remembers what it has learnt about each callee.
 pub struct Inliner {
     policy: Inline,
-    summaries: Vec<Option<Summary>>,
+    summaries: FxHashMap<FuncId, Summary>,
     added: usize,
     replacements: Replacements,
 }
 
 impl Inliner {
-    pub fn new(module: &Module, policy: Inline) -> Self {
-        Self {
-            policy,
-            summaries: vec![None; module.functions.len()],
-            added: 0,
-            replacements: Replacements::default(),
-        }
+    pub fn new(policy: Inline) -> Self {
+        Self { policy, summaries: FxHashMap::default(), added: 0, replacements: Replacements::default() }
+    }
+
+    pub fn choose(&mut self, module: &Module, callee: FuncId) {
+        self.summaries
+            .entry(callee)
+            .or_insert_with(|| Summary { size: size(&module.functions[callee].body), always: true });
     }
 
     pub fn inline_calls(&mut self, module: &mut Module, id: FuncId) -> Result<(), Diagnostic> {
@@ -93,7 +97,10 @@ impl Inliner {
     }
 
     fn wants(&mut self, module: &Module, callee: FuncId, args: &[Arg]) -> bool {
-        let summary = *self.summaries[callee.index()].get_or_insert_with(|| summarize(module, callee));
+        if self.policy == Inline::Chosen && !self.summaries.contains_key(&callee) {
+            return false;
+        }
+        let summary = *self.summaries.entry(callee).or_insert_with(|| summarize(module, callee));
         let wanted = self.policy == Inline::Everything || summary.always || args.iter().any(is_awkward);
         self.added += if wanted { summary.size } else { 0 };
         wanted && self.added <= MAX_INSTRUCTIONS
@@ -197,7 +204,7 @@ fn copy_body(source: &Function, target: &mut Function, args: &[Arg], call: Span)
         inst.op.for_each_operand_mut(&mut rename);
         inst.result.iter_mut().for_each(rename);
         if let Some(label) = label_mut(&mut inst.op) {
-            *label = *labels[label.index()].get_or_insert_with(|| target.new_label());
+            *label = *labels[label.index()].get_or_insert_with(|| target.labels.push(source.labels[*label]));
         }
         inst.op.for_each_place_mut(|place| match place.root {
             Root::Local(local) => place.root = Root::Local(LocalId::from_index(first_local + local.index())),

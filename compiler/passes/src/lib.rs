@@ -91,7 +91,7 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
     slots.extend(handles);
 
     let uses_pointers = pointers::uses_pointers(&module);
-    let mut inliner = Inliner::new(&module, if uses_pointers { Inline::Everything } else { options.inline });
+    let mut inliner = Inliner::new(if uses_pointers { Inline::Everything } else { options.inline });
     for function in call_order::callees_first(&module) {
         inliner.inline_calls(&mut module, function)?;
         if uses_pointers {

@@ -189,7 +189,7 @@ fn fresh_copy(function: &mut Function, block: &Block) -> Block {
         let declares = !inst.op.is_exit();
         if let Some(label) = label_mut(&mut inst.op) {
             if declares {
-                labels.insert(*label, function.new_label());
+                labels.insert(*label, function.labels.push(function.labels[*label]));
             }
             *label = labels.get(label).copied().unwrap_or(*label);
         }

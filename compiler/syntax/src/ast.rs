@@ -48,6 +48,7 @@ modifiers! {
     PRECISE = 15: "precise",
     OVERRIDE = 16: "override",
     EXTERN_CPP = 17: "__extern_cpp",
+    NO_DIFF = 21: "no_diff",
     // A `let`, which is also `CONST`.
     LET = 19: "__let",
     // A `get` or `set` that was written as a `ref`.
@@ -60,7 +61,7 @@ modifiers! {
     CENTROID = 28: "centroid",
     SAMPLE = 29: "sample",
     // They change nothing.
-    IGNORED = 18: "inline" | "volatile" | "globallycoherent" | "coherent" | "snorm" | "unorm" | "shared" | "no_diff" | "dyn" | "restrict"
+    IGNORED = 18: "inline" | "volatile" | "globallycoherent" | "coherent" | "snorm" | "unorm" | "shared" | "dyn" | "restrict"
         | "readonly" | "writeonly" | "highp" | "mediump" | "lowp" | "__prefix" | "__global" | "dynamic_uniform",
 }
 

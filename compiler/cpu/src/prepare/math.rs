@@ -44,7 +44,7 @@ pub(super) fn expand_math(module: &mut Module, kernel: FuncId) -> Result<(), Dia
         builder.append(inst);
         None
     });
-    refusal.map_or_else(|| Inliner::new(module, Inline::Everything).inline_calls(module, kernel), Err)
+    refusal.map_or_else(|| Inliner::new(Inline::Everything).inline_calls(module, kernel), Err)
 }
 
 fn define(module: &mut Module, prim: Prim) -> FuncId {

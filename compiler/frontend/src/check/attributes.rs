@@ -36,6 +36,8 @@ impl<'a> Checker<'a> {
 
     fn attribute_fault(&mut self, def: DefId, name: &str, attribute: &Attribute<'a>) -> Option<&'static str> {
         let is_variable = matches!(self.defs[def].kind(), DeclKind::Variable(_));
+        let is_requirement = self.defs.owner(def).is_some_and(|owner| self.defs[owner].is_interface())
+            && !self.defs[def].has_body();
         match (name, attribute.args) {
             ("wavesize", [size]) => {
                 let size = self.attribute_value(def, size).as_int()?;
@@ -48,6 +50,28 @@ impl<'a> Checker<'a> {
                     .then_some("a specialization constant must be a scalar or an enum")
             }
             ("vk_offset", _) if !self.defs.is_field(def) => Some("`vk::offset` belongs on a field"),
+            ("derivativemember", _) if !self.defs.is_field(def) => {
+                Some("`[DerivativeMember]` belongs on a field")
+            }
+            ("treatasdifferentiable", _) if is_requirement => {
+                Some("only an implementation can be `[TreatAsDifferentiable]`")
+            }
+            ("maybedifferentiable", _) if !is_requirement => {
+                Some("only a requirement can be `[MaybeDifferentiable]`")
+            }
+            ("derivativegrouplinear" | "derivativegroupquad", _) => {
+                let sizes = self.defs[def].syntax.attribute("numthreads")?.args.iter();
+                let sizes: Vec<_> =
+                    sizes.map(|size| self.attribute_value(def, size).as_int()).collect::<Option<_>>()?;
+                let is_whole = match name {
+                    "derivativegrouplinear" => sizes.iter().product::<i64>() % 4 == 0,
+                    _ => sizes.iter().take(2).all(|size| size % 2 == 0),
+                };
+                (!is_whole).then(|| {
+                    self.invalid(def, "a group with derivatives must be whole sets of four threads")
+                });
+                None
+            }
             ("mutating", _) if is_variable => Some("only a method can be `[mutating]`"),
             _ => {
                 self.check_user_attribute(def, attribute);
@@ -62,7 +86,7 @@ impl<'a> Checker<'a> {
             return;
         }
         let name = self.arena.alloc_str(&format!("{}Attribute", attribute.name.text));
-        self.within(self.defs[def].parent, |checker| {
+        self.within_header(def, |checker| {
             let Some(found) = checker.visible(name).first().map(|candidate| candidate.item) else { return };
             if checker.defs[found.def].has_attribute("__AttributeUsage")
                 && checker.defs[found.def].generics.is_empty()

@@ -113,8 +113,9 @@ impl<'a> Checker<'a> {
 
     /// Whether a lambda or function serves as this `IFunc` once its result is converted.
     pub(super) fn serves_as(&mut self, callable: Ty<'a>, interface: Ty<'a>) -> bool {
-        let wanted =
-            self.as_library_type(interface, "IFunc").or(self.as_library_type(interface, "IMutatingFunc"));
+        let wanted = ["IFunc", "IMutatingFunc", "IDifferentiableFunc", "IDifferentiableMutatingFunc"]
+            .into_iter()
+            .find_map(|name| self.as_library_type(interface, name));
         let (Head::Lambda(_) | Head::Function(_), Some(&[result, params])) = (callable.head, wanted) else {
             return false;
         };

@@ -223,6 +223,9 @@ impl<'a> Checker<'a> {
     /// The type or constant that a known type has for an associated one.
     pub(super) fn resolve_associated(&mut self, requirement: Item<'a>) -> Option<Ty<'a>> {
         let this = self.requirement_this(requirement)?;
+        if self.is_differential(requirement.def) && self.is_own_differential(requirement.def, this) {
+            return Some(this);
+        }
         if self.is_abstract(this)
             && self.conformance_of(requirement).is_none_or(|found| found.source.is_none())
         {
@@ -256,6 +259,9 @@ impl<'a> Checker<'a> {
             }
             _ => false,
         });
+        // A derived struct has more fields than the differential of its base.
+        let is_differential = self.is_differential(requirement.def);
+        members.retain(|member| !is_differential || member.distance < super::members::BASE_DISTANCE);
         let is_elsewhere = |def: DefId| source.is_none_or(|source| source.def != self.defs[def].parent);
         if let Some(member) =
             members.iter().min_by_key(|member| (is_elsewhere(member.item.def), member.distance))
@@ -263,8 +269,11 @@ impl<'a> Checker<'a> {
             let own = &requirement.args[self.defs[requirement.def].inherited..];
             return Some(Item { def: member.item.def, args: self.list(&[member.item.args, own].concat()) });
         }
-        // A generic parameter of the same name serves too.
         let source = source?;
+        if is_differential && self.defs.parent(requirement.def).name() == "IDifferentiable" {
+            return self.declare_differential(source.def).map(|def| Item { def, args: source.args });
+        }
+        // A generic parameter of the same name serves too.
         let position =
             self.defs[source.def].generics.iter().position(|&param| self.defs[param].name() == name)?;
         Some(Item { def: self.defs[source.def].generics[position], args: &source.args[position..=position] })

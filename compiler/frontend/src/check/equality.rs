@@ -89,6 +89,8 @@ impl<'a> Checker<'a> {
         let in_range = self.prim(Prim::Lt, &[index, length], Ty::BOOL, span);
         let compare = self.assign(equal, same, span);
         let repeat = Loop {
+            bound: None,
+            span,
             target: self.scope.jump_targets.push(()),
             condition: Some(self.short_circuit(equal, in_range, false, span)),
             tests_last: false,

@@ -79,6 +79,11 @@ impl<'a> Checker<'a> {
                 let (found, name) = (self.namespace_members(Defs::root(), text), Name { text, span });
                 return if found.is_empty() { self.builtin_name(name) } else { self.meaning_of(found, name) };
             }
+            ast::ExprKind::Member(base, name)
+                if let Some(direction) = super::derivatives::direction_named(name.text) =>
+            {
+                return self.differentiate(direction, base, span);
+            }
             ast::ExprKind::Member(base, name) => {
                 let base = self.meaning(base);
                 return self.member(base, name);
@@ -105,6 +110,11 @@ impl<'a> Checker<'a> {
                 if let Ok(parts) = args.try_into() =>
             {
                 return Meaning::Type(self.pack_branch(parts));
+            }
+            ast::ExprKind::Call(ast::Expr { kind: ast::ExprKind::Name(name), .. }, [function])
+                if let Some(direction) = super::derivatives::direction_named(name) =>
+            {
+                return self.differentiate(direction, function, span);
             }
             ast::ExprKind::Call(callee, args) => self.call(callee, args, span),
             ast::ExprKind::Tuple(elements) => self.tuple(elements, span),
@@ -193,6 +203,18 @@ impl<'a> Checker<'a> {
         }
         let operand = self.value(operand);
         match operator {
+            "no_diff" if matches!(operand.kind, ExprKind::Local(_)) => {
+                let error =
+                    Diagnostic::error(Code::InvalidOperands, "`no_diff` stands before a call or a subscript")
+                        .at(span);
+                self.or_report(
+                    Err(error.help("for a value without its derivative, write `detach(value)`")),
+                    span,
+                )
+            }
+            "no_diff" if self.differentiates() && operand.ty != Ty::LIST => {
+                self.wrap(operand, operand.ty, ExprKind::NoDiff)
+            }
             "no_diff" => operand,
             "*" => self.dereference(operand, span),
             "&" => self.address_of(operand, span),

@@ -304,8 +304,7 @@ fn unsupported_feature(name: &str) -> Option<&'static str> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     Some(match name {
         "Buffer" | "RWBuffer" => "typed buffers",
-        "fwd_diff" | "bwd_diff" | "__fwd_diff" | "__bwd_diff" | "diffPair" | "DifferentialPair"
-        | "DiffTensorView" => "automatic differentiation",
+        "DiffTensorView" => "`DiffTensorView`",
         _ if starts(&["Texture", "RWTexture", "WTexture", "DepthTexture", "Sampler"]) => {
             "textures and samplers"
         }

@@ -12,7 +12,7 @@ use crate::ty::{Head, Item, Ty};
 
 const EXTENSION_DISTANCE: u32 = 1;
 const BLANKET_EXTENSION_DISTANCE: u32 = 2;
-const BASE_DISTANCE: u32 = 4;
+pub(super) const BASE_DISTANCE: u32 = 4;
 const INTERFACE_DISTANCE: u32 = 500;
 
 impl<'a> Checker<'a> {

@@ -12,6 +12,8 @@ mod constants;
 mod construct;
 mod convert;
 mod declarations;
+mod derivatives;
+mod differentials;
 mod display;
 mod equality;
 mod expressions;
@@ -27,6 +29,7 @@ mod overloads;
 mod packs;
 mod places;
 mod pointers;
+mod replacements;
 mod rules;
 mod scope;
 mod semantics;
@@ -48,6 +51,9 @@ use slang_syntax::Syntax;
 
 use closures::Lambda;
 pub use declarations::Field;
+pub use derivatives::{Derivative, backward_mode};
+pub use differentials::Role;
+pub use replacements::Replaced;
 pub use semantics::stage_named;
 use signatures::Signature;
 pub use signatures::system_value;
@@ -70,7 +76,7 @@ pub struct Checker<'a> {
     pub lambdas: Vec<Lambda<'a>>,
     pub api: Option<crate::Api>,
     /// Whether the bodies of stages that we lack are checked too.
-    checks_every_stage: bool,
+    pub checks_every_stage: bool,
     syntax: Syntax<'a>,
     scope: Scope<'a>,
     memo: Memo<'a>,
@@ -103,6 +109,10 @@ struct Memo<'a> {
     witnesses: Table<(DefId, Ty<'a>, DefId), Option<&'a Body<'a>>>,
     conformances: FxHashMap<(Ty<'a>, DefId, Option<DefId>), &'a [Conformance<'a>]>,
     extensions: FxHashMap<DefId, &'a [DefId]>,
+    derivatives: FxHashMap<DefId, Derivative>,
+    derivative_defs: FxHashMap<Derivative, DefId>,
+    /// By the function that they stand for.
+    offers: Option<replacements::Offers<'a>>,
 }
 
 impl<'a> Checker<'a> {

@@ -79,7 +79,7 @@ fn common_scalar(a: Scalar, b: Scalar) -> Scalar {
 }
 
 impl<'a> Checker<'a> {
-    pub(super) fn numeric(&mut self, ty: Ty<'a>) -> Option<Numeric<'a>> {
+    pub fn numeric(&mut self, ty: Ty<'a>) -> Option<Numeric<'a>> {
         let (component, shape) = match ty.parts() {
             (Head::Scalar(_), _) => (ty, Ty::BOOL),
             (Head::Vector, &[component, count]) => {

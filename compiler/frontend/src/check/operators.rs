@@ -73,7 +73,7 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// With `must_be_exact`, only a user's operator that needs no conversion counts.
+    /// With `must_be_exact`, only a user's operator that names its types and needs no conversion counts.
     fn declared_operator(
         &mut self,
         operator: &'a str,
@@ -88,8 +88,15 @@ impl<'a> Checker<'a> {
             free.extend(self.members(operand.ty, name.text));
         }
         free.retain(|candidate| {
-            self.defs[candidate.item.def].is_function()
-                && !(must_be_exact && self.defs.is_library(candidate.item.def))
+            let def = candidate.item.def;
+            let takes_any = |params: &[super::signatures::Param<'a>]| {
+                params.iter().all(|param| matches!(param.ty.head, crate::ty::Head::Param(_)))
+            };
+            self.defs[def].is_function()
+                && !(must_be_exact
+                    && (self.defs.is_library(def)
+                        || !self.defs[def].own_generics().is_empty()
+                            && takes_any(self.signature(def).params)))
         });
         free.retain(|candidate| {
             let is_method = self.signature(candidate.item.def).this.is_some();

@@ -79,6 +79,13 @@ impl<'a> Checker<'a> {
         let mut writes_depth = false;
         for (semantic, ty, mode) in params.chain([(function.semantic, signature.result, Mode::Out)]) {
             let Some((semantic, stage)) = semantic.zip(stage) else { continue };
+            if self.holds_pair(ty) {
+                self.error(
+                    Code::InvalidEntryPoint,
+                    semantic.span,
+                    "a `DifferentialPair` cannot pass between stages",
+                );
+            }
             let is_depth = semantic.text.to_ascii_lowercase().starts_with("sv_depth");
             let fault = self
                 .semantic_fault(semantic, stage, ty, mode)
@@ -88,6 +95,15 @@ impl<'a> Checker<'a> {
                 self.error(Code::InvalidEntryPoint, semantic.span, format!("`{}` {fault}", semantic.text));
             }
         }
+    }
+
+    fn holds_pair(&mut self, ty: Ty<'a>) -> bool {
+        if !self.differentiates() || self.is_class(ty) || self.contains_itself(ty) {
+            return false;
+        }
+        let parts = if ty.head == Head::Array { Some(vec![ty.args[0]]) } else { self.field_types(ty) };
+        self.as_library_type(ty, "DifferentialPair").is_some()
+            || parts.into_iter().flatten().any(|part| self.holds_pair(part))
     }
 
     pub fn semantic_fault(

@@ -224,7 +224,10 @@ impl<'a> Checker<'a> {
     /// The definition with a body that a prototype or an `extern` declaration stands for.
     pub fn definition_of(&mut self, def: DefId) -> DefId {
         let is_prototype = self.defs[def].is_function() && !self.defs[def].has_body();
-        if !is_prototype && !self.defs[def].has(Modifiers::EXTERN) || self.defs.is_library(def) {
+        if !is_prototype && !self.defs[def].has(Modifiers::EXTERN)
+            || self.defs.is_library(def)
+            || self.derivative(def).is_some()
+        {
             return def;
         }
         let namesakes = self.defs.named(self.defs[def].parent, self.defs[def].name()).to_vec();

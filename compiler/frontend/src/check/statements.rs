@@ -10,6 +10,12 @@ use super::scope::Enclosing;
 use crate::tree::{Catch, Expr, ExprKind, JumpTarget, Loop, Stmt};
 use crate::ty::Ty;
 
+/// Where a loop starts, which is all of it that a message shows.
+fn keyword(repeat: &ast::Stmt<'_>) -> Span {
+    let length = if matches!(repeat.kind, StmtKind::DoWhile { .. }) { 2 } else { 3 };
+    Span { end: repeat.span.start + length, ..repeat.span }
+}
+
 impl<'a> Checker<'a> {
     pub(super) fn statement(&mut self, syntax: &ast::Stmt<'a>) -> Stmt<'a> {
         self.labelled_statement(syntax, None)
@@ -97,11 +103,14 @@ impl<'a> Checker<'a> {
                         Expr { kind: ExprKind::Default(false), ty: Ty::VOID, span },
                     )
                 });
+                let bound = checker.loop_bound(syntax);
                 let repeat = Stmt::Loop(checker.alloc(Loop {
                     target,
                     condition,
                     tests_last: false,
                     step,
+                    bound,
+                    span: keyword(syntax),
                     body: *body,
                 }));
                 Stmt::Block(checker.list(&[start, repeat]))
@@ -126,7 +135,16 @@ impl<'a> Checker<'a> {
             StmtKind::DoWhile { body, condition } => {
                 let (target, &body) = self.loop_body(body, label);
                 let condition = Some(self.test(condition));
-                Stmt::Loop(self.alloc(Loop { target, condition, tests_last: true, step: None, body }))
+                let (bound, span) = (self.loop_bound(syntax), keyword(syntax));
+                Stmt::Loop(self.alloc(Loop {
+                    target,
+                    condition,
+                    tests_last: true,
+                    step: None,
+                    bound,
+                    span,
+                    body,
+                }))
             }
             StmtKind::Switch { selector, body } => self.switch(selector, body, label),
             StmtKind::TargetSwitch(body) => self.target_switch(body, span),
@@ -185,6 +203,13 @@ impl<'a> Checker<'a> {
     fn loop_body(&mut self, body: &ast::Stmt<'a>, label: Option<&'a str>) -> (JumpTarget, &'a Stmt<'a>) {
         let target = self.scope.jump_targets.push(());
         (target, self.enclosed(Enclosing::Loop(target, label), |checker| checker.branch(Some(body))))
+    }
+
+    fn loop_bound(&mut self, syntax: &ast::Stmt<'a>) -> Option<Ty<'a>> {
+        let mut stated =
+            syntax.attributes.iter().filter(|found| matches!(found.name.text, "MaxIters" | "ForceUnroll"));
+        let count = stated.find_map(|attribute| attribute.args.first())?;
+        Some(self.constant_expression(count, Ty::INT))
     }
 
     /// The library writes `[ForceUnroll] for (int i = 0; i < N; i++)` for each component of a vector.

@@ -17,7 +17,7 @@ impl<'a> Checker<'a> {
         let mut next = 0;
         while next < self.defs.len() {
             let def = DefId::from_index(next);
-            if !self.defs.is_library(def) {
+            if !self.defs.is_library(def) && self.derivative(def).is_none() {
                 self.check_definition(def);
                 self.check_obligations();
             }
@@ -44,23 +44,12 @@ impl<'a> Checker<'a> {
             DeclKind::Alias(_) | DeclKind::ValueParam { .. } => drop(self.type_of(def)),
             DeclKind::Struct(_) | DeclKind::Enum(_) | DeclKind::Extension(..) => {
                 self.check_bases(def);
-                let this = self.self_type(def);
-                // One cycle gives one error, at the last struct in it.
-                let inner = self.field_types(this).unwrap_or_default();
-                if self.as_struct(this).is_some()
-                    && self.contains_itself(this)
-                    && !inner.into_iter().any(|ty| {
-                        ty.as_named().is_some_and(|item| item.def > def) && self.contains_itself(ty)
-                    })
-                {
-                    self.error(
-                        Code::CyclicDefinition,
-                        self.defs[def].span(),
-                        format!("`{}` contains itself", self.defs[def].name()),
-                    );
-                }
+                self.check_containment(def);
                 if !self.defs[def].has(Modifiers::EXTERN) {
                     self.check_conformances(def);
+                    if self.differentiates() {
+                        self.within(def, |checker| checker.check_differential(def));
+                    }
                 }
             }
             DeclKind::Interface(_) | DeclKind::AssociatedType(_) => self.check_bases(def),
@@ -118,6 +107,9 @@ impl<'a> Checker<'a> {
             self.body(def);
         }
         self.check_semantics(def);
+        if self.differentiates() {
+            self.check_replacements(def);
+        }
         if self.defs[def].name() == "__init" && self.defs.owner(def).is_none() {
             self.invalid(def, "an `__init` must stand inside a type");
         }
@@ -127,7 +119,10 @@ impl<'a> Checker<'a> {
         self.type_of(def);
         let has_value = self.body(def).is_some();
         let variable = &self.defs[def];
-        if self.defs.is_field(def) && !matches!(self.defs.parent(def).kind(), DeclKind::Struct(_)) {
+        if self.defs.is_field(def)
+            && !variable.has(Modifiers::EXTERN)
+            && !matches!(self.defs.parent(def).kind(), DeclKind::Struct(_))
+        {
             self.invalid(def, "only a struct can have fields; use a `property`");
         } else if variable.has(Modifiers::GROUPSHARED) && has_value {
             self.invalid(def, "a `groupshared` variable cannot have an initial value");
@@ -167,15 +162,46 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Whether a struct holds itself by value, so that it would have no end.
+    /// One cycle gives one error: at its last struct, or at the first field with a buffer or a type that keeps growing.
+    fn check_containment(&mut self, def: DefId) {
+        let this = self.self_type(def);
+        if self.as_struct(this).is_none_or(|item| item.def != def) || !self.contains_itself(this) {
+            return;
+        }
+        let is_by_value = self.leads_to(this, this, false) == Some(true);
+        let Some(field) =
+            self.fields(def).iter().find(|field| self.leads_to(field.ty, this, true) != Some(false))
+        else {
+            return;
+        };
+        let other = field.ty.find(&mut |part| {
+            part.as_named().is_some_and(|item| item.def != def && !self.defs.is_library(item.def))
+        });
+        let is_reported_there = other.is_some_and(|other| {
+            other.as_named().is_some_and(|item| (item.def > def) == is_by_value)
+                && self.contains_itself(other)
+        });
+        if !is_reported_there {
+            let span = self.defs[field.def.filter(|_| !is_by_value).unwrap_or(def)].span();
+            self.error(Code::CyclicDefinition, span, format!("`{}` contains itself", self.defs[def].name()));
+        }
+    }
+
+    /// Whether a struct holds itself, by value or in a buffer, so that it would have no end.
     pub(super) fn contains_itself(&mut self, ty: Ty<'a>) -> bool {
-        let (mut level, mut seen) = (vec![ty], Vec::new());
+        self.leads_to(ty, ty, true) != Some(false)
+    }
+
+    /// Whether `ty` is among what `start` holds. `None` if that has no end.
+    fn leads_to(&mut self, start: Ty<'a>, ty: Ty<'a>, through_buffers: bool) -> Option<bool> {
+        let (mut level, mut seen) = (vec![start], Vec::new());
         for _ in 0..MAX_CONTAINMENT {
             let mut inner = Vec::new();
             for outer in level {
                 let parts = if self.is_class(outer) {
                     None
-                } else if outer.head == Head::Array {
+                } else if outer.head == Head::Array || through_buffers && self.buffer_access(outer).is_some()
+                {
                     Some(vec![outer.args[0]])
                 } else {
                     self.field_types(outer)
@@ -188,10 +214,10 @@ impl<'a> Checker<'a> {
                 }));
             }
             if inner.is_empty() || inner.contains(&ty) {
-                return !inner.is_empty();
+                return Some(!inner.is_empty());
             }
             level = inner;
         }
-        true
+        None
     }
 }

@@ -69,7 +69,9 @@ impl<'a> Checker<'a> {
             None if value.ty == Ty::LIST => {
                 self.error(Code::InvalidInitializer, value.span, "an initializer list needs a declared type")
             }
-            None if value.ty == Ty::VOID => self.error(Code::TypeMismatch, value.span, "this gives no value"),
+            None if value.ty == Ty::VOID && !matches!(value.kind, ExprKind::Call(..)) => {
+                self.error(Code::TypeMismatch, value.span, "this gives no value")
+            }
             None => value,
         }
     }

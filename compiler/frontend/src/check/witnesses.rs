@@ -69,21 +69,30 @@ impl<'a> Checker<'a> {
                     self.witness(container, interface, def).is_none() && !self.defs[def].has_body()
                 }) {
                     self.report_missing(container, interface, Item { def: member, args });
-                } else if self.defs[member].has_body() {
-                    self.check_override(container, interface, member);
+                } else if self.defs[member].is_function() {
+                    self.check_stand_in(container, interface, member);
                 }
             }
         }
     }
 
-    /// A method that takes the place of an interface's own must say so.
-    fn check_override(&mut self, container: DefId, interface: Ty<'a>, requirement: DefId) {
+    /// A method must say that it takes the place of an interface's own, and be as differentiable.
+    fn check_stand_in(&mut self, container: DefId, interface: Ty<'a>, requirement: DefId) {
         let Some(Body { code: Stmt::Expr(call) | Stmt::Return(Some(call)), .. }) =
             self.witness(container, interface, requirement)
         else {
             return;
         };
-        if let ExprKind::Call(method, _) = call.kind
+        let ExprKind::Call(method, _) = call.kind else { return };
+        if self.has_differentiable_body(requirement) && !self.is_differentiable(method.def) {
+            let message = format!(
+                "`{}` requires `{}` to be differentiable",
+                self.show(interface),
+                self.defs[method.def].name()
+            );
+            let error = Diagnostic::error(Code::NotDifferentiable, message).at(self.defs[method.def].span());
+            self.report(error.help("mark it `[Differentiable]` or `[TreatAsDifferentiable]`"));
+        } else if self.defs[requirement].has_body()
             && self.defs[method.def].parent == container
             && !self.defs[method.def].has(Modifiers::OVERRIDE)
             && !self.defs.is_library(requirement)
@@ -212,7 +221,10 @@ impl<'a> Checker<'a> {
         let declared: Vec<_> = signature
             .params
             .iter()
-            .map(|param| (self.instantiate(param.ty, requirement), param.mode))
+            .map(|param| {
+                let ty = self.instantiate(param.ty, requirement);
+                (if ty.is_open_pack() { self.reduce(ty) } else { ty }, param.mode)
+            })
             .collect();
         let (mut params, mut args) = (Vec::new(), Vec::new());
         for (ty, mode) in receiver.into_iter().chain(declared) {
@@ -300,6 +312,13 @@ impl<'a> Checker<'a> {
             .choose(explicit, args)
             .or_else(|_| self.choose(Overloads { generics: None, ..explicit }, args))
             .ok()?;
+        // A condition on a pack is checked in each instance, so the requirement must have one to be checked too.
+        let has_condition = |checker: &mut Self, def| {
+            checker.constraints(def).iter().any(|found| found.relation == slang_syntax::ast::Relation::Holds)
+        };
+        if has_condition(self, chosen.item.def) && !generics.is_empty() && !has_condition(self, requirement) {
+            return None;
+        }
         self.finish_call(chosen, name.span).ok()
     }
 

@@ -132,15 +132,27 @@ impl<'a> Lowering<'a, '_> {
         if self.defaults_to_zero(ty) {
             return Ok(());
         }
-        let (first, count, label) =
-            (self.b.u32(given.len() as u32), self.b.u32(count), self.b.function.new_label());
+        self.count_up(given.len() as u32, count, |this, index| {
+            let value = this.default(ty.args[0], true)?;
+            this.b.store(whole.clone().then(Step::Index(index)), value);
+            Ok(())
+        })
+    }
+
+    /// A loop over the indices from `first` up to `end`.
+    pub fn count_up(
+        &mut self,
+        first: u32,
+        end: u32,
+        lower: impl FnOnce(&mut Self, ValueId) -> Lowered<()>,
+    ) -> Lowered<()> {
+        let (first, end, label) = (self.b.u32(first), self.b.u32(end), self.b.function.new_label());
         let counter = self.b.spill(first);
         let body = self.nested(|this| {
             let index = this.b.load(counter.clone());
-            let is_done = this.b.prim(Prim::Ge, &[index, count]);
+            let is_done = this.b.prim(Prim::Ge, &[index, end]);
             this.b.when(is_done, |b| b.effect(Op::Break(label)));
-            let value = this.default(ty.args[0], true)?;
-            this.b.store(whole.clone().then(Step::Index(index)), value);
+            lower(this, index)?;
             let next = this.with_number(Prim::Add, index, 1);
             this.b.store(counter, next);
             Ok(())

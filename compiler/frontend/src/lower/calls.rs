@@ -1,6 +1,6 @@
 //! Calls: passing arguments, and finding the function.
 
-use slang_ir::{Arg, Op, Place, Root, Step, TypeId, ValueId};
+use slang_ir::{Arg, Place, Root, Step, ValueId};
 
 use super::function::{Lowering, internal};
 use super::places::Lvalue;
@@ -52,18 +52,26 @@ impl<'a> Lowering<'a, '_> {
         if let Some(method) = self.texel_atomic(callee, &args) {
             return self.call_texel_atomic(method, args);
         }
-        if let Some(name) = self.checker.intrinsic(callee.def) {
+        if let Some(name) =
+            self.checker.intrinsic(callee.def).filter(|_| !self.checker.has_replacement(callee.def))
+        {
             return self.intrinsic(name, callee, args, result);
         }
         args.extend(outcome.map(|place| (Lvalue::Place(place), Mode::InOut)));
-        let instance = match self.dispatch_of(callee)? {
+        let instance = self.instance_for(callee)?;
+        self.call_instance(instance, args, result)
+    }
+
+    pub fn instance_for(&mut self, callee: Item<'a>) -> Lowered<Instance<'a>> {
+        let dispatch =
+            if self.checker.derivative(callee.def).is_none() { self.dispatch_of(callee)? } else { None };
+        Ok(match dispatch {
             Some(dispatch) => Instance::Dispatch(dispatch),
             None if self.checker.requirement_this(callee).is_some() => Instance::Function(callee),
             None => {
                 Instance::Function(Item { def: self.checker.definition_of(callee.def), args: callee.args })
             }
-        };
-        self.call_instance(instance, args, result)
+        })
     }
 
     /// Calls the library's function of this name, of which there must be one.
@@ -100,14 +108,11 @@ impl<'a> Lowering<'a, '_> {
                 }
             });
         }
-        let call = Op::Call { callee: self.instance(instance), args: passed };
-        let value = match self.result_type(result)? {
-            TypeId::VOID => {
-                self.b.effect(call);
-                None
-            }
-            ty => Some(self.b.value(call, ty)),
-        };
+        let (mut callee, result) = (self.instance(instance), self.result_type(result)?);
+        if self.calls_are_constant {
+            callee = self.constant_caller(callee, &passed, result);
+        }
+        let value = self.b.call(callee, passed, result);
         for (arg, copy) in copies {
             let changed = self.b.load(copy);
             self.write(&arg, changed)?;

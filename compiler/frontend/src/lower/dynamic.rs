@@ -25,7 +25,7 @@ pub(super) struct Dispatch<'a> {
 }
 
 impl<'a> Lowering<'a, '_> {
-    fn members(&mut self, union: Ty<'a>) -> Vec<(Ty<'a>, u32)> {
+    pub fn members(&mut self, union: Ty<'a>) -> Vec<(Ty<'a>, u32)> {
         self.program.representations.unions.members(self.checker, union)
     }
 
@@ -126,7 +126,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     /// Runs `lower` with the type that `value` has. An unknown id counts as the last type.
-    fn switch_on(
+    pub fn switch_on(
         &mut self,
         value: ValueId,
         union: Ty<'a>,

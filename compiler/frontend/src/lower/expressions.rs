@@ -140,6 +140,7 @@ impl<'a> Lowering<'a, '_> {
                     (self.value(operand)?, self.concrete(operand.ty), self.concrete(expr.ty));
                 self.retype(value, from, to)?
             }
+            ExprKind::NoDiff(operand) => return self.no_diff(operand),
             ExprKind::Promised(operand) => {
                 let conversion = Instance::Conversion(self.concrete(operand.ty), self.concrete(expr.ty));
                 let args = vec![(Lvalue::Value(self.value(operand)?), Mode::In)];
@@ -224,7 +225,13 @@ impl<'a> Lowering<'a, '_> {
             return self.evaluate(if known.is_true() { accept } else { reject });
         }
         let result = self.result_type(ty)?;
-        let is_eager = self.b.module.types.lanes(result).is_some()
+        // The derivative of the side that is not taken may be NaN.
+        let is_eager = self
+            .b
+            .module
+            .types
+            .lanes(result)
+            .is_some_and(|(scalar, _)| !scalar.is_float() || !self.program.differentiates)
             && is_cheap(self.checker, accept, 3)
             && is_cheap(self.checker, reject, 3);
         if is_eager || condition.ty != Ty::BOOL {

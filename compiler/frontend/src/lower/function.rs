@@ -46,6 +46,8 @@ pub(super) struct Lowering<'a, 'l> {
     /// Each with the flag that says whether it is still to run.
     pub defers: Vec<(&'a Stmt<'a>, Place)>,
     pub loop_depth: u32,
+    /// It stands under a `no_diff`.
+    pub calls_are_constant: bool,
     /// The parameter through which the function throws.
     pub thrown: Option<Place>,
 }
@@ -69,6 +71,7 @@ impl<'a, 'l> Lowering<'a, 'l> {
             jumps: FxHashMap::default(),
             defers: Vec::new(),
             loop_depth: 0,
+            calls_are_constant: false,
             thrown: None,
         }
     }
@@ -79,7 +82,12 @@ impl<'a, 'l> Lowering<'a, 'l> {
                 self.describe(item);
                 self.note_entry_point(id, item)?;
                 self.function(item)?;
+                if self.program.differentiates {
+                    self.mark(id, item);
+                }
             }
+            Work::Instance(Instance::Replacement(item, replaces)) => self.replacement(item, replaces)?,
+            Work::Instance(Instance::Adapter(item, direction)) => self.adapter(item, direction)?,
             Work::Instance(Instance::Initializer(item)) => {
                 self.describe(item);
                 let body =
@@ -118,6 +126,16 @@ impl<'a, 'l> Lowering<'a, 'l> {
     }
 
     fn function(&mut self, item: Item<'a>) -> Lowered<()> {
+        if let Some(derivative) = self.checker.derivative(item.def) {
+            return self.derivative(item, derivative);
+        }
+        if let Some(name) = self.checker.intrinsic(item.def) {
+            let (params, (declared, result, _)) = (self.declare_signature(item)?, self.parameters_of(item));
+            let args = params.into_iter().zip(declared).map(|(param, (_, mode))| (param, mode)).collect();
+            let value = self.intrinsic(name, item, args, result)?;
+            self.b.effect(Op::Return(value));
+            return Ok(());
+        }
         let defs = &self.checker.defs;
         let is_free = item.args.is_empty() && matches!(defs.parent(item.def).kind(), DeclKind::Namespace(_));
         let is_cpp = self.program.links_cpp && is_free && defs[item.def].has(Modifiers::EXTERN_CPP);

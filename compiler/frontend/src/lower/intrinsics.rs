@@ -130,6 +130,8 @@ impl<'a> Lowering<'a, '_> {
                 self.b.module.has_divergent_descriptors = true;
                 return Ok(Some(operands[0]));
             }
+            "zero" => return Ok(Some(self.b.zero(ty))),
+            "differential_sum" => return self.differential_sum(result, operands[0], operands[1]).map(Some),
             "convert" => return self.reshape(operands[0], ty).map(Some),
             "select" => return self.select(operands[0], operands[1], operands[2]).map(Some),
             "reinterpret" => return self.reinterpret(operands[0], ty).map(Some),

@@ -4,6 +4,7 @@ mod aggregates;
 mod boundary;
 mod calls;
 mod descriptor_arrays;
+mod differentiation;
 mod dynamic;
 mod entry_points;
 mod expressions;
@@ -14,10 +15,12 @@ mod launches;
 mod numeric;
 mod offsets;
 pub mod outside;
+mod pairs;
 mod places;
 mod print;
 mod references;
 mod roots;
+mod shadows;
 mod stage_io;
 mod statements;
 mod textures;
@@ -28,7 +31,8 @@ mod words;
 
 use std::collections::VecDeque;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
+use slang_autodiff::Direction;
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{FuncId, Function, GlobalId, KernelId, Literal, Module};
 
@@ -58,6 +62,10 @@ enum Instance<'a> {
     /// From the first type to the second.
     Conversion(Ty<'a>, Ty<'a>),
     Dispatch(dynamic::Dispatch<'a>),
+    /// Calls what the user gives in place of a function's derivative, or of the function.
+    Replacement(Item<'a>, crate::check::Replaced),
+    /// The same derivative, as a derived function of [`slang_autodiff`].
+    Adapter(Item<'a>, Direction),
 }
 
 enum Work<'a> {
@@ -80,6 +88,14 @@ struct Program<'a> {
     entry_points: FxHashMap<FuncId, launches::EntryPoint>,
     /// The function of each entry point.
     kernels: Vec<(KernelId, Item<'a>)>,
+    /// Derivatives may still be written.
+    differentiates: bool,
+    rules: slang_autodiff::Rules,
+    derived: FxHashMap<(FuncId, Direction), FuncId>,
+    /// The types whose shadows `rules` knows.
+    described: FxHashSet<Ty<'a>>,
+    /// The user's own.
+    forward_derivatives: Vec<FuncId>,
     errors: Vec<Diagnostic>,
 }
 
@@ -97,9 +113,16 @@ pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> 
             ..Program::default()
         };
         program.representations.unions = unions.clone();
+        program.differentiates = checker.differentiates();
         let tentative = roots::add(&mut program, &mut module, checker, root, options);
+        if program.differentiates && options.host_roots == crate::HostRoots::Evident {
+            program.check_differentiable_functions(&mut module, checker);
+        }
         program.drain(&mut module, checker);
         if !unions.absorb(&program.representations.unions) {
+            if program.differentiates && program.errors.is_empty() && !checker.has_errors() {
+                program.differentiate(&mut module, checker);
+            }
             if program.errors.is_empty() && !checker.has_errors() {
                 program.errors = globals::evaluate_initializers(&mut module, &program.initializers);
                 program.errors.extend(launches::settle_kernels(&mut module, &program.entry_points));

@@ -46,7 +46,9 @@ impl Lowering<'_, '_> {
             Scalar::F16 if prim.domain() == Domain::Transcendental => {
                 Ok(this.apply_as(Scalar::F32, prim, operands))
             }
-            Scalar::F64 if prim.domain() == Domain::Transcendental => this.apply_to_doubles(prim, operands),
+            Scalar::F64 if prim.domain() == Domain::Transcendental && !this.program.differentiates => {
+                this.apply_to_doubles(prim, operands)
+            }
             scalar if computing_type(prim, scalar) != scalar => {
                 Ok(this.apply_as(computing_type(prim, scalar), prim, operands))
             }

@@ -228,6 +228,11 @@ impl<'a> Roots<'a, '_> {
         let declared = &self.checker.defs[def];
         let (name, span, is_exported) =
             (declared.name(), declared.span(), declared.has(Modifiers::EXPORT | Modifiers::EXTERN_CPP));
+        let name = match &self.options.main {
+            Some(main) if main == name => "main",
+            Some(_) if name == "main" => return,
+            _ => name,
+        };
         let (kind, is_certain) = match name {
             "main" if matches!(declared.kind(), DeclKind::Function(written) if written.semantic.is_some()) => {
                 return;

@@ -200,7 +200,9 @@ impl<'a> Lowering<'a, '_> {
         let step =
             self.nested(|this| repeat.step.iter().try_for_each(|step| this.evaluate(step).map(drop)))?;
         self.loop_depth -= 1;
-        self.b.effect(Op::Loop { label, body, step });
+        let bound = repeat.bound.and_then(|bound| self.concrete(bound).as_int());
+        self.b.function.labels[label] = bound.map(|bound| bound.max(0) as u32);
+        self.b.append(Inst { op: Op::Loop { label, body, step }, result: None, span: repeat.span });
         Ok(())
     }
 

@@ -86,6 +86,11 @@ impl<'a> Representations<'a> {
             .map_or(Position { index: field, bits: None }, |positions| positions[field as usize])
     }
 
+    /// Every type that has been lowered, but for scalars.
+    pub(super) fn types(&self) -> Vec<Ty<'a>> {
+        self.known.keys().copied().collect()
+    }
+
     pub(super) fn has_bit_fields(&self, ty: Ty<'a>) -> bool {
         self.packed.contains_key(&ty)
     }
@@ -155,7 +160,9 @@ impl<'a> Representations<'a> {
                 };
             }
             (Head::Array, &[element, length]) => {
-                if length == Ty::UNSIZED && checker.api == Some(crate::Api::Vulkan) {
+                if length == Ty::UNSIZED
+                    && (checker.api == Some(crate::Api::Vulkan) || checker.checks_every_stage)
+                {
                     let element = self.ir_type(checker, types, element)?;
                     let array =
                         super::descriptor_arrays::array_of(types, element).map(|array| Ok((array, 1)));
@@ -289,7 +296,11 @@ impl<'a> Representations<'a> {
         for (member, _) in self.unions.members(checker, union) {
             let (id, scalars) = self.measure(checker, types, member)?;
             let bytes = Layout::new(id, Rules::C, MatrixOrder::RowMajor).extent(types).size;
-            if types.is_plain_data(id) && bytes <= MAX_PAYLOAD {
+            // Derivatives in the payload are added word by word.
+            let has_odd_floats = |part: &Type| matches!(part, Type::Scalar(s) | Type::Vector(s, _) | Type::Matrix { scalar: s, .. } if s.is_float() && s.size() != 4);
+            let needs_own = types.find_part(id, &has_odd_floats).is_some()
+                && checker.role(union) == crate::check::Role::Value;
+            if types.is_plain_data(id) && bytes <= MAX_PAYLOAD && !needs_own {
                 size = size.max(bytes);
                 self.contents.insert((union, member), PAYLOAD_FIELD);
             } else {

@@ -28,7 +28,7 @@ impl Simplifier<'_> {
         let accept = self.nested(accept);
         let middle = self.written.len();
         let reject = self.nested(reject);
-        if self.can_flatten(&accept) && self.can_flatten(&reject) {
+        if self.side == super::Side::Device && self.can_flatten(&accept) && self.can_flatten(&reject) {
             self.flatten(condition, [accept, reject]);
         } else {
             for (arm, writes) in [(&accept, start..middle), (&reject, middle..self.written.len())] {

@@ -22,6 +22,7 @@ use values::Expr;
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Side {
     /// Shader parameters can change, and an index out of range is a fault, which must stay.
+    /// So do branches: the derivative of a side that is not taken may be NaN.
     Host,
     /// Shader parameters are constant and bound. Out of range, reads give zero and writes are dropped.
     Device,

@@ -21,8 +21,10 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn single_type(&mut self) -> Expr<'a> {
-        while matches!(self.text_at(0), "const" | "no_diff" | "unorm" | "snorm" | "dyn" | "some")
-            && self.names_follow()
+        while matches!(
+            self.text_at(0),
+            "const" | "no_diff" | "unorm" | "snorm" | "dyn" | "some" | "row_major" | "column_major"
+        ) && self.names_follow()
         {
             self.advance();
         }
