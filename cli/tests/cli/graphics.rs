@@ -327,8 +327,7 @@ void cs(uint id : SV_DispatchThreadID)
 fn spirv_has_what_only_vulkan_can_do() {
     let scratch = Scratch::new(&[("a.slang", VULKAN_ONLY)]);
     scratch.run("compile a.slang -o a.spv").exits(0);
-    let words: Vec<_> =
-        scratch.read("a.spv").as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect();
+    let words = words(&scratch, "a.spv");
     // The first word of `OpDecorate` or `OpMemberDecorate`, and the last ones.
     let has = |opcode: u32, last: &[u32]| {
         let length = last.len() + 2;
@@ -363,4 +362,30 @@ fn each_entry_point_has_its_own_generic_arguments() {
         .exits(0)
         .stdout;
     assert!(text.contains("102u") && text.contains("212u"), "{text}");
+}
+
+#[test]
+fn a_device_barrier_makes_writable_buffers_coherent() {
+    let source = "StructuredBuffer<uint> given; globallycoherent RWStructuredBuffer<uint> sums;
+        [numthreads(2, 1, 1)] void main(uint id : SV_DispatchThreadID) {
+            sums[id] = given[id]; BARRIER(); sums[id + 2] = sums[1 - id];
+        }";
+    let scratch = Scratch::new(&[("a.slang", source)]);
+    for (barrier, count) in [("DeviceMemoryBarrierWithGroupSync", 1), ("GroupMemoryBarrierWithGroupSync", 0)]
+    {
+        let compile = |flags: &str| {
+            scratch.run(&format!("compile a.slang -entry main -DBARRIER={barrier} {flags}")).exits(0).stdout
+        };
+        assert_eq!(compile("-target hlsl").matches("globallycoherent RWByteAddressBuffer").count(), count);
+        assert_eq!(compile("-target glsl").matches("coherent buffer").count(), count);
+        compile("-o a.spv");
+        let (decorate, coherent) = (3 << 16 | 71, 23);
+        let found =
+            words(&scratch, "a.spv").windows(3).filter(|it| [it[0], it[2]] == [decorate, coherent]).count();
+        assert_eq!(found, count);
+    }
+}
+
+fn words(scratch: &Scratch, file: &str) -> Vec<u32> {
+    scratch.read(file).as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
 }

@@ -69,6 +69,15 @@ pub(crate) fn handle_sources(module: &Module, function: &Function) -> FxHashMap<
 }
 
 impl Shader {
+    /// Whether a barrier orders buffers. It does so across groups only for those that are coherent.
+    pub fn orders_buffers(&self) -> bool {
+        let mut found = false;
+        for function in self.module.functions.values() {
+            walk(&function.body, &mut |inst| found |= matches!(inst.op, Op::Barrier(it) if it.buffers));
+        }
+        found
+    }
+
     /// The positions of the stage inputs that a kernel reads.
     pub fn inputs_read(&self, kernel: &Kernel) -> BTreeSet<usize> {
         let mut read = BTreeSet::new();

@@ -20,6 +20,7 @@ pub(crate) fn write(shader: &Shader, options: &crate::Options) -> Vec<u8> {
     let mut out = Output {
         shader,
         options,
+        orders_buffers: shader.orders_buffers(),
         module: dr::Module::new(),
         code: Vec::new(),
         last_id: GLSL,
@@ -74,6 +75,7 @@ type Declaration = (Op, Option<Word>, SmallVec<[Word; 4]>);
 struct Output<'s> {
     shader: &'s Shader,
     options: &'s crate::Options,
+    orders_buffers: bool,
     /// All but the functions, which are assembled into `code` one by one to keep memory small.
     module: dr::Module,
     code: Vec<Word>,

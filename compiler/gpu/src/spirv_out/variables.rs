@@ -149,6 +149,9 @@ impl Output<'_> {
         if resource.class == (Class::Storage { writable: false }) {
             self.decorate(id, Decoration::NonWritable, None);
         }
+        if resource.class == (Class::Storage { writable: true }) && self.orders_buffers {
+            self.decorate(id, Decoration::Coherent, None);
+        }
         id
     }
 

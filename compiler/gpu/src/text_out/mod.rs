@@ -11,8 +11,8 @@ mod wgsl;
 
 use std::collections::BTreeSet;
 
-use naga::Expression;
 use naga::valid::{FunctionInfo, ModuleInfo};
+use naga::{AddressSpace, Expression, MemoryDecorations, StorageAccess};
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{Kernel, KernelKind, Port, Semantic, Target};
 
@@ -47,6 +47,14 @@ pub(crate) fn language(target: Target) -> &'static str {
 
 fn translate(shader: &Shader, target: Target) -> Result<(naga::Module, ModuleInfo), Diagnostic> {
     let (mut module, info) = naga_out::translate_with(shader, target == Target::Wgsl)?;
+    if matches!(target, Target::Hlsl | Target::Glsl) && shader.orders_buffers() {
+        for (_, global) in module.global_variables.iter_mut() {
+            if matches!(global.space, AddressSpace::Storage { access } if access.contains(StorageAccess::STORE))
+            {
+                global.memory_decorations |= MemoryDecorations::COHERENT;
+            }
+        }
+    }
     for (handle, function) in module.functions.iter_mut() {
         name_shared_members(function, &info[handle]);
     }
