@@ -86,3 +86,28 @@ fn scramble(bits: u32) -> u32 {
     let bits = (bits ^ bits >> 13).wrapping_mul(0xC2B2_AE35);
     bits ^ bits >> 16
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_inputs_of_saxpy_give_its_checksum() {
+        let Manifest { small, tolerance, .. } =
+            toml::from_str(include_str!("../../kernels/saxpy.toml")).unwrap();
+        let [
+            Param::Buffer(x),
+            Param::Buffer(y),
+            Param::Buffer(result),
+            Param::Scalar { value: alpha, .. },
+            ..,
+        ] = &small.params[..]
+        else {
+            panic!("saxpy takes three buffers and then a number");
+        };
+        let pairs = x.words(0).into_iter().zip(y.words(1));
+        let sums: Vec<_> =
+            pairs.map(|(x, y)| (*alpha as f32 * f32::from_bits(x) + f32::from_bits(y)).to_bits()).collect();
+        assert!((result.checksum(&sums) / small.checksum - 1.0).abs() <= tolerance);
+    }
+}

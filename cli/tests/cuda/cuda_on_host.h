@@ -25,6 +25,7 @@ struct MockKernel {
 #define __device__
 #define __global__
 #define __shared__
+#define __noinline__
 #define __grid_constant__
 #define __forceinline__ inline
 #define __launch_bounds__(threads)

@@ -17,7 +17,7 @@ use slang_ir::{
     Arena, Block, Case, FuncId, Function, Id, Inst, Label, Literal, LocalId, Op, Passing, Root, Scalar,
     TextureOp, TypeId, ValueId, walk,
 };
-use slang_passes::rewrite::ends_in_exit;
+use slang_passes::rewrite::{ends_in_exit, size};
 use slang_printing::effects::LARGE_FRAME_BYTES;
 use slang_printing::uses::Uses;
 use slang_printing::writer::{Writer, emit};
@@ -30,6 +30,9 @@ use crate::printer::{Dialect, Printer};
 
 /// A longer expression gets a line of its own.
 const LONGEST_HELD_EXPRESSION: usize = 72;
+
+/// In instructions.
+const LONGEST_INLINED_FUNCTION: usize = 10_000;
 
 struct Body<'a, 'p> {
     printer: &'p mut Printer<'a>,
@@ -82,6 +85,10 @@ impl Printer<'_> {
             self.hidden.get(&id).into_iter().flatten().map(|hidden| format!("{} {}", hidden.ty, hidden.name));
         let declarations = list(hidden.chain(own));
         let qualifiers = match self.dialect {
+            // Both entry points of a kernel would hold a copy, and NVRTC would take twice as long.
+            Dialect::Cuda if size(&self.module.functions[id].body) > LONGEST_INLINED_FUNCTION => {
+                "static __device__ __noinline__"
+            }
             // Only then can the compiler see what the kernel says of its buffers.
             Dialect::Cuda if self.hidden.contains_key(&id) => "static SLANG_INLINE",
             Dialect::Cuda => "static __device__",
