@@ -15,6 +15,16 @@ pub struct KernelInfo {
     /// The buffers that a launch passes, in order.
     pub buffers: Vec<BufferUse>,
     pub samplers: Vec<SamplerUse>,
+    /// If there are any, the runtime passes the last of `buffers` itself. It has one word, in which
+    /// the kernel leaves 0, or the position of one of these, counted from 1.
+    pub faults: Vec<KernelFault>,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
+pub struct KernelFault {
+    pub message: String,
+    /// As `path:line:column`.
+    pub location: String,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]

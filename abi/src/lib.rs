@@ -8,4 +8,4 @@ pub mod stages;
 pub mod texture;
 pub mod wgpu;
 
-pub use kernel::{BufferUse, KernelInfo, SamplerUse, TextureUse};
+pub use kernel::{BufferUse, KernelFault, KernelInfo, SamplerUse, TextureUse};

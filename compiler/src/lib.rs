@@ -15,7 +15,7 @@ pub use program::{CompiledKernel, CompiledProgram, Targets};
 pub use shader::ShaderTarget;
 pub use slang_diagnostics::{self as diagnostics, Diagnostic, SourceMap};
 use slang_diagnostics::{Code, FileId};
-pub use slang_frontend::{Conformance, HostRoots, Library, Options, Setting, is_stored};
+pub use slang_frontend::{Conformance, Direction, HostRoots, Library, Options, Setting, is_stored};
 pub use slang_gpu::Options as ShaderOptions;
 pub use slang_ir::{self as ir, Module, Target};
 pub use slang_passes::Decision;

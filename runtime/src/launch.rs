@@ -19,7 +19,28 @@ impl Kernel {
         data: &[u8],
         buffers: &[Option<&RawBuffer>],
     ) -> Result<(), Error> {
-        let (kernel, info) = (self.loaded_on(device)?, self.info(device)?);
+        let info = self.info(device)?;
+        if info.faults.is_empty() {
+            return self.launch_with(device, info, grid, data, buffers);
+        }
+        let (report, mut number) = (RawBuffer::new(device, 4, 1)?, [0; 4]);
+        self.launch_with(device, info, grid, data, &[buffers, &[Some(&report)]].concat())?;
+        report.read(0, &mut number)?;
+        let fault = (u32::from_ne_bytes(number) as usize)
+            .checked_sub(1)
+            .and_then(|position| info.faults.get(position));
+        fault.map_or(Ok(()), |fault| Err(Error::new(ErrorKind::Range, &fault.message).at(&fault.location)))
+    }
+
+    fn launch_with(
+        &self,
+        device: &Device,
+        info: &KernelInfo,
+        grid: [u32; 3],
+        data: &[u8],
+        buffers: &[Option<&RawBuffer>],
+    ) -> Result<(), Error> {
+        let kernel = self.loaded_on(device)?;
         let buffers = check(info, grid, data, buffers).map_err(|why| {
             Error::new(ErrorKind::Launch, format!("cannot launch `{}`: {why}", self.name()))
         })?;

@@ -32,7 +32,7 @@ impl Directive {
         match self.command.as_str() {
             "EXECUTABLE" => Some(Kind::Executable),
             "INTERPRET" => Some(Kind::Interpret),
-            "COMPARE_COMPUTE" | "COMPARE_COMPUTE_EX" => Some(Kind::Compute),
+            "COMPARE_COMPUTE" | "COMPARE_COMPUTE_EX" | "CHECK_GRADIENTS" => Some(Kind::Compute),
             "SIMPLE" => Some(Kind::Simple),
             _ => None,
         }

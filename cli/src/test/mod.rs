@@ -10,6 +10,7 @@ mod builder;
 mod directive;
 mod dump;
 mod filecheck;
+mod gradients;
 mod inputs;
 mod judge;
 mod process;

@@ -11,6 +11,7 @@ use slang_runtime::{Device, Program, RawBuffer, Texture, library};
 use super::arguments::{ComputeArguments, backend};
 use super::builder::Builder;
 use super::directive::Kind;
+use super::gradients::GradientCheck;
 use super::inputs::Inputs;
 use super::judge::Observed;
 use super::process::{JOB_FILE, Job, Native, PROGRESS_FILE, RESULT_FILE, read_json, write_json};
@@ -82,7 +83,14 @@ impl Test {
                     .options(backend(&arguments).layout, HostRoots::None);
                 let Inputs { conformances, specializations, .. } = inputs::parse(&self.source()?)?;
                 let specializations = [options.specializations.clone(), specializations].concat();
-                Ok(Options { entry_points: vec![compute.entry], conformances, specializations, ..options })
+                let probed = self.gradient_check()?.map(|check| check.directions).unwrap_or_default();
+                Ok(Options {
+                    entry_points: vec![compute.entry],
+                    probed,
+                    conformances,
+                    specializations,
+                    ..options
+                })
             }
             Some(Kind::Interpret) => {
                 let main = arguments.iter().skip_while(|word| *word != "-entry").nth(1).cloned();
@@ -90,6 +98,12 @@ impl Test {
             }
             _ => Ok(Flags::parse(&arguments)?.options(Defaults::RUNTIME, HostRoots::All)),
         }
+    }
+
+    fn gradient_check(&self) -> Result<Option<GradientCheck>, String> {
+        (self.directive.command == "CHECK_GRADIENTS")
+            .then(|| GradientCheck::new(&self.directive.arguments))
+            .transpose()
     }
 
     fn needs_features(&self) -> bool {
@@ -199,6 +213,12 @@ impl Test {
         let (declared, kernel) = kernels
             .next()
             .ok_or_else(|| Verdict::failed(format!("`{}` is not a compute kernel", compute.entry)))?;
+        if let Some(check) = self.gradient_check().map_err(Verdict::failed)? {
+            let fault = check.run(kernel, device).map_err(Verdict::failed)?;
+            return Err(
+                fault.map_or(Verdict { status: Status::Passed, message: String::new() }, Verdict::failed)
+            );
+        }
         let source = &prepared.module.kernels[declared.source];
         let inputs = self.source().and_then(|text| inputs::parse(&text)).map_err(Verdict::failed)?;
         let bound = bind::bind(&prepared.module, source, &declared.interface, &inputs.values)

@@ -9,6 +9,7 @@ mod cuda;
 #[path = "../../../compiler/gpu/tests/gpu/direct.rs"]
 #[allow(dead_code)]
 mod direct;
+mod gradients;
 mod graphics;
 mod libraries;
 mod primitives;

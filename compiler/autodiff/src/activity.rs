@@ -103,7 +103,7 @@ impl Flow<'_> {
         let mut found = false;
         op.for_each_operand(|value| found |= activity.value(*value) && self.carries(*value));
         if let Op::Call { args, .. } = op {
-            let is_active = |arg| matches!(arg, &Arg::Reference(ref place) if activity.root(place.root) && self.place_carries(place));
+            let is_active = |arg: &Arg| matches!(arg, Arg::Reference(place) if activity.root(place.root) && self.place_carries(place));
             found |= args.iter().any(is_active);
         }
         found

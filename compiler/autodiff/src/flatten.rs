@@ -124,8 +124,12 @@ impl Deriver<'_> {
         id = self.rules.marks.get(&id).and_then(|marks| marks.substitute).unwrap_or(id);
         let marks = self.rules.marks.get(&id).cloned().unwrap_or_default();
         if let (Direction::Backward, None, Some(forward)) = (direction, marks.backward, marks.forward) {
-            let backward = self.transposed(id, forward)?;
-            self.rules.marks.entry(id).or_default().backward = Some(backward);
+            // A forward derivative usually calls its primal function, for the value alone.
+            self.rules
+                .marks
+                .insert(id, Marks { treatment: Treatment::Opaque, forward: None, ..marks.clone() });
+            let backward = Some(self.transposed(id, forward)?);
+            self.rules.marks.insert(id, Marks { backward, ..marks.clone() });
         }
         let is_leaf = marks.treatment != Treatment::Body || self.module.functions[id].external;
         if is_leaf || self.rules.custom(id, direction).is_some() {
@@ -235,9 +239,12 @@ impl Deriver<'_> {
                 }
                 Op::Construct(members) => {
                     let ty = inst.result.map_or(TypeId::VOID, |result| builder.type_of(result));
+                    // A value may be viewed through an interface that is not differentiable.
+                    let is_union =
+                        members.iter().any(|&member| shadows.payloads.contains(&builder.type_of(member)));
                     for (member, index) in members.iter_mut().zip(0..) {
                         if shadows.constant_fields.contains(&(ty, index)) {
-                            *member = detach(builder, *member, false);
+                            *member = detach(builder, *member, !builder.function.builtin && !is_union);
                         }
                     }
                     false

@@ -15,6 +15,7 @@ mod activity;
 mod flatten;
 mod forward;
 mod lost;
+mod overrun;
 mod partials;
 mod reverse;
 mod shadows;

@@ -19,6 +19,7 @@ use slang_ir::Module;
 use slang_syntax::{Bump, Environment, Syntax};
 
 pub use options::{Api, Conformance, HostRoots, Library, Options, Setting};
+pub use slang_autodiff::Direction;
 pub use stored::is_stored;
 
 use check::Checker;
@@ -40,7 +41,10 @@ pub fn compile(sources: &mut SourceMap, files: &[FileId], options: &Options) -> 
     let arena = Bump::new();
     let (mut checker, root, origins) = check(&arena, sources, files, options);
     let module = (!checker.has_errors()).then(|| lower::program(&mut checker, root, options));
-    let module = module.filter(|_| !checker.has_errors());
+    let mut module = module.filter(|_| !checker.has_errors());
+    for overrun in module.iter_mut().flat_map(|module| &mut module.overruns) {
+        overrun.location = sources.location(overrun.span).map(|place| place.to_string()).unwrap_or_default();
+    }
     let diagnostics = checker.diagnostics.into_iter().map(|found| origins.relocate(found, sources));
     Output { module, diagnostics: in_order(diagnostics.collect()) }
 }

@@ -33,7 +33,7 @@ pub use function::{Block, Function, Inst, Label, Local, LocalId, Param, Passing,
 pub use interface::{Interface, Parameter, ParameterSource, Slot, SlotKind};
 pub use module::{
     Binding, BindingKind, DynamicType, Export, ExportKind, FuncId, Global, GlobalId, Kernel, KernelId,
-    KernelKind, Module, Space,
+    KernelKind, Module, Overrun, Space,
 };
 pub use op::{
     Arg, AtomicOp, Barrier, Case, HostOp, Op, Operands, Place, Root, Step, SystemValue, TensorOp, WaveOp,

@@ -324,6 +324,8 @@ pub enum HostOp {
     TextureSavePng,
     /// `(index: u32, length: u32)`: the fault of an index that is out of range.
     CheckIndex,
+    /// `(message: String)`: a fault of the same kind, in any case.
+    Fail,
     /// `(String, String) -> String`
     StringConcat,
     /// `(String, String) -> bool`

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use slang_abi::texture::Shape;
-use slang_abi::{BufferUse, KernelInfo, SamplerUse, TextureUse};
-use slang_ir::{Barrier, GlobalId, Interface, KernelId, Module, Op, Root, SlotKind, Type, walk};
+use slang_abi::{BufferUse, KernelFault, KernelInfo, SamplerUse, TextureUse};
+use slang_ir::{Barrier, GlobalId, Interface, KernelId, Module, Op, Overrun, Root, SlotKind, Type, walk};
 
 use crate::call_order::reached_from;
 
@@ -72,5 +72,11 @@ pub(crate) fn kernel_info(
         });
     }
     let group_size = kernel.group_size.expect("lowering has chosen a group size");
-    KernelInfo { group_size, needs_whole_groups, data_size: interface.data_size, buffers, samplers }
+    let reports = buffers.last().is_some_and(|buffer| buffer.name == Overrun::REPORT);
+    let fault = |Overrun { message, location, .. }: &Overrun| KernelFault {
+        message: message.clone(),
+        location: location.clone(),
+    };
+    let faults = module.overruns.iter().filter(|_| reports).map(fault).collect();
+    KernelInfo { group_size, needs_whole_groups, data_size: interface.data_size, buffers, samplers, faults }
 }

@@ -72,6 +72,10 @@ pub fn out_of_range(index: u32, length: u32) -> String {
     format!("index {index} is out of range for a length of {length}")
 }
 
+pub fn fail(message: &Text) -> Result<()> {
+    Err(Fault::new(ffi::ERROR_RANGE, message.as_str()))
+}
+
 /// Checks an index into an array, vector or matrix.
 #[inline(always)]
 pub fn index(index: u32, length: u32) -> Result<usize> {

@@ -71,7 +71,9 @@ impl Deriver<'_> {
         pass.tape.replay(&mut builder, &body, &mut |builder, bound| {
             let poison = rules.shadows.filled(builder, output_type, f64::NAN);
             builder.store(seed.clone(), poison);
-            let _ = bound;
+            if rules.reports_overruns {
+                crate::overrun::report(builder, bound);
+            }
         });
         builder.block.extend(backward);
         self.module.functions[id] = builder.finish();

@@ -52,6 +52,7 @@ impl Body<'_, '_> {
             HostOp::TextureLoadPng => format!("{this}.load_png({}, {at})", values[1]),
             HostOp::TextureSavePng => format!("{this}.save_png({}, {at})", values[1]),
             HostOp::CheckIndex => format!("slang::check_index({}, {at})", list(&values)),
+            HostOp::Fail => format!("slang::fail({}, {at})", list(&values)),
             HostOp::StringConcat => format!("slang::concat({}, {at})", list(&values)),
             HostOp::StringEqual => format!("{this} == {}", values[1].operand()),
             HostOp::StringLength => format!("uint({this}.size())"),

@@ -54,7 +54,7 @@ impl<'a> Checker<'a> {
             || self.is_marked(def, &["Differentiable", "ForwardDifferentiable", "BackwardDifferentiable"])
     }
 
-    pub(super) fn is_differentiable(&mut self, def: DefId) -> bool {
+    pub fn is_differentiable(&mut self, def: DefId) -> bool {
         let def = self.definition_of(def);
         self.defs.is_library(def)
             || self.has_differentiable_body(def)

@@ -14,24 +14,24 @@ use crate::ty::{Head, Item, Ty};
 
 /// A parameter of the primal function, or its result, which counts as `out`.
 #[derive(Clone, Copy)]
-struct End<'a> {
+pub(super) struct End<'a> {
     ty: Ty<'a>,
     id: TypeId,
-    mode: Mode,
-    role: Role,
+    pub mode: Mode,
+    pub role: Role,
 }
 
-struct Ends<'a> {
-    params: Vec<End<'a>>,
-    result: Option<End<'a>>,
+pub(super) struct Ends<'a> {
+    pub params: Vec<End<'a>>,
+    pub result: Option<End<'a>>,
     /// Whether `I` comes with the shadows of its pointers.
-    has_pointers: bool,
-    input: TypeId,
-    output: TypeId,
+    pub has_pointers: bool,
+    pub input: TypeId,
+    pub output: TypeId,
 }
 
 impl<'a> Lowering<'a, '_> {
-    fn ends(&mut self, primal: Item<'a>, derivative: Derivative) -> Lowered<Ends<'a>> {
+    pub fn ends(&mut self, primal: Item<'a>, derivative: Derivative) -> Lowered<Ends<'a>> {
         let ((params, result, _), roles) = (self.parameters_of(primal), self.checker.roles(derivative));
         let all =
             params.iter().copied().chain((result != Ty::VOID).then_some((result, Mode::Out))).zip(roles);
@@ -203,7 +203,7 @@ impl<'a> Lowering<'a, '_> {
         Ok(())
     }
 
-    fn derived_function(&mut self, primal: Item<'a>, direction: Direction) -> Lowered<slang_ir::FuncId> {
+    pub fn derived_function(&mut self, primal: Item<'a>, direction: Direction) -> Lowered<slang_ir::FuncId> {
         let instance = self.instance_for(primal)?;
         // A derivative of the user's own is all that runs.
         if let Instance::Function(item) = instance

@@ -183,7 +183,10 @@ impl<'a> Roots<'a, '_> {
         self.attempt(item.def, |lowering| {
             let span = lowering.checker.defs[item.def].span();
             let entry = lowering.entry_point_attributes(item)?;
-            let signature = lowering.entry_wrapper(item, kind, options)?;
+            let signature = match &options.probed[..] {
+                [] => lowering.entry_wrapper(item, kind, options)?,
+                directions => lowering.gradient_probe(item, directions).map(|()| Default::default())?,
+            };
             let body = std::mem::take(&mut lowering.b.block);
             let function = lowering
                 .b

@@ -183,8 +183,11 @@ impl<H: Host> HostWorld<'_, H> {
             HostOp::TextureSavePng => nothing(host.save_png(buffer(0)?, text(1))?),
             HostOp::CheckIndex => match [0, 1].map(|position| operands[position].as_u32()) {
                 [index, length] if index < length => Datum::Nothing,
-                [index, length] => return Err(format!("index {index} is out of range for length {length}")),
+                [index, length] => {
+                    return Err(format!("index {index} is out of range for a length of {length}"));
+                }
             },
+            HostOp::Fail => return Err(text(0).into()),
             HostOp::StringConcat => Datum::Text([text(0), text(1)].concat().into()),
             HostOp::StringEqual => Datum::Scalar(Literal::bool(text(0) == text(1))),
             HostOp::StringLength => Datum::u32(text(0).len() as u32),

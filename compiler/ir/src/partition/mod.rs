@@ -63,7 +63,7 @@ impl Partition {
             let calls = extracted.initializer_calls(source, &own);
             extracted.module.functions[function].body.splice(..0, calls);
             extracted.module.kernels.push(Kernel { function, ..source.kernels[id].clone() });
-            interfaces.push(interface_of(source, id, &extracted));
+            interfaces.push(interface_of(source, id, parameters_of(source, id), &extracted));
         }
         Ok(Self { target, module: extracted.module, interfaces })
     }
@@ -120,9 +120,13 @@ fn parameters_of(source: &Module, kernel: KernelId) -> Vec<crate::GlobalId> {
     parameters
 }
 
-fn interface_of(source: &Module, kernel: KernelId, extracted: &extract::Extracted) -> Interface {
-    let mut interface =
-        Interface::new(source, &source.kernels[kernel], parameters_of(source, kernel).into_iter());
+fn interface_of(
+    source: &Module,
+    kernel: KernelId,
+    globals: Vec<crate::GlobalId>,
+    extracted: &extract::Extracted,
+) -> Interface {
+    let mut interface = Interface::new(source, &source.kernels[kernel], globals.into_iter());
     for parameter in &mut interface.parameters {
         if let ParameterSource::Global(global) = &mut parameter.source {
             *global = extracted.globals[global];

@@ -358,6 +358,7 @@ impl Typing<'_> {
             HostOp::TextureLoadPng => (&[device, string], texture(self.declared()?)?),
             HostOp::TextureSavePng => (&[texture(first()?)?, string], TypeId::VOID),
             HostOp::CheckIndex => (&[TypeId::U32; 2], TypeId::VOID),
+            HostOp::Fail => (&[string], TypeId::VOID),
             HostOp::StringConcat => (&[string, string], string),
             HostOp::StringEqual => (&[string, string], TypeId::BOOL),
             HostOp::StringLength => (&[string], TypeId::U32),
