@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 
-use crate::support::{Run, Scratch, devices};
+use crate::support::{Run, Scratch, devices, repository};
 
 /// Writes functions with branches, loops, early returns and `inout`. Every value stays near 1.
 struct Author {
@@ -196,4 +196,14 @@ fn a_derivative_is_never_dropped_by_accident() {
         .exits(1)
         .says("[MaxIters")
         .says("a.slang:2:");
+}
+
+#[test]
+fn the_example_fits_its_picture() {
+    let scratch = Scratch::new(&[]);
+    let mut command = scratch.command("run --device cpu");
+    let printed = command.arg(repository().join("examples/fit-picture.slang")).outcome().exits(0).stdout;
+    let errors: Vec<f32> = printed.split_whitespace().filter_map(|word| word.parse().ok()).collect();
+    assert!(errors[1] < errors[0] / 10.0, "{printed}");
+    assert_ne!(scratch.read("before.png"), scratch.read("after.png"));
 }
