@@ -27,7 +27,7 @@ float withEffects(float x)
 }
 
 [Differentiable]
-float guarded(float x, no_diff float unset) { return x > 0 ? x * unset : 2 * x; }
+func guarded(x : float, unset : no_diff float) -> float { return x > 0 ? x * unset : 2 * x; }
 
 [Differentiable]
 float4 corners(float zero) { return float4(saturate(zero), asinh(zero), length(float2(zero)), max(zero, 0.0)); }

@@ -194,6 +194,8 @@ pub struct Function<'a> {
     pub params: &'a [Decl<'a>],
     /// `None` for nothing, and for an `__init` or accessor.
     pub result: Option<&'a Expr<'a>>,
+    /// It has `-> no_diff`.
+    pub is_constant: bool,
     pub throws: Option<&'a Expr<'a>>,
     pub semantic: Option<Name<'a>>,
     pub body: Option<Body<'a>>,

@@ -72,7 +72,12 @@ impl<'a> Checker<'a> {
         let this =
             signature.this.map(|_| self.is_marked(def, &["NoDiffThis"]) || self.derivative(def).is_some());
         let params = signature.params.iter().map(|param| param.modifiers.has(Modifiers::NO_DIFF));
-        this.into_iter().chain(params).chain([self.defs[def].has(Modifiers::NO_DIFF)]).collect()
+        let is_constant =
+            matches!(self.defs[def].kind(), DeclKind::Function(function) if function.is_constant);
+        this.into_iter()
+            .chain(params)
+            .chain([is_constant || self.defs[def].has(Modifiers::NO_DIFF)])
+            .collect()
     }
 
     /// The role of each parameter of the primal function, `this` first, and last that of its result.
@@ -94,7 +99,8 @@ impl<'a> Checker<'a> {
             return known;
         }
         let primal = *self.defs[derivative.primal].syntax;
-        let kind = DeclKind::Function(self.alloc(ast::Function::default()));
+        let is_constant = self.exclusions(derivative.primal).last() == Some(&true);
+        let kind = DeclKind::Function(self.alloc(ast::Function { is_constant, ..Default::default() }));
         let operator = if derivative.direction == Direction::Forward { "fwd_diff" } else { "bwd_diff" };
         let name =
             Name { text: self.arena.alloc_str(&format!("{operator}({})", primal.name.text)), ..primal.name };

@@ -34,7 +34,9 @@ impl<'a> Parser<'a, '_> {
         let params: Vec<_> = params.collect();
         let params = self.list(&params);
         let mut throws = self.eat("throws").then(|| self.boxed_type());
+        let mut is_constant = false;
         if self.eat("->") {
+            is_constant = self.eat("no_diff");
             result = Some(self.boxed_type());
         }
         throws = throws.or_else(|| self.eat("throws").then(|| self.boxed_type()));
@@ -45,6 +47,7 @@ impl<'a> Parser<'a, '_> {
         DeclKind::Function(self.arena.alloc(Function {
             params,
             result,
+            is_constant,
             throws,
             semantic: annotations.semantic,
             body,
@@ -77,12 +80,15 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn parameter(&mut self) -> Decl<'a> {
-        let head = self.head(&[]);
+        let mut head = self.head(&[]);
         let mut variable = Variable::default();
         let name;
         if self.text_at(1) == ":" {
             name = self.name();
             self.advance();
+            if self.eat("no_diff") {
+                head.modifiers = head.modifiers | crate::ast::Modifiers::NO_DIFF;
+            }
             variable.ty = Some(self.boxed_type());
         } else {
             let ty = self.boxed_type();

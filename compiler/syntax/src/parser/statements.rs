@@ -98,6 +98,9 @@ impl<'a> Parser<'a, '_> {
         if !self.at_name() && word != "::" {
             return false;
         }
+        if word == "no_diff" && self.names_follow() && self.peek_at(2).kind == Kind::Name {
+            return true;
+        }
         if self.names_follow() {
             return !matches!(word, "try" | "expand" | "each" | "no_diff")
                 && !matches!(self.text_at(1), "is" | "as");
