@@ -11,7 +11,7 @@ use crate::token::Kind;
 #[derive(Default)]
 pub(super) struct Head<'a> {
     attributes: Vec<Attribute<'a>>,
-    modifiers: Modifiers,
+    pub modifiers: Modifiers,
     generics: Generics<'a>,
 }
 
