@@ -235,6 +235,21 @@ pub enum AtomicOp {
     },
 }
 
+impl AtomicOp {
+    /// What combines the old value with the operand, unless that simply replaces it.
+    pub fn prim(self) -> Option<Prim> {
+        Some(match self {
+            Self::Add => Prim::Add,
+            Self::Min => Prim::Min,
+            Self::Max => Prim::Max,
+            Self::And => Prim::And,
+            Self::Or => Prim::Or,
+            Self::Xor => Prim::Xor,
+            Self::Exchange | Self::CompareExchange { .. } => return None,
+        })
+    }
+}
+
 /// Ids are those of the whole grid, however the runtime splits it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum SystemValue {

@@ -36,18 +36,9 @@ pub fn remove_plain_atomics(module: &mut Module) {
 
 /// What an atomic leaves in memory that held `old`.
 pub fn updated(builder: &mut Builder, op: AtomicOp, old: ValueId, operand: ValueId) -> ValueId {
-    let prim = match op {
-        AtomicOp::Add => Prim::Add,
-        AtomicOp::Min => Prim::Min,
-        AtomicOp::Max => Prim::Max,
-        AtomicOp::And => Prim::And,
-        AtomicOp::Or => Prim::Or,
-        AtomicOp::Xor => Prim::Xor,
-        AtomicOp::Exchange => return operand,
-        AtomicOp::CompareExchange { expected } => {
-            let is_expected = builder.prim(Prim::Eq, &[old, expected]);
-            return builder.select(is_expected, operand, old);
-        }
-    };
-    builder.prim(prim, &[old, operand])
+    if let AtomicOp::CompareExchange { expected } = op {
+        let is_expected = builder.prim(Prim::Eq, &[old, expected]);
+        return builder.select(is_expected, operand, old);
+    }
+    op.prim().map_or(operand, |prim| builder.prim(prim, &[old, operand]))
 }

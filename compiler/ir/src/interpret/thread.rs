@@ -9,8 +9,8 @@ use super::datum::Datum;
 use super::memory::{self, Address, Memory, Variable, World};
 use super::{Fault, Outcome};
 use crate::{
-    Arg, AtomicOp, Block, FuncId, Function, Id, Inst, Label, Literal, Module, Op, Passing, Place, Prim, Root,
-    Step, TextureOp, ValueId, eval,
+    Arg, AtomicOp, Block, FuncId, Function, Id, Inst, Label, Literal, Module, Op, Passing, Place, Root, Step,
+    TextureOp, ValueId, eval,
 };
 
 /// Why [`Thread::run`] returned.
@@ -383,15 +383,10 @@ impl<'m> Thread<'m> {
     }
 
     fn updated(&self, op: AtomicOp, old: Literal, operand: Literal) -> Literal {
-        let prim = match op {
-            AtomicOp::Add => Prim::Add,
-            AtomicOp::Min => Prim::Min,
-            AtomicOp::Max => Prim::Max,
-            AtomicOp::And => Prim::And,
-            AtomicOp::Or => Prim::Or,
-            AtomicOp::Xor => Prim::Xor,
-            AtomicOp::CompareExchange { expected } if self.get(expected).scalar() != old => return old,
-            AtomicOp::CompareExchange { .. } | AtomicOp::Exchange => return operand,
+        let prim = match (op, op.prim()) {
+            (_, Some(prim)) => prim,
+            (AtomicOp::CompareExchange { expected }, _) if self.get(expected).scalar() != old => return old,
+            _ => return operand,
         };
         eval::prim(prim, &[old, operand])
     }

@@ -139,6 +139,12 @@ impl<'a> Parser<'a, '_> {
         let generics = &mut head.generics;
         let is_keyword = match token.text {
             "struct" | "enum" | "typedef" => return self.declaration_with_type(head, decls),
+            "__ignored_block" | "__transparent_block" | "__file_decl" if self.text_at(1) == "{" => {
+                return match self.advance().text {
+                    "__ignored_block" => drop(self.skip_balanced("{", "}")),
+                    _ => decls.extend(self.members()),
+                };
+            }
             "extension" | "__extension" | "__init" | "__subscript" | "namespace" => true,
             "import" | "__import" | "__include" | "module" | "implementing" => {
                 self.names_follow() || self.peek_at(1).kind == Kind::Text
@@ -183,8 +189,8 @@ impl<'a> Parser<'a, '_> {
                 self.where_clauses(generics);
                 (name, self.ended(DeclKind::AssociatedType(bounds)))
             }
-            "func" => (self.declared_name(), self.function(None, generics)),
-            "__init" => (keyword, self.function(None, generics)),
+            "func" => (self.declared_name(), self.function(None, generics, decls)),
+            "__init" => (keyword, self.function(None, generics, decls)),
             "__subscript" => (keyword, self.subscript(generics)),
             "property" => self.property(),
             "namespace" => self.namespace(),
@@ -320,6 +326,15 @@ impl<'a> Parser<'a, '_> {
         name
     }
 
+    /// A type after `->`, which may be a struct that is defined on the spot.
+    pub(super) fn result_type(&mut self, decls: &mut Vec<Decl<'a>>) -> &'a Expr<'a> {
+        if !self.at("struct") {
+            return self.boxed_type();
+        }
+        let name = self.type_definition(&mut Head::default(), decls);
+        self.arena.alloc(Expr { kind: ExprKind::Name(name.text), span: name.span })
+    }
+
     fn enum_case(&mut self) -> Decl<'a> {
         self.attributes();
         let name = self.name();
@@ -339,7 +354,7 @@ impl<'a> Parser<'a, '_> {
             }
             let name = self.declared_name();
             if ty.is_some() && matches!(self.text_at(0), "(" | "<") {
-                let kind = self.function(ty, &mut head.generics);
+                let kind = self.function(ty, &mut head.generics, decls);
                 return self.push(&head, name, kind, decls);
             }
             if name.text.starts_with("operator")

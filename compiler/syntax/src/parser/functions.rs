@@ -28,6 +28,7 @@ impl<'a> Parser<'a, '_> {
         &mut self,
         mut result: Option<&'a Expr<'a>>,
         generics: &mut Generics<'a>,
+        decls: &mut Vec<Decl<'a>>,
     ) -> DeclKind<'a> {
         self.generic_parameters(generics);
         let params = self.parameters().iter().map(|param| self.with_generic_length(param, generics));
@@ -37,7 +38,7 @@ impl<'a> Parser<'a, '_> {
         let mut is_constant = false;
         if self.eat("->") {
             is_constant = self.eat("no_diff");
-            result = Some(self.boxed_type());
+            result = Some(self.result_type(decls));
         }
         throws = throws.or_else(|| self.eat("throws").then(|| self.boxed_type()));
         let mut annotations = Variable::default();

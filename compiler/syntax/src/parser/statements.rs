@@ -105,7 +105,7 @@ impl<'a> Parser<'a, '_> {
             return !matches!(word, "try" | "expand" | "each" | "no_diff")
                 && !matches!(self.text_at(1), "is" | "as");
         }
-        if matches!(word, "struct" | "enum" | "__generic")
+        if matches!(word, "struct" | "enum" | "__generic" | "__ignored_block" | "__transparent_block")
             || Modifiers::from_word(word).is_some() && self.text_at(1) == "::"
         {
             return true;
