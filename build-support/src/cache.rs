@@ -44,9 +44,9 @@ impl Crate {
         Self::kernels(kernels, sets, Form::Library, DLL_SUFFIX)
     }
 
-    /// An object file of kernels, for a rustc target.
-    pub fn kernel_object(kernels: &[NativeKernel], target: &str) -> Self {
-        let mut object = Self::kernels(kernels, &InstructionSet::ALL, Form::Object, ".o");
+    /// An object file of a kernel, for a rustc target.
+    pub fn kernel_object(kernel: &NativeKernel, target: &str) -> Self {
+        let mut object = Self::kernels([kernel], &InstructionSet::ALL, Form::Object, ".o");
         object.flags.push(format!("--target={target}"));
         object
     }

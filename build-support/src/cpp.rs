@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use slang_compiler::cfamily::Bridge;
 
-use crate::build_script::{variable, watch};
+use crate::cargo::{variable, watch};
 use crate::{Error, Package, write_atomically};
 
 /// Compiles `files` with the bridge in `folder`, and has cargo link them.
@@ -25,7 +25,6 @@ pub(crate) fn build(
     write_atomically(&header, bridge.header.as_bytes())?;
     write_atomically(&source, bridge.source.as_bytes())?;
     for file in files {
-        std::fs::metadata(file).map_err(Error::io("read", file))?;
         // A header beside the file may change too. The crate's own folder also holds `target`.
         watch(file.parent().filter(|parent| parent.file_name().is_some()).unwrap_or(file))?;
     }

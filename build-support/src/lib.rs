@@ -5,24 +5,36 @@
 
 mod build_script;
 mod cache;
+mod cargo;
+mod config;
 mod cpp;
+mod embed;
 mod files;
+mod libraries;
 mod nvrtc;
 mod package;
+mod program;
 mod project;
+mod resolve;
+mod stamp;
 
 pub use build_script::build;
 pub use cache::{Cache, Crate};
+pub use config::CONFIG_FILE;
 pub use files::write_atomically;
 pub use nvrtc::{Nvrtc, available_targets};
 pub use package::{NativeKernel, Package, identifier};
-pub use project::{LoadedProgram, Project};
+pub use program::{LoadedProgram, Shader};
+pub use project::{Candidate, Project};
 
 /// A failure that is not a diagnostic of the Slang source.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot {action} `{}`: {cause}", path.display())]
     Io { action: &'static str, path: std::path::PathBuf, cause: std::io::Error },
+    /// A `slang.toml` is wrong. The compiler has its text, and the diagnostic.
+    #[error("{}", render(.0))]
+    Config(Box<slang_compiler::Compiler>),
     /// The project or the environment is set up wrongly.
     #[error("{0}")]
     Setup(String),
@@ -41,6 +53,11 @@ pub enum Error {
     NoNvrtc(String),
     #[error("NVRTC failed on generated code:\n{0}")]
     Nvrtc(String),
+}
+
+fn render(compiler: &slang_compiler::Compiler) -> String {
+    let render = |found| slang_compiler::diagnostics::render(found, &compiler.sources, false);
+    compiler.diagnostics.iter().map(render).collect()
 }
 
 impl Error {

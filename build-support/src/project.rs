@@ -1,173 +1,222 @@
-//! Which programs a crate has, and how they are built: `slang.toml`, or the files in `src`.
+//! Which programs a crate has, and how each is loaded: by `slang.toml`, or as the files in `src`.
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
-use serde::Deserialize;
-use slang_compiler::diagnostics::read_text;
-use slang_compiler::{Compiler, Failed, Module, Options, Targets};
+use rayon::prelude::*;
+use slang_compiler::diagnostics::Code;
+use slang_compiler::{Compiler, Diagnostic, Options, ShaderTarget, Targets};
 
-use crate::{Error, identifier};
+use crate::config::{CONFIG_FILE, Config};
+use crate::libraries::Libraries;
+use crate::resolve::{CargoBuild, MANIFEST_FILE};
+use crate::{Error, LoadedProgram, identifier};
 
-const CONFIG_FILE: &str = "slang.toml";
 const SOURCE_FOLDER: &str = "src";
 
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Config {
-    #[serde(default)]
-    build: BuildConfig,
-    #[serde(default)]
-    program: BTreeMap<String, ProgramConfig>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct BuildConfig {
-    targets: Option<Vec<String>>,
-    #[serde(default)]
-    include: Vec<PathBuf>,
-    #[serde(default)]
-    defines: BTreeMap<String, String>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct ProgramConfig {
-    source: PathBuf,
-    #[serde(default)]
-    cpp: Vec<PathBuf>,
-}
-
-/// The Slang side of the crate in the current folder.
+/// The Slang side of a crate.
 pub struct Project {
-    /// `links_cpp` counts only for the programs that list C++ files.
-    pub options: Options,
-    /// `None` unless `slang.toml` chooses.
+    /// The devices. `None` unless `slang.toml` chooses.
     pub targets: Option<Targets>,
-    /// The files and folders that decide what the programs are.
-    pub inputs: Vec<PathBuf>,
-    /// The C++ files of each program that has any, by its name.
-    pub cpp: BTreeMap<String, Vec<PathBuf>>,
-    /// Names and sources.
-    candidates: Vec<(String, PathBuf)>,
-    /// The candidates were not listed, so those that others import or include are no programs.
-    is_discovered: bool,
+    pub shader_targets: Vec<ShaderTarget>,
+    pub candidates: Vec<Candidate>,
+    /// The folder in which the candidates were found, if they were not listed. Those that others import or
+    /// include are then no programs.
+    pub(crate) searched: Option<PathBuf>,
+    pub(crate) config: Config,
+    pub(crate) build: Option<CargoBuild>,
+    root: PathBuf,
+    libraries: OnceLock<Result<Libraries, String>>,
 }
 
-/// A program that has been through the front end.
-pub struct LoadedProgram {
+/// A file that may be a program.
+#[derive(Clone, Debug)]
+pub struct Candidate {
     pub name: String,
-    pub compiler: Compiler,
-    pub module: Result<Module, Failed>,
+    pub source: PathBuf,
+    pub cpp: Vec<PathBuf>,
+    pub options: Options,
 }
 
-impl LoadedProgram {
-    /// Loads a file, as a program that is named after it.
-    pub fn from_file(source: &Path, options: &Options) -> Self {
-        Self::new(name_of(source), source, options)
-    }
-
-    fn new(name: String, source: &Path, options: &Options) -> Self {
-        let mut compiler = Compiler::default();
-        let module = compiler.load(&[source], options);
-        Self { name, compiler, module }
+impl Candidate {
+    /// A file as a program that is named after it.
+    pub fn of_file(source: &Path, options: Options) -> Self {
+        let name = identifier(&source.file_stem().unwrap_or_default().to_string_lossy());
+        Self { name, source: source.into(), cpp: Vec::new(), options }
     }
 }
 
 impl Project {
-    pub fn in_current_folder() -> Result<Self, Error> {
-        let path = Path::new(CONFIG_FILE);
-        let wrong = |message: String| Error::Setup(format!("{CONFIG_FILE}: {}", message.trim_end()));
-        let (config, mut inputs): (Config, _) = match read_text(path) {
-            Ok(text) => (toml::from_str(&text).map_err(|error| wrong(error.to_string()))?, vec![path.into()]),
-            Err(cause) if cause.kind() == std::io::ErrorKind::NotFound => Default::default(),
-            Err(cause) => return Err(Error::io("read", path)(cause)),
+    /// The nearest crate that holds `path`, or else `path` as a project without cargo.
+    /// The current folder is the empty path.
+    pub fn around(path: &Path) -> Result<Self, Error> {
+        let depth = std::path::absolute(path.join(".")).map_or(1, |absolute| absolute.components().count());
+        let above = |folder: &PathBuf| match folder.file_name() {
+            Some(_) => folder.parent().map(Path::to_owned),
+            None => Some(folder.join("..")),
         };
-        if let Some(name) = config.program.keys().find(|name| name.is_empty() || identifier(name) != **name) {
-            return Err(wrong(format!("the program name `{name}` must be of letters, digits and `_`")));
-        }
-        let target = |name: &String| {
-            Targets::named(name)
-                .ok_or_else(|| wrong(format!("`{name}` is not a target; use `wgpu`, `cpu` or `cuda`")))
-        };
-        let required = config.build.targets.map(|names| names.iter().map(target).collect()).transpose()?;
-
-        let with_cpp = config.program.iter().filter(|(_, program)| !program.cpp.is_empty());
-        let cpp = with_cpp.map(|(name, program)| (name.clone(), program.cpp.clone())).collect();
-        let is_discovered = config.program.is_empty();
-        let candidates = if is_discovered {
-            inputs.push(SOURCE_FOLDER.into());
-            source_files()?.into_iter().map(|path| (name_of(&path), path)).collect()
-        } else {
-            config.program.into_iter().map(|(name, program)| (name, program.source)).collect()
-        };
-        let defines = config.build.defines.into_iter().collect();
-        Ok(Self {
-            options: Options { include_dirs: config.build.include, defines, ..Options::default() },
-            targets: required.map(|required| Targets { required, optional: Vec::new() }),
-            inputs,
-            cpp,
-            candidates,
-            is_discovered,
-        })
+        let mut folders = std::iter::successors(Some(path.to_owned()), above).take(depth);
+        let is_root =
+            |folder: &PathBuf| [CONFIG_FILE, MANIFEST_FILE].iter().any(|file| folder.join(file).is_file());
+        Self::at(&folders.find(is_root).unwrap_or_else(|| path.into()))
     }
 
-    /// Runs the front end on each program. There is at least one.
-    pub fn load(&self) -> Result<Vec<LoadedProgram>, Error> {
-        let load = |(name, source): &(String, PathBuf)| {
-            let links_cpp = self.options.links_cpp && self.cpp.contains_key(name);
-            LoadedProgram::new(name.clone(), source, &Options { links_cpp, ..self.options.clone() })
+    pub fn at(root: &Path) -> Result<Self, Error> {
+        let config = Config::read(root)?;
+        let (targets, shader_targets) = config.targets()?;
+        let defines = |table| -> Result<Vec<_>, Error> {
+            Ok(config.settings(table)?.into_iter().map(|setting| (setting.name, setting.text)).collect())
         };
-        let mut programs: Vec<_> = self.candidates.iter().map(load).collect();
-        if self.is_discovered {
-            let real = |path: &Path| path.canonicalize().unwrap_or_else(|_| path.into());
-            let sources: Vec<_> = self.candidates.iter().map(|(_, source)| real(source)).collect();
-            let read: Vec<Vec<_>> = programs
-                .iter()
-                .map(|program| program.compiler.sources.dependencies().map(real).collect())
-                .collect();
-            let reads = |reader: usize, file: usize| read[reader].contains(&sources[file]);
-            // Files that read each other all stay, so that their errors are seen.
-            let mut is_part = (0..sources.len())
-                .map(|file| (0..sources.len()).any(|other| reads(other, file) && !reads(file, other)));
-            programs.retain(|_| is_part.next() == Some(false));
+        let include_dirs = config.tables.build.include.iter().map(|folder| config.folder(folder));
+        let options = Options {
+            include_dirs: include_dirs.collect::<Result<_, _>>()?,
+            defines: defines(&config.tables.build.defines)?,
+            ..Options::default()
+        };
+        let mut candidates = Vec::new();
+        for (name, program) in &config.tables.program {
+            let own = defines(&program.defines)?;
+            let common =
+                options.defines.iter().filter(|(name, _)| own.iter().all(|(other, _)| other != name));
+            let options = Options {
+                defines: common.chain(&own).cloned().collect(),
+                constants: config.settings(&program.constants)?,
+                instances: config.settings(&program.instances)?,
+                ..options.clone()
+            };
+            let cpp = program.cpp.iter().map(|file| config.file(file)).collect::<Result<_, _>>()?;
+            candidates.push(Candidate {
+                name: config.name(name)?,
+                source: config.file(&program.source)?,
+                cpp,
+                options,
+            });
         }
-        let mut names: Vec<_> = programs.iter().map(|program| program.name.to_ascii_lowercase()).collect();
-        names.sort();
-        if let Some(pair) = names.windows(2).find(|pair| pair[0] == pair[1]) {
-            return Err(Error::Setup(format!(
-                "two programs are called `{}`; give them names in {CONFIG_FILE}",
-                pair[0]
-            )));
+        let searched =
+            candidates.is_empty().then(|| root.join(SOURCE_FOLDER)).filter(|folder| folder.is_dir());
+        if let Some(folder) = &searched {
+            candidates.extend(
+                source_files(folder, false)?.iter().map(|file| Candidate::of_file(file, options.clone())),
+            );
         }
-        if programs.is_empty() {
-            return Err(Error::Setup(format!(
-                "there is no program: `{SOURCE_FOLDER}` has no .slang file, and no {CONFIG_FILE} lists one"
-            )));
-        }
+        let (root, libraries) = (root.to_owned(), OnceLock::new());
+        Ok(Self { targets, shader_targets, candidates, searched, config, build: None, root, libraries })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// How the crate loads `file`, if that is one of its programs or of the modules that it ships.
+    pub fn candidate_for(&self, file: &Path) -> Result<Option<Candidate>, Error> {
+        let mut known = self.candidates.iter().cloned().chain(self.shipped_modules()?);
+        let found = known.find(|candidate| identity(&candidate.source) == identity(file));
+        Ok(found.map(|candidate| Candidate { source: file.into(), ..candidate }))
+    }
+
+    /// The files of `[library]`. An importer's macros and include folders apply to them, and not this crate's.
+    pub fn shipped_modules(&self) -> Result<Vec<Candidate>, Error> {
+        let Some(library) = &self.config.tables.library else { return Ok(Vec::new()) };
+        let files = source_files(&self.config.folder(&library.modules)?, true)?;
+        Ok(files.iter().map(|file| Candidate::of_file(file, Options::default())).collect())
+    }
+
+    /// Runs the front end on each program.
+    pub fn load_programs(&self) -> Result<Vec<LoadedProgram>, Error> {
+        let programs = self.load_all(&self.candidates, self.searched.is_some());
+        self.check_names(programs.iter().map(|program| program.name.as_str()))?;
         Ok(programs)
     }
-}
 
-fn name_of(source: &Path) -> String {
-    identifier(&source.file_stem().unwrap_or_default().to_string_lossy())
-}
-
-fn source_files() -> Result<Vec<PathBuf>, Error> {
-    let folder = Path::new(SOURCE_FOLDER);
-    if !folder.is_dir() {
-        return Ok(Vec::new());
+    /// With `roots_only`, it leaves out those that another of them reads.
+    pub fn load_all(&self, candidates: &[Candidate], roots_only: bool) -> Vec<LoadedProgram> {
+        let mut programs: Vec<_> = candidates.par_iter().map(|candidate| self.load(candidate)).collect();
+        if roots_only {
+            let mut is_root =
+                roots(candidates, programs.iter().map(|program| program.compiler.sources.dependencies()))
+                    .into_iter();
+            programs.retain(|_| is_root.next() == Some(true));
+        }
+        programs
     }
+
+    /// Asks cargo for the dependencies only if an import needs them, since that takes time.
+    pub fn load(&self, candidate: &Candidate) -> LoadedProgram {
+        let program = LoadedProgram::new(candidate.clone(), self.config.compiler());
+        let Compiler { diagnostics, .. } = &program.compiler;
+        if !diagnostics.iter().any(|found| found.code == Code::ModuleNotFound)
+            || !self.root.join(MANIFEST_FILE).is_file()
+        {
+            return program;
+        }
+        let (mut candidate, mut compiler) = (candidate.clone(), self.config.compiler());
+        match self.libraries() {
+            Ok(libraries) => candidate.options.libraries = libraries.to_vec(),
+            Err(cause) => compiler.diagnostics.push(Diagnostic::error(Code::OtherTool, cause)),
+        }
+        LoadedProgram::new(candidate, compiler)
+    }
+
+    pub(crate) fn libraries(&self) -> Result<&Libraries, &str> {
+        let find = || Libraries::of_crate(&self.root, self.build.as_ref()).map_err(|cause| cause.to_string());
+        self.libraries.get_or_init(find).as_ref().map_err(String::as_str)
+    }
+
+    /// What the search for libraries read, if there was one.
+    pub(crate) fn searched_libraries(&self) -> Option<&Libraries> {
+        self.libraries.get()?.as_ref().ok()
+    }
+
+    pub(crate) fn check_names<'n>(&self, programs: impl Iterator<Item = &'n str>) -> Result<(), Error> {
+        // Some file systems ignore case.
+        let mut names: Vec<_> = programs.map(str::to_ascii_lowercase).collect();
+        names.sort();
+        if let Some([name, _]) = names.array_windows().find(|[first, second]| first == second) {
+            return Err(Error::Setup(format!(
+                "two programs are called `{name}`; give them names in {CONFIG_FILE}"
+            )));
+        }
+        if names.is_empty() && self.config.tables.library.is_none() {
+            return Err(Error::Setup(format!(
+                "there is no program: `{}` has no .slang file, and no {CONFIG_FILE} lists one",
+                self.root.join(SOURCE_FOLDER).display()
+            )));
+        }
+        Ok(())
+    }
+}
+
+fn identity(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+/// For each candidate, whether no other reads it. `read` has the files that each one reads.
+pub(crate) fn roots<'p>(
+    candidates: &[Candidate],
+    read: impl Iterator<Item = impl Iterator<Item = &'p Path>>,
+) -> Vec<bool> {
+    let sources: Vec<_> = candidates.iter().map(|candidate| identity(&candidate.source)).collect();
+    let read: Vec<Vec<_>> = read.map(|files| files.map(identity).collect()).collect();
+    let reads = |reader: usize, file: usize| read[reader].contains(&sources[file]);
+    // Files that read each other all stay, so that their errors are seen.
+    let all = 0..sources.len();
+    all.clone().map(|file| !all.clone().any(|other| reads(other, file) && !reads(file, other))).collect()
+}
+
+fn source_files(folder: &Path, with_subfolders: bool) -> Result<Vec<PathBuf>, Error> {
     let entries =
         std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut files: Vec<PathBuf> = entries.map_err(Error::io("read", folder))?;
+    let mut paths: Vec<PathBuf> = entries.map_err(Error::io("read", folder))?;
     // Editors and archivers leave hidden files beside the real ones.
-    let is_hidden =
-        |path: &Path| path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-    files.retain(|path| {
-        path.extension().is_some_and(|extension| extension == "slang") && path.is_file() && !is_hidden(path)
-    });
-    files.sort();
+    paths.retain(|path| !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")));
+    paths.sort();
+    let mut files = Vec::new();
+    for path in paths {
+        if path.is_file() && path.extension().is_some_and(|extension| extension == "slang") {
+            files.push(path);
+        } else if with_subfolders && path.is_dir() && !path.is_symlink() {
+            files.extend(source_files(&path, true)?);
+        }
+    }
     Ok(files)
 }

@@ -4,17 +4,28 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 use slang_abi::cpu::InstructionSet;
 use slang_abi::manifest::{MANIFEST_FILE, Manifest};
-use slang_build::{Cache, Crate, Error, LoadedProgram, Package, write_atomically};
-use slang_compiler::HostRoots;
+use slang_build::{Cache, Crate, Error, Package, Shader, write_atomically};
 use slang_compiler::host::{self, HostCode};
 
 use crate::failure::{Failure, show, tell};
-use crate::source_options::SourceOptions;
+use crate::progress;
+use crate::source_options::{Purpose, SourceOptions};
 
 /// The host code, for people to read.
 const HOST_SOURCE_FILE: &str = "main.host.rs";
+
+/// What `manifest.json` holds.
+#[derive(Serialize, Deserialize)]
+struct Listing {
+    #[serde(flatten)]
+    manifest: Manifest,
+    /// The files for graphics APIs, which the runtime does not read.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    shaders: Vec<String>,
+}
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,31 +41,42 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let (programs, targets) = arguments.source.load(arguments.file.as_slice(), HostRoots::All)?;
-    let cache = Cache::of_user()?;
-    let mut outcome = Ok(());
-    for LoadedProgram { name, mut compiler, module } in programs {
-        match show(module.and_then(|module| compiler.program(&module, &targets)), &mut compiler) {
-            Ok(program) => {
-                let folder = arguments.folder_of(&name);
-                let code = host::print(&program.host, &compiler.sources);
-                write_program(Package::new(&name, "build", program.kernels), &code, &folder, &cache)?;
-                tell(&format!("built {}\n", folder.display()));
+    let loaded = arguments.source.load(arguments.file.as_deref(), Purpose::Build)?;
+    let (targets, cache) = (loaded.targets(), Cache::of_user()?);
+    let (mut outcome, mut compiled) = (Ok(()), Vec::new());
+    for mut program in loaded.programs {
+        let module = program.module.as_ref().map_err(|&failed| failed);
+        let made = module.and_then(|module| program.compiler.program(module, &targets));
+        let made = made.and_then(|made| Ok((made, program.shaders(&loaded.shader_targets)?)));
+        match show(made, &mut program.compiler) {
+            Ok((made, shaders)) => {
+                let code = host::print(&made.host, &program.compiler.sources);
+                let folder = arguments.folder_of(&program.name, loaded.root.as_deref());
+                compiled.push((Package::new(&program.name, "build", made.kernels), shaders, code, folder));
             }
             Err(failure) => outcome = Err(failure),
         }
+    }
+    let write = |(package, shaders, code, folder): (_, _, _, PathBuf)| {
+        write_program(package, shaders, &code, &folder, &cache).map(|()| folder)
+    };
+    let written: Vec<_> =
+        progress::during("compiling".into(), || compiled.into_par_iter().map(write).collect());
+    for folder in written {
+        tell(&format!("built {}\n", folder?.display()));
     }
     outcome
 }
 
 impl Arguments {
-    fn folder_of(&self, program: &str) -> PathBuf {
+    fn folder_of(&self, program: &str, root: Option<&Path>) -> PathBuf {
         match (&self.output, &self.file) {
             (Some(folder), Some(_)) => folder.clone(),
             (Some(folder), None) => folder.join(program),
             (None, _) => {
                 let target = std::env::var_os("CARGO_TARGET_DIR").filter(|folder| !folder.is_empty());
-                Path::new(&target.unwrap_or("target".into())).join("slang").join(program)
+                let own = root.filter(|_| self.file.is_none()).unwrap_or(Path::new("")).join("target");
+                target.map_or(own, PathBuf::from).join("slang").join(program)
             }
         }
     }
@@ -79,7 +101,13 @@ pub fn compile_files(
     Ok(files)
 }
 
-fn write_program(mut package: Package, code: &HostCode, folder: &Path, cache: &Cache) -> Result<(), Failure> {
+fn write_program(
+    mut package: Package,
+    shaders: Vec<Shader>,
+    code: &HostCode,
+    folder: &Path,
+    cache: &Cache,
+) -> Result<(), Failure> {
     let old_files = files_of_earlier_build(folder)?;
     let main = code.has_main().then(|| {
         let (file, symbol) = package.add_main();
@@ -88,7 +116,11 @@ fn write_program(mut package: Package, code: &HostCode, folder: &Path, cache: &C
     let source =
         main.as_ref().map(|(_, main)| (HOST_SOURCE_FILE.to_owned(), main.source.clone().into_bytes()));
     let mut files = compile_files(&mut package, main, cache)?;
-    files.extend(source);
+    let listing = Listing {
+        manifest: package.manifest,
+        shaders: shaders.iter().map(|shader| shader.file.clone()).collect(),
+    };
+    files.extend(source.into_iter().chain(shaders.into_iter().map(|shader| (shader.file, shader.bytes))));
 
     let is_foreign = |(file, bytes): &(&String, &Vec<u8>)| {
         !old_files.contains(file) && std::fs::read(folder.join(file)).is_ok_and(|old| old != **bytes)
@@ -98,7 +130,10 @@ fn write_program(mut package: Package, code: &HostCode, folder: &Path, cache: &C
     }
     std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
     files.iter().try_for_each(|(file, bytes)| write_atomically(&folder.join(file), bytes))?;
-    write_atomically(&folder.join(MANIFEST_FILE), &package.manifest_json())?;
+    write_atomically(
+        &folder.join(MANIFEST_FILE),
+        &serde_json::to_vec_pretty(&listing).expect("it is plain data"),
+    )?;
     for path in old_files.iter().filter(|file| !files.contains_key(*file)).map(|file| folder.join(file)) {
         if path.is_file() {
             std::fs::remove_file(&path).map_err(Error::io("remove", &path))?;
@@ -121,10 +156,10 @@ fn files_of_earlier_build(folder: &Path) -> Result<Vec<String>, Failure> {
         return Ok(Vec::new());
     }
     let json = std::fs::read(&path).map_err(Error::io("read", &path))?;
-    let manifest: Manifest = serde_json::from_slice(&json).map_err(|_| in_the_way(&path))?;
+    let Listing { manifest, shaders } = serde_json::from_slice(&json).map_err(|_| in_the_way(&path))?;
     let source = manifest.main.is_some().then(|| HOST_SOURCE_FILE.to_owned());
     let blobs =
         manifest.kernels.into_iter().flat_map(|kernel| kernel.blobs.into_values().map(|blob| blob.location));
-    let files = blobs.chain(manifest.main).map(|location| location.file).chain(source);
+    let files = blobs.chain(manifest.main).map(|location| location.file).chain(source).chain(shaders);
     Ok(files.filter(|file| Path::new(file).file_name().is_some_and(|name| name == file.as_str())).collect())
 }

@@ -3,10 +3,9 @@
 use std::path::PathBuf;
 
 use slang_build::LoadedProgram;
-use slang_compiler::HostRoots;
 
 use crate::failure::{Failure, show};
-use crate::source_options::SourceOptions;
+use crate::source_options::{Purpose, SourceOptions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -19,10 +18,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let (programs, _) = arguments.source.load(&arguments.files, HostRoots::Evident)?;
+    let files = arguments.files.iter().map(|file| Some(file.as_path()));
     let mut outcome = Ok(());
-    for LoadedProgram { mut compiler, module, .. } in programs {
-        outcome = show(module.and_then(|module| compiler.check(&module)), &mut compiler).and(outcome);
+    for file in files.chain(arguments.files.is_empty().then_some(None)) {
+        for LoadedProgram { mut compiler, module, .. } in
+            arguments.source.load(file, Purpose::Check)?.programs
+        {
+            outcome = show(module.and_then(|module| compiler.check(&module)), &mut compiler).and(outcome);
+        }
     }
     outcome
 }

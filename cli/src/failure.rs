@@ -43,7 +43,13 @@ impl From<Failed> for Failure {
 
 impl From<slang_build::Error> for Failure {
     fn from(error: slang_build::Error) -> Self {
-        Self::Input(error.to_string())
+        match error {
+            slang_build::Error::Config(mut compiler) => {
+                tell(&messages::take(&mut compiler));
+                Self::Reported
+            }
+            _ => Self::Input(error.to_string()),
+        }
     }
 }
 

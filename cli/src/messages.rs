@@ -3,6 +3,7 @@
 use std::io::IsTerminal;
 use std::sync::OnceLock;
 
+use clap::builder::styling::AnsiColor;
 use serde_json::{Value, json};
 use slang_compiler::diagnostics::{Label, Span, render};
 use slang_compiler::{Compiler, Diagnostic, SourceMap};
@@ -28,8 +29,25 @@ fn is_json() -> bool {
     FORMAT.get() == Some(&MessageFormat::Json)
 }
 
+/// As cargo decides it.
 pub fn uses_color() -> bool {
-    std::io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    match std::env::var("CARGO_TERM_COLOR").as_deref() {
+        Ok("always") => true,
+        Ok("never") => false,
+        _ => {
+            std::io::stderr().is_terminal()
+                && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        }
+    }
+}
+
+/// Gives the word `error` at the start of a message the colour that it has in a diagnostic.
+pub fn highlighted(text: String) -> String {
+    let style = AnsiColor::BrightRed.on_default().bold();
+    match text.strip_prefix("error").filter(|_| uses_color()) {
+        Some(rest) => format!("{style}error{style:#}{rest}"),
+        None => text,
+    }
 }
 
 /// The compiler's diagnostics so far, which it then forgets.
@@ -47,7 +65,7 @@ pub fn take(compiler: &mut Compiler) -> String {
 /// An error that has no place in the source.
 pub fn plain_error(message: &str) -> String {
     let text = format!("error: {message}\n");
-    if is_json() { format!("{}\n", entry("error", message, Some(&text))) } else { text }
+    if is_json() { format!("{}\n", entry("error", message, Some(&text))) } else { highlighted(text) }
 }
 
 fn entry(level: &str, message: &str, rendered: Option<&str>) -> Value {

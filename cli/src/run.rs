@@ -1,16 +1,18 @@
 //! `cargo slang run`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use slang_build::{Cache, Crate, LoadedProgram};
-use slang_compiler::{Options, SourceMap};
+use slang_abi::manifest::MANIFEST_FILE;
+use slang_build::{CONFIG_FILE, Cache, Crate, LoadedProgram};
+use slang_compiler::SourceMap;
 use slang_runtime::{Device, Program, library, profile};
 
 use crate::execute::{
     DEVICE_NAMES, Executable, Libraries, describe_fault, host_crate, kernel_crate, targets_for,
 };
 use crate::failure::{Failure, show, tell};
-use crate::source_options::SourceOptions;
+use crate::source_options::{Purpose, SourceOptions};
+use crate::{messages, progress, watch};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -22,9 +24,13 @@ pub struct Arguments {
     #[arg(long, value_parser = DEVICE_NAMES)]
     device: Option<String>,
 
-    /// Write the time of each launch to this file, as JSON
+    /// Time the launches, and print a table or write JSON to OUT
     #[arg(long, value_name = "OUT")]
-    profile: Option<PathBuf>,
+    profile: Option<Option<PathBuf>>,
+
+    /// Run again whenever a file of the program changes
+    #[arg(long)]
+    watch: bool,
 
     /// Interpret host code, as is done when there is no rustc
     #[arg(long)]
@@ -40,6 +46,10 @@ pub struct Arguments {
 
 /// Gives the program's own exit status.
 pub fn run(arguments: Arguments) -> Result<i32, Failure> {
+    if arguments.watch {
+        let Err(failure) = watch::run(|| arguments.files());
+        return Err(failure);
+    }
     if let Some(name) = &arguments.device {
         Device::set_default(name);
     }
@@ -55,8 +65,8 @@ pub fn run(arguments: Arguments) -> Result<i32, Failure> {
         return arguments.observe(&SourceMap::default(), || program.run_main());
     }
 
-    let options = arguments.source.added_to(Options::default());
-    let LoadedProgram { name, mut compiler, module } = LoadedProgram::from_file(&arguments.program, &options);
+    let mut loaded = arguments.source.load(Some(&arguments.program), Purpose::Build)?;
+    let LoadedProgram { name, mut compiler, module, .. } = loaded.programs.remove(0);
     let compiled = module.and_then(|module| {
         compiler.program(&module, &targets_for(&module, Device::default_name().as_deref()))
     });
@@ -65,15 +75,15 @@ pub fn run(arguments: Arguments) -> Result<i32, Failure> {
     if !arguments.interpret {
         executable.print_host(&compiler.sources)?;
     }
-    executable.package.compile_cuda()?;
     let cache = Cache::of_user()?;
-    let libraries = compile(&mut executable, &cache)?;
+    let libraries = progress::during(format!("compiling {name}"), || compile(&mut executable, &cache))?;
     let program = executable.load(&libraries)?;
     arguments.observe(&compiler.sources, || executable.run(main, &program, &compiler.sources))
 }
 
 /// Host code and kernels are two libraries, so that both compile at once and an edit redoes one.
 fn compile(executable: &mut Executable, cache: &Cache) -> Result<Libraries, Failure> {
+    executable.package.compile_cuda()?;
     let native = &executable.package.native;
     let kernels = (!native.is_empty()).then(|| kernel_crate(native)).transpose()?;
     let host = executable.host_module.as_deref().map(|module| host_crate(&[module]));
@@ -93,6 +103,21 @@ fn compile(executable: &mut Executable, cache: &Cache) -> Result<Libraries, Fail
 }
 
 impl Arguments {
+    /// The files that decide what the program is, with those that would if they existed.
+    fn files(&self) -> Vec<PathBuf> {
+        if self.program.is_dir() {
+            return vec![self.program.join(MANIFEST_FILE)];
+        }
+        let mut files = vec![self.program.clone()];
+        files.extend(self.program.ancestors().skip(1).map(|folder| folder.join(CONFIG_FILE)));
+        if let Ok(loaded) = self.source.load(Some(&self.program), Purpose::Build) {
+            let (sources, config) =
+                (&loaded.programs[0].compiler.sources, loaded.root.map(|root| root.join(CONFIG_FILE)));
+            files.extend(sources.dependencies().map(PathBuf::from).chain(sources.missed()).chain(config));
+        }
+        files
+    }
+
     /// Runs `main`, reports its fault, and writes the profile of the launches before that too.
     fn observe(
         &self,
@@ -103,17 +128,14 @@ impl Arguments {
             profile::start();
         }
         let outcome = main().map_err(|fault| {
-            tell(&describe_fault(&fault, sources));
+            tell(&messages::highlighted(describe_fault(&fault, sources)));
             Failure::Reported
         });
-        self.profile.as_deref().map_or(Ok(()), write_profile)?;
+        match &self.profile {
+            Some(Some(path)) => crate::profile::write_json(&profile::finish(), path)?,
+            Some(None) => tell(&crate::profile::table(&profile::finish())),
+            None => {}
+        }
         outcome
     }
-}
-
-fn write_profile(path: &Path) -> Result<(), Failure> {
-    let row = |launch: profile::LaunchTime| serde_json::json!({ "kernel": launch.kernel, "device": launch.device, "seconds": launch.time.as_secs_f64() });
-    let launches: Vec<_> = profile::finish().into_iter().map(row).collect();
-    let json = format!("{:#}\n", serde_json::json!({ "launches": launches }));
-    Ok(std::fs::write(path, json).map_err(slang_build::Error::io("write", path))?)
 }

@@ -1,9 +1,9 @@
 //! The flags that say how source is read, which every command that compiles shares.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use slang_build::{LoadedProgram, Project, available_targets};
-use slang_compiler::{HostRoots, Options, Targets};
+use slang_build::{Candidate, LoadedProgram, Project, available_targets};
+use slang_compiler::{HostRoots, Options, ShaderTarget, Targets};
 
 use crate::Failure;
 
@@ -18,31 +18,76 @@ pub struct SourceOptions {
     pub define: Vec<String>,
 }
 
+/// Why a command loads a program.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Check,
+    Inspect,
+    /// To be run without an application around it.
+    Build,
+}
+
+/// Programs, and what their crate builds them for.
+pub struct Loaded {
+    pub programs: Vec<LoadedProgram>,
+    targets: Option<Targets>,
+    pub shader_targets: Vec<ShaderTarget>,
+    /// The folder of their crate, if they have one.
+    pub root: Option<PathBuf>,
+}
+
+impl Loaded {
+    pub fn targets(&self) -> Targets {
+        self.targets.clone().unwrap_or_else(available_targets)
+    }
+
+    fn of(project: Project, programs: Vec<LoadedProgram>) -> Self {
+        let root = Some(project.root().into());
+        Self { programs, root, targets: project.targets, shader_targets: project.shader_targets }
+    }
+}
+
 impl SourceOptions {
     pub fn added_to(&self, mut options: Options) -> Options {
         options.include_dirs.extend(self.include.iter().cloned());
-        options.defines.extend(self.define.iter().map(|define| {
+        for define in &self.define {
             // As with slangc, a macro without a value is empty.
             let (name, value) = define.split_once('=').unwrap_or((define, ""));
-            (name.to_owned(), value.to_owned())
-        }));
+            options.defines.retain(|(known, _)| known != name);
+            options.defines.push((name.to_owned(), value.to_owned()));
+        }
         options
     }
 
-    /// Loads each file as a program or, if there are none, the project in the current folder.
-    pub fn load(
-        &self,
-        files: &[PathBuf],
-        host_roots: HostRoots,
-    ) -> Result<(Vec<LoadedProgram>, Targets), Failure> {
-        // A check makes nothing that would have to be linked.
-        let links_cpp = host_roots == HostRoots::Evident;
-        if files.is_empty() {
-            let mut project = Project::in_current_folder()?;
-            project.options = self.added_to(Options { host_roots, links_cpp, ..project.options });
-            return Ok((project.load()?, project.targets.unwrap_or_else(available_targets)));
-        }
-        let options = self.added_to(Options { host_roots, links_cpp, ..Options::default() });
-        Ok((files.iter().map(|file| LoadedProgram::from_file(file, &options)).collect(), available_targets()))
+    /// Loads a file or, without one, the programs of the crate around the current folder.
+    pub fn load(&self, file: Option<&Path>, purpose: Purpose) -> Result<Loaded, Failure> {
+        let mut project = Project::around(file.and_then(Path::parent).unwrap_or(Path::new("")))?;
+        let adjust = |candidate: &mut Candidate, is_in_crate: bool| {
+            let options = &mut candidate.options;
+            *options = self.added_to(std::mem::take(options));
+            options.host_roots = if purpose == Purpose::Check { HostRoots::Evident } else { HostRoots::All };
+            // Looking makes nothing that would have to be linked.
+            options.links_cpp = purpose != Purpose::Build && (!is_in_crate || !candidate.cpp.is_empty());
+            options.has_application = purpose == Purpose::Inspect || purpose == Purpose::Check && is_in_crate;
+        };
+        let Some(file) = file else {
+            project.candidates.iter_mut().for_each(|candidate| adjust(candidate, true));
+            let mut programs = project.load_programs()?;
+            if purpose == Purpose::Check {
+                let mut modules = project.shipped_modules()?;
+                modules.iter_mut().for_each(|module| adjust(module, true));
+                programs.extend(project.load_all(&modules, true));
+            }
+            return Ok(Loaded::of(project, programs));
+        };
+        let Some(mut candidate) = project.candidate_for(file)? else {
+            let mut alone = Candidate::of_file(file, Options::default());
+            adjust(&mut alone, false);
+            let programs = vec![LoadedProgram::from_file(file, &alone.options)];
+            return Ok(Loaded { programs, targets: None, shader_targets: Vec::new(), root: None });
+        };
+        adjust(&mut candidate, true);
+        let program = project.load(&candidate);
+        Ok(Loaded::of(project, vec![program]))
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::Cell;
 
 /// Only addresses, until they are used.
-const STACK_BYTES: usize = if usize::BITS < 64 { 64 << 20 } else { 512 << 20 };
+pub const STACK_BYTES: usize = if usize::BITS < 64 { 64 << 20 } else { 512 << 20 };
 
 thread_local! {
     static IS_DEEP: Cell<bool> = const { Cell::new(false) };

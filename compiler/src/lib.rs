@@ -10,7 +10,7 @@ mod shader;
 
 use std::path::Path;
 
-pub use deep_stack::with_deep_stack;
+pub use deep_stack::{STACK_BYTES, with_deep_stack};
 pub use program::{CompiledKernel, CompiledProgram, Targets};
 pub use shader::ShaderTarget;
 pub use slang_diagnostics::{self as diagnostics, Diagnostic, SourceMap};

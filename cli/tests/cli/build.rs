@@ -198,14 +198,6 @@ fn the_config_chooses_programs_targets_and_macros() {
     if crate::support::has_wgpu() {
         scratch.run("run target/slang/triple --device wgpu").prints("wgpu 8991\n");
     }
-    for (wrong, message) in [
-        ("[build]\ntargets = [\"dxil\"]", "`dxil` is not a target"),
-        ("[program.a]\nsource = \"a.slang\"\nfortran = []", "unknown field `fortran`"),
-        ("[program.\"../a\"]\nsource = \"a.slang\"", "must be of letters"),
-        ("[build", "line 1"),
-        ("", "there is no program"),
-    ] {
-        scratch.write("slang.toml", wrong);
-        scratch.run("build").exits(1).says(message);
-    }
+    scratch.write("slang.toml", "");
+    scratch.run("build").exits(1).says("there is no program");
 }

@@ -3,6 +3,7 @@
 
 mod build;
 mod c_abi;
+mod cargo;
 mod compile;
 mod cpp;
 mod cuda;
@@ -13,6 +14,7 @@ mod gradients;
 mod graphics;
 mod libraries;
 mod primitives;
+mod project;
 mod run;
 mod slang_files;
 mod support;

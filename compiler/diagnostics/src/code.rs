@@ -10,6 +10,7 @@ pub enum Code {
     UserMessage = 5,
     ModuleNotFound = 6,
     ImportCycle = 7,
+    InvalidConfig = 8,
 
     // Grammar.
     Syntax = 100,

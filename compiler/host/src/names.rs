@@ -59,3 +59,12 @@ impl Names {
 fn ascii(name: &str) -> String {
     name.replace(|letter: char| !letter.is_ascii_alphanumeric(), "_")
 }
+
+/// What `include_program!` calls a program, whose name is of letters, digits and `_`.
+pub fn module_name(program: &str) -> String {
+    match program {
+        _ if program == "_" || KEYWORDS.contains(&program) => format!("{program}_"),
+        _ if program.starts_with(|first: char| first.is_ascii_digit()) => format!("_{program}"),
+        _ => program.into(),
+    }
+}

@@ -1,9 +1,12 @@
-//! Draws a textured triangle off screen. Nothing here knows Slang: the shader is WGSL by now.
+//! Draws a textured triangle off screen. The build makes the module, the layouts and the bind group's type.
 
 use std::error::Error;
 
 use wgpu::util::{BufferInitDescriptor, DeviceExt};
-use wgpu::{BindingResource, BufferUsages, TextureUsages};
+use wgpu::{BufferUsages, TextureUsages};
+
+slang_runtime::include_program!(triangle);
+use triangle::graphics;
 
 /// The picture has this many pixels each way. A row is then as long as wgpu wants those of a copy to be.
 pub const SIDE: u32 = 256;
@@ -24,20 +27,14 @@ pub fn open() -> Result<(wgpu::Device, wgpu::Queue), Box<dyn Error>> {
 
 /// The picture as RGBA bytes, row by row from the top.
 pub fn draw(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Vec<u8>, Box<dyn Error>> {
-    let pipeline = pipeline(device);
+    let shaders = graphics::shaders(device)?;
+    let pipeline = pipeline(device, &shaders);
     let checkers = texture(2, TextureUsages::TEXTURE_BINDING);
     let checkers =
         device.create_texture_with_data(queue, &checkers, Default::default(), CHECKERS.as_flattened());
     let (checkers, nearest) =
         (checkers.create_view(&Default::default()), device.create_sampler(&Default::default()));
-    let group = device.create_bind_group(&wgpu::BindGroupDescriptor {
-        label: None,
-        layout: &pipeline.get_bind_group_layout(0),
-        entries: &[
-            wgpu::BindGroupEntry { binding: 0, resource: BindingResource::TextureView(&checkers) },
-            wgpu::BindGroupEntry { binding: 1, resource: BindingResource::Sampler(&nearest) },
-        ],
-    });
+    let group = graphics::Group0 { checkers: &checkers, nearest: &nearest }.create(&shaders)?;
     let buffer = |contents: &[u8], usage| {
         device.create_buffer_init(&BufferInitDescriptor { label: None, contents, usage })
     };
@@ -74,25 +71,21 @@ pub fn draw(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Vec<u8>, Box<d
     Ok(pixels.get_mapped_range(..)?.to_vec())
 }
 
-fn pipeline(device: &wgpu::Device) -> wgpu::RenderPipeline {
-    let module =
-        &device.create_shader_module(wgpu::include_wgsl!(concat!(env!("OUT_DIR"), "/triangle.wgsl")));
-    let attributes = &wgpu::vertex_attr_array![0 => Float32x2, 1 => Float32x2];
-    let buffers =
-        &[Some(wgpu::VertexBufferLayout { array_stride: 16, step_mode: Default::default(), attributes })];
+fn pipeline(device: &wgpu::Device, shaders: &slang_runtime::graphics::Shaders) -> wgpu::RenderPipeline {
+    let (module, buffers) = (&shaders.module, &[Some(graphics::PLACE_VERTEX)]);
     let targets = &[Some(FORMAT.into())];
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some("triangle"),
-        layout: None,
+        layout: Some(&shaders.pipeline_layout),
         vertex: wgpu::VertexState {
             module,
-            entry_point: Some("place"),
+            entry_point: Some(graphics::PLACE),
             compilation_options: Default::default(),
             buffers,
         },
         fragment: Some(wgpu::FragmentState {
             module,
-            entry_point: Some("shade"),
+            entry_point: Some(graphics::SHADE),
             compilation_options: Default::default(),
             targets,
         }),

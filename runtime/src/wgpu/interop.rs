@@ -65,7 +65,7 @@ impl Device {
 impl<T: Pod> Buffer<T> {
     /// Shares the buffer's memory on `device` with the application, from now on and without a copy.
     ///
-    /// It can hold vertices, indices, uniforms and storage, and be copied. Its size is rounded up to whole words.
+    /// It can hold vertices, indices, uniforms and storage, and be copied. Its size is rounded up to 16 bytes.
     pub fn to_wgpu(&mut self, device: &Device) -> Result<wgpu::Buffer, Error> {
         device.wgpu_backend()?;
         self.raw().share(device).map(|memory| buffer_of(&memory).clone())

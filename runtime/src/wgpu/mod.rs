@@ -95,14 +95,14 @@ impl Backend for Wgpu {
 impl DeviceMemory for Wgpu {
     fn allocate(&self, size: usize) -> Result<Memory, Error> {
         use wgpu::BufferUsages as Usages;
-        // The application may come to use it too.
+        // The application may come to use it too, and uniforms take multiples of 16 bytes.
         let usage = Usages::STORAGE
             | Usages::COPY_SRC
             | Usages::COPY_DST
             | Usages::VERTEX
             | Usages::INDEX
             | Usages::UNIFORM;
-        Ok(Box::new(Allocation::new(self.gpu.buffer(size as u64, usage)?)))
+        Ok(Box::new(Allocation::new(self.gpu.buffer((size as u64).next_multiple_of(16), usage)?)))
     }
 
     fn upload(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<(), Error> {

@@ -19,3 +19,7 @@ slang_runtime::include_program!(
     /// Enums, constants, matrices, blocks and functions that the application supplies.
     pub typed
 );
+slang_runtime::include_program!(
+    /// Vertex and fragment shaders beside a kernel.
+    pub stripes
+);

@@ -2,19 +2,22 @@
 
 use slang_runtime::wgpu::util::{BufferInitDescriptor, DeviceExt};
 use slang_runtime::wgpu::{self, BufferUsages, TextureUsages};
-use slang_runtime::{AddressMode, Buffer, Device, Error, ErrorKind, Filter, Format, Sampler, Shape, Texture};
+use slang_runtime::{
+    AddressMode, Buffer, Device, Error, ErrorKind, Filter, Format, Matrix, Sampler, Shape, Texture,
+};
+use slang_rust_tests::stripes::{self, Corner, StyleUniforms, Uniforms, graphics};
 use slang_rust_tests::{images, particles, services};
 
 use crate::{devices, skip};
 
-pub struct Application {
-    pub device: wgpu::Device,
-    pub queue: wgpu::Queue,
+struct Application {
+    device: wgpu::Device,
+    queue: wgpu::Queue,
 }
 
 impl Application {
     /// With wgpu's default features and limits.
-    pub fn open() -> Option<(Self, Device)> {
+    fn open() -> Option<(Self, Device)> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle().with_env());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()));
         let adapter = adapter.inspect_err(|error| skip("wgpu", error)).ok()?;
@@ -71,7 +74,7 @@ impl Application {
     }
 
     /// The one row of a texture of four bytes a texel.
-    pub fn row(&self, texture: &wgpu::Texture) -> Vec<[u8; 4]> {
+    fn row(&self, texture: &wgpu::Texture) -> Vec<[u8; 4]> {
         let words = self.fetch(texture.width() as usize, |encoder, buffer| {
             let to = wgpu::TexelCopyBufferInfo { buffer, layout: Default::default() };
             encoder.copy_texture_to_buffer(texture.as_image_copy(), to, texture.size());
@@ -176,5 +179,80 @@ fn readback_is_a_future_that_any_thread_can_finish() -> Result<(), Error> {
         assert_eq!(read?, [4, 3, 2, 1]);
         assert_eq!(pollster::block_on(images::numbered(&device, 2, 1)?.read_async::<u32>(0))?, [0, 1]);
     }
+    Ok(())
+}
+
+#[test]
+fn a_render_pass_draws_what_a_kernel_wrote() -> Result<(), Error> {
+    let Some((application, device)) = Application::open() else { return Ok(()) };
+    let mut paints = device.zeroed_buffer(2)?;
+    stripes::mix(&device, [1; 3], &mut paints)?;
+    // The matrix moves the triangle onto the right pixel of two.
+    let corners =
+        [[0.0, -3.0], [3.0, 0.0], [0.0, 3.0]].map(|[x, y]| Corner { position: [x - 5.0, y], paint: 1 });
+    let uniforms = Uniforms { lift: 0.2, placement: Matrix::from_rows([[1.0, 0.0, 5.0], [0.0, 1.0, 0.0]]) };
+    let style = StyleUniforms { level: 0.4, tint: [3.0, 1.0, 0.0] };
+    let [paints, corners, uniforms, style] = [
+        paints.to_wgpu(&device)?,
+        device.buffer(&corners)?.to_wgpu(&device)?,
+        device.buffer(&[uniforms])?.to_wgpu(&device)?,
+        device.buffer(&[style])?.to_wgpu(&device)?,
+    ];
+    let format = wgpu::TextureFormat::Rgba8Unorm;
+    let pattern = application
+        .texture(&[[255; 4]], format, TextureUsages::TEXTURE_BINDING)
+        .create_view(&Default::default());
+
+    let shaders = graphics::shaders(&application.device)?;
+    let groups = [
+        graphics::Group0 {
+            global_params: uniforms.as_entire_buffer_binding(),
+            paints: paints.as_entire_buffer_binding(),
+        }
+        .create(&shaders)?,
+        graphics::Group1 { style: style.as_entire_buffer_binding(), style_pattern: &pattern }
+            .create(&shaders)?,
+    ];
+    let pipeline = application.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+        label: None,
+        layout: Some(&shaders.pipeline_layout),
+        vertex: wgpu::VertexState {
+            module: &shaders.module,
+            entry_point: Some(graphics::PLACE),
+            compilation_options: Default::default(),
+            buffers: &[Some(graphics::PLACE_VERTEX)],
+        },
+        fragment: Some(wgpu::FragmentState {
+            module: &shaders.module,
+            entry_point: Some(graphics::SHADE),
+            compilation_options: Default::default(),
+            targets: &[Some(format.into())],
+        }),
+        primitive: Default::default(),
+        depth_stencil: None,
+        multisample: Default::default(),
+        multiview_mask: None,
+        cache: None,
+    });
+    let mut picture = device.texture_2d::<f32>(2, 1, Format::RGBA8_UNORM)?;
+    let view = &picture.to_wgpu(&device)?.create_view(&Default::default());
+    let attachment = wgpu::RenderPassColorAttachment {
+        view,
+        depth_slice: None,
+        resolve_target: None,
+        ops: Default::default(),
+    };
+    let mut encoder = application.device.create_command_encoder(&Default::default());
+    let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        color_attachments: &[Some(attachment)],
+        ..Default::default()
+    });
+    pass.set_pipeline(&pipeline);
+    groups.iter().zip(0..).for_each(|(group, index)| pass.set_bind_group(index, group, &[]));
+    pass.set_vertex_buffer(0, corners.slice(..));
+    pass.draw(0..3, 0..1);
+    drop(pass);
+    application.queue.submit([encoder.finish()]);
+    assert_eq!(picture.read::<[u8; 4]>(0)?, [[0; 4], [204, 153, 51, 153]]);
     Ok(())
 }

@@ -1,0 +1,7 @@
+module shape;
+
+public interface IShape
+{
+    /// Negative inside.
+    float distanceTo(float2 point);
+}

@@ -1,0 +1,1 @@
+//! Signed distance functions. A dependent crate's Slang gets them with `import shapes.flat;`.
