@@ -92,6 +92,8 @@ pub(crate) fn dependencies(
             .features(CargoOpt::NoDefaultFeatures)
             .features(CargoOpt::SomeFeatures(build.features.clone()));
         command.other_options(["--offline", "--filter-platform", &build.target].map(String::from));
+    } else {
+        command.other_options(["--filter-platform", "host-tuple"].map(String::from));
     }
     command.exec().map_err(|cause| Error::Setup(format!("cannot list the dependencies of `{name}`: {cause}")))
 }
