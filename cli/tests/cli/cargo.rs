@@ -10,22 +10,22 @@ use crate::support::{Outcome, Run, Scratch, repository};
 
 const BUILD_SCRIPT: &str = "fn main() { slang_build::build(); }";
 
-/// The manifest of a crate that builds Slang. `more` continues its `[dependencies]`.
-fn manifest(name: &str, more: &str) -> String {
-    let at = |folder: &str| toml::Value::from(repository().join(folder).to_str().unwrap());
+fn path_to(folder: &str) -> String {
+    format!("path = {}", toml::Value::from(repository().join(folder).to_str().unwrap()))
+}
+
+fn plain_manifest(name: &str, dependencies: &str) -> String {
     format!(
-        "[package]\nname = \"{name}\"\nversion = \"1.0.0\"\nedition = \"2024\"\n\
-         [build-dependencies]\nslang-build = {{ path = {} }}\n\
-         [dependencies]\nslang-runtime = {{ path = {}, default-features = false, features = [\"cpu\"] }}\n{more}",
-        at("build-support"),
-        at("runtime")
+        "[package]\nname = '{name}'\nversion = '1.0.0'\nedition = '2024'\n[dependencies]\n{dependencies}\n"
     )
 }
 
-fn plain_manifest(name: &str, version: &str, dependencies: &str) -> String {
-    format!(
-        "[package]\nname = \"{name}\"\nversion = \"{version}\"\nedition = \"2024\"\n[dependencies]\n{dependencies}"
-    )
+/// The manifest of a crate that builds Slang.
+fn manifest(name: &str, dependencies: &str) -> String {
+    let runtime =
+        format!("slang-runtime = {{ {}, default-features = false, features = ['cpu'] }}", path_to("runtime"));
+    let build = format!("slang-build = {{ {} }}", path_to("build-support"));
+    plain_manifest(name, &format!("{dependencies}\n{runtime}\n[build-dependencies]\n{build}"))
 }
 
 /// With the repository's lock, cargo needs nothing that it has not downloaded.
@@ -142,56 +142,54 @@ fn three_programs_link_under_fat_lto_in_both_panic_modes() {
 
 #[test]
 fn a_vendored_crate_imports_modules_and_stays_untouched() {
-    // `painter` knows `palette` by another name, and `palette` has a dependency of its own.
-    let upstream = Scratch::new(&[
-        (
-            "painter/Cargo.toml",
-            &manifest("painter", "colors = { package = \"palette\", path = \"../palette\" }"),
-        ),
-        ("painter/build.rs", BUILD_SCRIPT),
-        ("painter/src/paint.slang", &printing("import colors.warm.reds;", "crimson()")),
-        ("painter/src/lib.rs", &running(&["paint"], "")),
-        ("palette/Cargo.toml", &plain_manifest("palette", "1.0.0", "tones = { path = \"../tones\" }")),
-        ("palette/slang.toml", "[library]\nmodules = \"slang\""),
-        (
-            "palette/slang/warm/reds.slang",
-            "import tones.base;\nimport palette.mix;\npublic int crimson() { return twice(base()); }",
-        ),
-        ("palette/slang/mix.slang", "public int twice(int tone) { return 2 * tone; }"),
-        ("palette/src/lib.rs", ""),
-        ("tones/Cargo.toml", &plain_manifest("tones", "1.0.0", "")),
-        ("tones/slang.toml", "[library]\nmodules = \"src\""),
-        ("tones/src/base.slang", "public int base() { return 21; }"),
-        ("tones/src/lib.rs", ""),
-    ]);
     // The vendor folder stands for a repository that is never reached.
-    let url = "file:///no/such/repository";
+    let git = "git = 'file:///no/such/repository'";
     let config = format!(
-        "[source.upstream]\ngit = \"{url}\"\nreplace-with = \"vendored\"\n[source.vendored]\ndirectory = \"vendor\""
+        "[source.upstream]\n{git}\nreplace-with = 'vendored'\n[source.vendored]\ndirectory = 'vendor'"
+    );
+    let patches = format!(
+        "slang-build = {{ {} }}\nslang-runtime = {{ {} }}",
+        path_to("build-support"),
+        path_to("runtime")
+    );
+    // `painter` knows `palette` by another name, and `palette` has a dependency of its own.
+    let painter = format!(
+        "colors = {{ package = 'palette', {git} }}\n\
+         slang-runtime = {{ version = '*', default-features = false, features = ['cpu'] }}\n\
+         [build-dependencies]\nslang-build = '*'\n[dev-dependencies]\nnever-downloaded = '1'"
     );
     let scratch = project(&[
         (
             "Cargo.toml",
-            &(plain_manifest("gallery", "1.0.0", &format!("painter = {{ git = \"{url}\" }}"))
-                + "\n[workspace]"),
+            &plain_manifest(
+                "gallery",
+                &format!("painter = {{ {git} }}\n[workspace]\n[patch.crates-io]\n{patches}"),
+            ),
         ),
         ("src/main.rs", "fn main() { painter::main(); }"),
         (".cargo/config.toml", &config),
+        ("vendor/painter/Cargo.toml", &plain_manifest("painter", &painter)),
+        ("vendor/painter/build.rs", BUILD_SCRIPT),
+        ("vendor/painter/src/paint.slang", &printing("import colors.warm.reds;", "crimson()")),
+        ("vendor/painter/src/lib.rs", &running(&["paint"], "")),
+        ("vendor/palette/Cargo.toml", &plain_manifest("palette", &format!("tones = {{ {git} }}"))),
+        ("vendor/palette/slang.toml", "[library]\nmodules = 'slang'"),
+        (
+            "vendor/palette/slang/warm/reds.slang",
+            "import tones.base;\nimport palette.mix;\npublic int crimson() { return twice(base()); }",
+        ),
+        ("vendor/palette/slang/mix.slang", "public int twice(int tone) { return 2 * tone; }"),
+        ("vendor/palette/src/lib.rs", ""),
+        ("vendor/tones/Cargo.toml", &plain_manifest("tones", "")),
+        ("vendor/tones/slang.toml", "[library]\nmodules = 'src'"),
+        ("vendor/tones/src/base.slang", "public int base() { return 21; }"),
+        ("vendor/tones/src/lib.rs", ""),
     ]);
     let mut lock = scratch.text("Cargo.lock");
-    for (name, dependencies) in [("painter", "\"palette\""), ("palette", "\"tones\""), ("tones", "")] {
-        for (file, bytes) in contents(&upstream.path(name)) {
-            let mut text = String::from_utf8(bytes).unwrap();
-            for sibling in ["palette", "tones"] {
-                text = text.replace(&format!("path = \"../{sibling}\""), &format!("git = \"{url}\""));
-            }
-            scratch.write(&format!("vendor/{name}/{}", file.display()), text);
-        }
+    for name in ["painter", "palette", "tones"] {
         scratch.write(&format!("vendor/{name}/.cargo-checksum.json"), r#"{"files":{},"package":null}"#);
-        let source = format!("git+{url}#{}", "0".repeat(40));
-        lock += &format!(
-            "\n[[package]]\nname = \"{name}\"\nversion = \"1.0.0\"\nsource = \"{source}\"\ndependencies = [{dependencies}]\n"
-        );
+        let source = format!("git+file:///no/such/repository#{}", "0".repeat(40));
+        lock += &format!("\n[[package]]\nname = '{name}'\nversion = '1.0.0'\nsource = '{source}'\n");
     }
     scratch.write("Cargo.lock", lock);
     let before = contents(&scratch.path("vendor"));
@@ -260,7 +258,6 @@ fn a_build_redoes_what_an_edit_changes_and_no_more() {
 #[test]
 fn the_example_workspace_runs_and_builds_the_same_anywhere() {
     let example = repository().join("examples").join("workspace");
-    let root = toml::Value::from(repository().join("").to_str().unwrap()).to_string();
     let copies = [0, 1].map(|copy| {
         let scratch = project(&[]);
         for folder in ["scene", "shapes"] {
@@ -268,10 +265,9 @@ fn the_example_workspace_runs_and_builds_the_same_anywhere() {
                 .iter()
                 .for_each(|(file, bytes)| scratch.write(&format!("{folder}/{}", file.display()), bytes));
         }
-        let (quote, root) = (&root[..1], &root[..root.len() - 1]);
         let mut manifest = std::fs::read_to_string(example.join("Cargo.toml")).unwrap();
         for folder in ["build-support", "runtime"] {
-            manifest = manifest.replace(&format!("\"../../{folder}\""), &format!("{root}{folder}{quote}"));
+            manifest = manifest.replace(&format!("path = \"../../{folder}\""), &path_to(folder));
         }
         // Another setting gives the second copy an output folder of its own.
         scratch.write("Cargo.toml", manifest + &format!("[profile.dev.package.scene]\nopt-level = {copy}\n"));
