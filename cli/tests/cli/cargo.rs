@@ -54,7 +54,8 @@ fn messages(outcome: &Outcome) -> impl Iterator<Item = Value> {
 fn output_folder(scratch: &Scratch, name: &str) -> PathBuf {
     let outcome = cargo(scratch, "build --message-format json").outcome().exits(0);
     let folder = |message: Value| {
-        let is_own = message["package_id"].as_str()?.contains(&format!("{name}@"));
+        let id = message["package_id"].as_str()?;
+        let is_own = id.contains(&format!("#{name}@")) || id.contains(&format!("/{name}#"));
         Some(Path::new(message["out_dir"].as_str().filter(|_| is_own)?).join("slang"))
     };
     messages(&outcome).find_map(folder).unwrap()
