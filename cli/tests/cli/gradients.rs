@@ -180,6 +180,7 @@ fn a_derivative_is_never_dropped_by_accident() {
         ("Note note; note.value = x; return note.value;", "lost here"),
         ("Note note = { x }; return note.value;", "lost here"),
         ("Half half; half.dropped = x; return half.dropped;", "lost here"),
+        ("float* p = &x; *p *= 2; return x;", "through this pointer"),
         ("return WaveActiveSum(x);", "lost in this operation"),
     ] {
         let scratch =

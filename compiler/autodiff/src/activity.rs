@@ -1,6 +1,6 @@
 //! Finds the values and locals of a flat function whose derivative may not be zero.
 
-use slang_ir::{Arg, Function, Id, Inst, Module, Op, Place, Root, Scalar, ValueId, walk};
+use slang_ir::{Function, Id, Inst, Module, Op, Place, Root, Scalar, ValueId, walk};
 
 use crate::{Carrier, Direction, Rules, partials};
 
@@ -102,9 +102,8 @@ impl Flow<'_> {
     pub fn takes_derivative(&self, activity: &Activity, op: &Op) -> bool {
         let mut found = false;
         op.for_each_operand(|value| found |= activity.value(*value) && self.carries(*value));
-        if let Op::Call { args, .. } = op {
-            let is_active = |arg: &Arg| matches!(arg, Arg::Reference(place) if activity.root(place.root) && self.place_carries(place));
-            found |= args.iter().any(is_active);
+        if let Op::Call { .. } | Op::AddressOf(_) = op {
+            op.for_each_place(|place| found |= activity.root(place.root) && self.place_carries(place));
         }
         found
     }

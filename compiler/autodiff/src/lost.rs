@@ -25,6 +25,9 @@ fn refusal(flow: &Flow, activity: &Activity, inst: &Inst) -> Option<Diagnostic> 
     };
     match &inst.op {
         Op::Store(place, _) if !matches!(place.root, Root::Local(_)) => Some(stored()),
+        Op::AddressOf(_) => Some(
+            error("a derivative would be lost through this pointer").help("pass the variable as `inout`"),
+        ),
         Op::Atomic { .. } | Op::Tensor(..) => Some(stored()),
         Op::Texture(op, _) if op.writes() => Some(stored()),
         op if flow.is_custom(op) => None,

@@ -215,7 +215,10 @@ impl<'b> Survey<'b> {
         let Op::Load(variable) = self.op(operands[own])? else { return None };
         let (start, scalar) =
             (self.range(function, induction.start)?, types.lanes(function.type_of(induction.start))?.0);
-        let stride = function.literal(induction.stride)?.convert(Scalar::I32).as_int();
+        let stride = function
+            .literal(induction.stride)?
+            .convert(if scalar.bits() == 64 { Scalar::I64 } else { Scalar::I32 })
+            .as_int();
         let stride = if induction.step == Prim::Sub { -stride } else { stride };
         let distance = if stride > 0 { limit.1 - start.0 } else { start.1 - limit.0 };
         let is_known = start.0 == start.1 && limit.0 == limit.1;

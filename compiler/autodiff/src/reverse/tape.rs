@@ -103,7 +103,11 @@ impl<'t, 'b> Tape<'t, 'b> {
         let mut holds = match &definition.inst.op {
             Op::Load(_) if self.survey.induction(value).is_some() => true,
             Op::Load(Place { root: root @ Root::Local(_), .. }) => self.survey.is_final(value, *root),
-            Op::Load(place) => never_changes(builder.module, &builder.function, place),
+            // Host code may assign to a shader parameter.
+            Op::Load(place) => {
+                never_changes(builder.module, &builder.function, place)
+                    && self.survey.is_final(value, place.root)
+            }
             Op::Call { callee, args } => {
                 args.iter().all(|arg| matches!(arg, Arg::Value(_))) && self.may_call_again(builder, *callee)
             }
