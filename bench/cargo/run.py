@@ -47,7 +47,9 @@ def cost(commands: list[list[str]], environment: dict[str, str] = ENVIRONMENT) -
     """The processor time and the wall time of some commands, in seconds."""
     before, started = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
     for command in commands:
-        done = subprocess.run(command, cwd=CRATE, env=environment, capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            command, cwd=CRATE, env=environment, capture_output=True, text=True, check=False
+        )
         if done.returncode != 0 or "cargo::error" in done.stdout:
             sys.exit(done.stdout + done.stderr)
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
@@ -77,14 +79,26 @@ def time_builds() -> None:
     environment = dict(variable.split("=", 1) for variable in variables)
     started = (CRATE / "started.txt").stat().st_mtime_ns
     cost([["cargo", "build"]])
-    print("no change: the build script", "ran" if (CRATE / "started.txt").stat().st_mtime_ns != started else "did not run")
+    print(
+        "no change: the build script",
+        "ran" if (CRATE / "started.txt").stat().st_mtime_ns != started else "did not run",
+    )
     print(f"only Rust changed: {min(cost([[script]], environment) for _ in range(ROUNDS))[0]:.3f} s")
 
     print(f"\n{'one-line edit, seconds':24}{'ours':>7}{'theirs':>8}{'ratio':>7}{'wall ratio':>12}")
     ratios = []
     for kernel in KERNELS:
         ours, theirs = [], []
-        slangc = [os.environ["SLANGC"], f"src/{kernel.name}", "-target", "cpp", "-entry", kernel.stem, "-o", "peer.cpp"]
+        slangc = [
+            os.environ["SLANGC"],
+            f"src/{kernel.name}",
+            "-target",
+            "cpp",
+            "-entry",
+            kernel.stem,
+            "-o",
+            "peer.cpp",
+        ]
         if subprocess.run(slangc, cwd=CRATE, capture_output=True, check=False).returncode != 0:
             print(f"{kernel.stem:24}slangc cannot compile it for the CPU")
             continue
@@ -92,9 +106,13 @@ def time_builds() -> None:
             edit(kernel)
             ours.append(cost([[script]], environment))
             theirs.append(cost([slangc, ["g++", "-O3", "-w", "-c", "peer.cpp"]]))
-        (own, own_wall), (peer, peer_wall) = ([min(column) for column in zip(*side)] for side in (ours, theirs))
+        (own, own_wall), (peer, peer_wall) = (
+            [min(column) for column in zip(*side)] for side in (ours, theirs)
+        )
         ratios.append(own / peer)
-        print(f"{kernel.stem:24}{own:7.2f}{peer:8.2f}{own / peer:7.2f}{own_wall / peer_wall:12.2f}", flush=True)
+        print(
+            f"{kernel.stem:24}{own:7.2f}{peer:8.2f}{own / peer:7.2f}{own_wall / peer_wall:12.2f}", flush=True
+        )
     print(f"{'geometric mean':39}{statistics.geometric_mean(ratios):7.2f}")
 
 

@@ -124,6 +124,7 @@ impl Script {
         let embedder = Embedder {
             owner: format!("{}-{}", variable("CARGO_PKG_NAME")?, variable("CARGO_PKG_VERSION")?),
             has_graphics: has(&targets, Target::Wgpu) && has(&cargo::runtime_targets(), Target::Wgpu),
+            instruction_sets: cargo::instruction_sets()?,
             shader_targets: project.shader_targets.clone(),
             targets,
             build,

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use slang_abi::cpu::{INSTRUCTION_SET_VARIABLE, InstructionSet};
 use slang_compiler::Targets;
 
 use crate::Error;
@@ -33,6 +34,19 @@ pub(crate) fn runtime_targets() -> Targets {
         }
         Err(_) => Targets::any(),
     }
+}
+
+/// Portable code takes rustc as long as the others together, so a dev build for this machine leaves it
+/// out unless this machine would run it.
+pub(crate) fn instruction_sets() -> Result<&'static [InstructionSet], Error> {
+    if variable("PROFILE")? != "debug" || variable("HOST")? != variable("TARGET")? {
+        return Ok(&InstructionSet::ALL);
+    }
+    println!("cargo::rerun-if-env-changed={INSTRUCTION_SET_VARIABLE}");
+    Ok(match InstructionSet::in_use() {
+        Ok(InstructionSet::Avx512 | InstructionSet::Avx2) => &[InstructionSet::Avx512, InstructionSet::Avx2],
+        _ => &InstructionSet::ALL,
+    })
 }
 
 /// `level` is `warning` or `error`. After an error cargo fails the build.

@@ -1,6 +1,7 @@
 //! Writes what `include_program!` includes and links for one program.
 
 use rayon::prelude::*;
+use slang_abi::cpu::InstructionSet;
 use slang_abi::manifest::MANIFEST_FILE;
 use slang_compiler::host::{self, EmbeddedBlob};
 use slang_compiler::{Failed, ShaderTarget, Targets, cfamily};
@@ -19,6 +20,7 @@ pub(crate) struct Embedder {
     /// Tells the crate's symbols from those of any other.
     pub owner: String,
     pub targets: Targets,
+    pub instruction_sets: &'static [InstructionSet],
     pub shader_targets: Vec<ShaderTarget>,
     /// Whether vertex and fragment entry points are compiled for wgpu.
     pub has_graphics: bool,
@@ -70,7 +72,9 @@ impl Embedder {
         }
         // No program has this name, since it is not an identifier.
         let cache = Cache::trusting(self.build.out.join("compiled-kernels"))?;
-        let compile = |kernel| cache.compile(&Crate::kernel_object(kernel, &self.build.target), None);
+        let compile = |kernel| {
+            cache.compile(&Crate::kernel_object(kernel, self.instruction_sets, &self.build.target), None)
+        };
         let objects: Vec<_> = kernels.par_iter().map(compile).collect::<Result<_, _>>()?;
         // An archive, unlike a bare object, travels inside an rlib to whatever links that.
         let archived = cc::Build::new()
