@@ -107,7 +107,7 @@ def time_builds() -> None:
             ours.append(cost([[script]], environment))
             theirs.append(cost([slangc, ["g++", "-O3", "-w", "-c", "peer.cpp"]]))
         (own, own_wall), (peer, peer_wall) = (
-            [min(column) for column in zip(*side)] for side in (ours, theirs)
+            [min(column) for column in zip(*side, strict=True)] for side in (ours, theirs)
         )
         ratios.append(own / peer)
         print(

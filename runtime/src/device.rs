@@ -66,7 +66,7 @@ impl<T> PerDevice<T> {
 
 pub(crate) struct Opened {
     /// Its place in `KINDS`.
-    kind: usize,
+    pub kind: usize,
     /// No other device has it. It is `kind`, unless the application brought the device.
     pub number: usize,
     pub backend: Box<dyn Backend>,

@@ -64,7 +64,12 @@ impl DeviceMemory for Traffic {
 }
 
 fn device(traffic: Option<&'static Traffic>) -> Device {
-    Device(Box::leak(Box::new(Opened { index: 0, backend: Box::new(Fake(traffic)), busy: false.into() })))
+    Device(Box::leak(Box::new(Opened {
+        kind: 0,
+        number: 0,
+        backend: Box::new(Fake(traffic)),
+        busy: false.into(),
+    })))
 }
 
 fn gpu() -> (Device, &'static Traffic) {
@@ -103,7 +108,7 @@ fn any_order_of_accesses_looks_sequential() {
     };
     for _ in 0..20 {
         let mut buffer = devices[random(3)].zeroed_buffer::<Element>(COUNT).unwrap();
-        let handle = Handle::from(&mut buffer);
+        let handle = Handle::<Element>::of_buffer(&buffer);
         let mut model = vec![[0u8; 7]; COUNT];
         for _ in 0..150 {
             let (index, value) = (random(COUNT), [random(256) as u8; 7]);
@@ -141,7 +146,7 @@ fn only_what_is_needed_moves() {
     let (device, traffic) = gpu();
     let moved = || (traffic.uploaded.swap(0, Relaxed), traffic.downloaded.swap(0, Relaxed));
     let mut buffer = device.zeroed_buffer::<u32>(COUNT as usize).unwrap();
-    let handle = Handle::from(&mut buffer);
+    let handle = Handle::<u32>::of_buffer(&buffer);
 
     kernel(&device, &buffer, true, |_| {});
     kernel(&device, &buffer, true, |_| {});

@@ -91,9 +91,9 @@ impl<'a> Printer<'a> {
         match self.module.types[source.ty] {
             _ if self.module.types.is_plain_data(source.ty) => {}
             Type::Struct(_) if !self.is_block(source.ty) => {
-                if self.public.owning.insert(source) {
-                    self.members(source).iter().for_each(|member| self.note_outgoing(member.into()));
-                }
+                let members =
+                    if self.public.owning.insert(source) { self.members(source) } else { Vec::new() };
+                members.iter().for_each(|member| self.note_outgoing(member.into()));
             }
             Type::Array(..) | Type::Struct(_) => self.note_outgoing(self.inner(source)),
             _ => {}
