@@ -30,6 +30,9 @@ edition = "2024"
 slang-runtime = {{ path = '{REPOSITORY / "runtime"}', default-features = false, features = ["cpu"] }}
 [build-dependencies]
 slang-build = {{ path = '{REPOSITORY / "build-support"}' }}
+# As `cargo slang new` writes it.
+[profile.dev.package.slang-runtime]
+opt-level = 3
 """
 
 # It notes how cargo starts it, so that it can be timed alone.
@@ -122,10 +125,12 @@ def time_kernels() -> None:
         command = ["cargo", "build", "--quiet", "--profile", profile, "--message-format", "json"]
         lines = subprocess.check_output(command, cwd=CRATE, env=ENVIRONMENT, text=True).splitlines()
         programs += [path for line in lines if (path := json.loads(line).get("executable"))]
+    # On one thread, the time does not depend on what else the machine is doing with the others.
+    alone = {**ENVIRONMENT, "RAYON_NUM_THREADS": "1"}
     best: dict[str, list[float]] = {}
     for _ in range(ROUNDS):
         for side, program in enumerate(programs):
-            for line in subprocess.check_output([program], text=True).splitlines():
+            for line in subprocess.check_output([program], env=alone, text=True).splitlines():
                 case, seconds = line.split(": ")
                 times = best.setdefault(case, [float("inf")] * 2)
                 times[side] = min(times[side], float(seconds))

@@ -18,6 +18,13 @@ const FILES: [(&str, &str); 4] = [
     ("src/main.rs", include_str!("template/main.rs")),
 ];
 
+/// An unoptimized runtime doubles the time of the smallest launches.
+const ROOT_SETTINGS: &str = "
+# In a workspace, cargo reads what follows only from the root's Cargo.toml.
+[profile.dev.package.slang-runtime]
+opt-level = 3
+";
+
 const CUDA_HELPER: &str = "find-cuda-helper";
 
 /// cust's build scripts stop unless this crate of theirs finds a CUDA toolkit.
@@ -72,8 +79,9 @@ pub fn run(Arguments { folder, cuda }: &Arguments) -> Result<(), Failure> {
         ),
         1,
     );
+    manifest += ROOT_SETTINGS;
     if !patches.is_empty() {
-        manifest += "\n# In a workspace, cargo reads this table only from the root's Cargo.toml.\n[patch.crates-io]\n";
+        manifest += "\n[patch.crates-io]\n";
         manifest.extend(patches.iter().map(|(name, source)| format!("{name} = {source}\n")));
     }
     write(&path, &manifest)?;

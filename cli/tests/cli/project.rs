@@ -166,6 +166,7 @@ fn new_points_at_this_checkout_and_replaces_nothing() {
     let runtime = &manifest["dependencies"]["slang-runtime"];
     assert_eq!(runtime["path"].as_str(), crate::support::repository().join("runtime").to_str());
     assert_eq!(runtime["features"][0].as_str(), Some("cuda"));
+    assert_eq!(manifest["profile"]["dev"]["package"]["slang-runtime"]["opt-level"].as_integer(), Some(3));
     let helper = manifest["patch"]["crates-io"]["find_cuda_helper"]["path"].as_str().unwrap();
     assert!(scratch.text(&format!("demo/{helper}/src/lib.rs")).contains("fn include_cuda"));
     scratch.run("run demo/src/kernels.slang").prints("from Slang: 998001\n");

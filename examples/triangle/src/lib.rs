@@ -6,7 +6,7 @@ use wgpu::util::{BufferInitDescriptor, DeviceExt};
 use wgpu::{BufferUsages, TextureUsages};
 
 slang_runtime::include_program!(triangle);
-use triangle::graphics;
+use self::triangle::graphics;
 
 /// The picture has this many pixels each way. A row is then as long as wgpu wants those of a copy to be.
 pub const SIDE: u32 = 256;
