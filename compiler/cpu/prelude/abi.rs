@@ -23,14 +23,16 @@ impl Tiles {
         Self { position, columns, rows, left: end.saturating_sub(first) }
     }
 
+    /// The columns of the next row's tiles, and its y and z. What they alone decide is then computed once.
     #[inline(always)]
-    fn next(&mut self) -> Option<[u32; 3]> {
+    fn next_row(&mut self) -> Option<(core::ops::Range<u32>, u32, u32)> {
         if self.left == 0 {
             return None;
         }
-        self.left -= 1;
         let [x, y, z] = self.position;
-        self.position = if x + 1 < self.columns { [x + 1, y, z] } else if y + 1 < self.rows { [0, y + 1, z] } else { [0, 0, z + 1] };
-        Some([x, y, z])
+        let count = self.left.min((self.columns - x) as u64);
+        self.left -= count;
+        self.position = if y + 1 < self.rows { [0, y + 1, z] } else { [0, 0, z + 1] };
+        Some((x..x + count as u32, y, z))
     }
 }

@@ -69,6 +69,10 @@ fn v_mul_f64(a: Vf64, b: Vf64) -> Vf64 { [_mm512_mul_pd(a[0], b[0]), _mm512_mul_
 fn v_div_f64(a: Vf64, b: Vf64) -> Vf64 { [_mm512_div_pd(a[0], b[0]), _mm512_div_pd(a[1], b[1])] }
 fn v_fma_f64(a: Vf64, b: Vf64, c: Vf64) -> Vf64 { [_mm512_fmadd_pd(a[0], b[0], c[0]), _mm512_fmadd_pd(a[1], b[1], c[1])] }
 fn v_sqrt_f64(a: Vf64) -> Vf64 { [_mm512_sqrt_pd(a[0]), _mm512_sqrt_pd(a[1])] }
+fn v_eq_f64(a: Vf64, b: Vf64) -> Vbool { _mm512_kunpackb(_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a[1], b[1]) as u16, _mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a[0], b[0]) as u16) }
+fn v_ne_f64(a: Vf64, b: Vf64) -> Vbool { _mm512_kunpackb(_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(a[1], b[1]) as u16, _mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(a[0], b[0]) as u16) }
+fn v_lt_f64(a: Vf64, b: Vf64) -> Vbool { _mm512_kunpackb(_mm512_cmp_pd_mask::<_CMP_LT_OQ>(a[1], b[1]) as u16, _mm512_cmp_pd_mask::<_CMP_LT_OQ>(a[0], b[0]) as u16) }
+fn v_le_f64(a: Vf64, b: Vf64) -> Vbool { _mm512_kunpackb(_mm512_cmp_pd_mask::<_CMP_LE_OQ>(a[1], b[1]) as u16, _mm512_cmp_pd_mask::<_CMP_LE_OQ>(a[0], b[0]) as u16) }
 fn v_convert_f32_f64(a: Vf32) -> Vf64 { let halves: [__m256; 2] = transmute(a); [_mm512_cvtps_pd(halves[0]), _mm512_cvtps_pd(halves[1])] }
 fn v_convert_i32_f64(a: Vu32) -> Vf64 { let halves: [__m256i; 2] = transmute(a); [_mm512_cvtepi32_pd(halves[0]), _mm512_cvtepi32_pd(halves[1])] }
 fn v_convert_u32_f64(a: Vu32) -> Vf64 { let halves: [__m256i; 2] = transmute(a); [_mm512_cvtepu32_pd(halves[0]), _mm512_cvtepu32_pd(halves[1])] }
@@ -121,17 +125,47 @@ fn v_load_strided_WORD(p: *mut u8, stride: u32) -> V {
     }
     transmute(lanes)
 }
-fn v_store_strided_WORD(p: *mut u8, first: u32, stride: u32, a: V, m: Vbool) {
-    if m != !0 {
-        return v_scatter_T(p, v_ramp_u32(first, stride), a, m);
+#[inline(always)] fn v_load_field_WORD(p: *mut u8, stride: u32, position: u32) -> V {
+    let (mut rows, mut i) = ([v_splat_u32(0); 8], 0);
+    while i < 8 {
+        if i < stride as usize {
+            rows[i] = v_load_u32(p.add(i * 64));
+        }
+        i += 1;
     }
-    let (p, mut part) = (advance_u32(p, first), 0);
+    let halve = |a, b, bit: u32| _mm512_permutex2var_epi32(a, v_ramp_u32(position >> bit & 1, 2), b);
+    let quarter = |at: usize| halve(halve(rows[at], rows[at + 1], 0), halve(rows[at + 2], rows[at + 3], 0), 1);
+    let positions = v_ramp_u32(position, stride);
+    let pair = |at: usize| _mm512_permutex2var_epi32(rows[at], positions, rows[at + 1]);
+    let later = |lanes, at: usize| v_select_u32(v_lt_u32(positions, v_splat_u32(at as u32 * 16)), lanes, pair(at));
+    transmute(match stride {
+        4 => quarter(0),
+        8 => halve(quarter(0), quarter(4), 2),
+        _ => later(later(later(pair(0), 2), 4), 6),
+    })
+}
+fn v_store_strided_WORD(p: *mut u8, first: u32, stride: u32, a: V, m: Vbool) {
+    v_store_some_fields_u32(p, first, stride, 1, m, [transmute(a); 8])
+}
+#[inline(always)] fn v_store_some_fields_u32(p: *mut u8, first: u32, stride: u32, present: u32, m: Vbool, rows: [Vu32; 8]) {
+    let mut part = 0;
     while part < stride {
         // Exact for the positions and strides that occur, and made of what folds to a constant.
         let positions = v_ramp_u32(part * 16, 1);
         let sources = v_shr_u32(v_mul_u32(positions, v_splat_u32(div_u32(65535, stride) + 1)), v_splat_u32(16));
-        let hit = v_eq_u32(v_mul_u32(sources, v_splat_u32(stride)), positions);
-        v_store_masked_u32(p, part * 16, _mm512_permutexvar_epi32(sources, transmute(a)), hit);
+        let fields = v_sub_u32(positions, v_mul_u32(sources, v_splat_u32(stride)));
+        let (mut words, mut hit, mut i) = (rows[0], 0, 0);
+        while i < 8 {
+            if present >> i & 1 != 0 {
+                let own = v_eq_u32(fields, v_splat_u32(i as u32));
+                (words, hit) = (_mm512_mask_permutexvar_epi32(words, own, sources, rows[i]), hit | own);
+            }
+            i += 1;
+        }
+        if m != !0 {
+            hit &= _mm512_movepi32_mask(_mm512_permutexvar_epi32(sources, _mm512_movm_epi32(m)));
+        }
+        v_store_masked_u32(p, first.wrapping_add(part * 16), words, hit);
         part += 1;
     }
 }

@@ -62,6 +62,8 @@ fn v_load_strided_ANY(p: *mut u8, stride: u32) -> V {
     }
     from_array_T(lanes)
 }
+// One word of each of `W` whole elements.
+fn v_load_field_WORD(p: *mut u8, stride: u32, position: u32) -> V { v_load_strided_T(advance_T(p, position), stride) }
 fn v_load_masked_ANY(p: *mut u8, first: u32, m: Vbool) -> V {
     if v_bits_bool(m) == ALL { v_load_T(advance_T(p, first)) } else { v_gather_lanes_T(p, v_ramp_u32(first, 1), m) }
 }
@@ -90,6 +92,29 @@ fn v_store_strided_ANY(p: *mut u8, first: u32, stride: u32, a: V, m: Vbool) {
     let (p, lanes, mut i) = (advance_T(p, first), to_array_T(a), 0);
     while i < W {
         store_T(advance_T(p, i as u32 * stride), lanes[i]);
+        i += 1;
+    }
+}
+// The words of `W` elements, at the positions whose bits are set in `present`.
+#[inline(always)] fn v_store_fields_u32(p: *mut u8, first: u32, stride: u32, present: u32, m: Vbool, a: Vu32, b: Vu32, c: Vu32, d: Vu32, e: Vu32, f: Vu32, g: Vu32, h: Vu32) {
+    let rows = [a, b, c, d, e, f, g, h];
+    if v_bits_bool(m) != ALL || !matches!((stride, present), (2, 3) | (4, 15) | (8, 255)) {
+        return v_store_some_fields_u32(p, first, stride, present, m, rows);
+    }
+    let (mut all, mut i) = ([a; 16], 0);
+    *all.as_mut_ptr().cast() = rows;
+    let rows = interleave_u32(all, stride as usize);
+    while i < stride as usize {
+        v_store_u32(advance_u32(p, first).add(i * W * 4), *rows.get_unchecked(i));
+        i += 1;
+    }
+}
+#[inline(always)] fn v_store_some_fields_u32(p: *mut u8, first: u32, stride: u32, present: u32, m: Vbool, rows: [Vu32; 8]) {
+    let mut i = 0;
+    while i < 8 {
+        if present >> i & 1 != 0 {
+            v_store_strided_u32(p, first.wrapping_add(i as u32), stride, rows[i], m);
+        }
         i += 1;
     }
 }
@@ -144,10 +169,11 @@ fn v_atomic_OP_ANY(p: *mut u8, offsets: Vu32, a: V, expected: V, m: Vbool) -> V 
     from_array_T(olds)
 }
 
-// A window has a register for each of the next `W` steps of a stream, and then for each lane an address
-// that will be wanted later. It is aligned like a register.
+// A window has a register for each of the next `W` steps of a stream, then a register of offsets that
+// will be wanted later, and then the buffer's address. It is aligned like a register.
 fn v_stream_WORD(window: *mut u8, step: u32) -> V {
-    prefetch_u8(*window.cast::<Vu32>().add(W).cast::<*mut u8>().add(step as usize));
+    let later = window.cast::<Vu32>().add(W);
+    prefetch_u8(advance_u32(*later.add(1).cast(), *later.cast::<u32>().add(step as usize)));
     *window.cast::<V>().add(step as usize)
 }
 #[inline(never)] fn fill_window_u32(p: *mut u8, length: u32, firsts: Vu32, registers: u32, window: *mut u8) {
@@ -155,12 +181,9 @@ fn v_stream_WORD(window: *mut u8, step: u32) -> V {
     // After short stretches comes the next chunk's memory, and in long ones more of the same.
     let span = lanes[W - 1].wrapping_sub(lanes[0]);
     let ahead = if span <= 128 * W as u32 { span * W as u32 / (W as u32 - 1) * registers } else { 2 * W as u32 };
-    let (mut rows, mut i) = ([firsts; W], 0);
-    while i < W {
-        *window.add(W).cast::<*mut u8>().add(i) = advance_u32(p, lanes[i].wrapping_add(ahead));
-        i += 1;
-    }
-    i = 0;
+    *window.add(W) = v_add_u32(firsts, v_splat_u32(ahead));
+    *window.add(W + 1).cast() = p;
+    let (mut rows, mut i) = ([firsts; 16], 0);
     if v_any_bool(v_le_u32(v_splat_u32(length.saturating_sub(W as u32 - 1)), firsts)) {
         while i < W {
             let indices = v_add_u32(firsts, v_splat_u32(i as u32));
@@ -173,20 +196,26 @@ fn v_stream_WORD(window: *mut u8, step: u32) -> V {
         rows[i] = v_load_u32(advance_u32(p, (&raw const lanes[i]).read_volatile()));
         i += 1;
     }
-    // Zipping the two halves, once for each bit of the width, transposes.
-    rows = zip_rows_u32(zip_rows_u32(rows));
-    if W >= 8 {
-        rows = zip_rows_u32(rows);
-    }
-    if W >= 16 {
-        rows = zip_rows_u32(rows);
-    }
-    *window.cast() = rows;
+    *window.cast() = *interleave_u32(rows, W).as_ptr().cast::<[Vu32; W]>();
 }
-#[inline(always)] fn zip_rows_u32(rows: [Vu32; W]) -> [Vu32; W] {
+// Gives the first lane of each of `count` rows, then the second of each, and so on. With `W` rows that
+// transposes. It zips the two halves once for each bit of the count, which is a power of two.
+#[inline(always)] fn interleave_u32(mut rows: [Vu32; 16], count: usize) -> [Vu32; 16] {
+    rows = zip_rows_u32(rows, count);
+    if count >= 4 {
+        rows = zip_rows_u32(rows, count);
+    }
+    if count >= 8 {
+        rows = zip_rows_u32(rows, count);
+    }
+    if count >= 16 { zip_rows_u32(rows, count) } else { rows }
+}
+#[inline(always)] fn zip_rows_u32(rows: [Vu32; 16], count: usize) -> [Vu32; 16] {
     let (mut zipped, mut i) = (rows, 0);
-    while i < W / 2 {
-        [zipped[2 * i], zipped[2 * i + 1]] = v_zip_u32(rows[i], rows[i + W / 2]);
+    while i < 8 {
+        if i < count / 2 {
+            [zipped[2 * i], zipped[2 * i + 1]] = v_zip_u32(rows[i], rows[(i + count / 2) % 16]);
+        }
         i += 1;
     }
     zipped

@@ -34,6 +34,14 @@ fn gt_ANY(a: T, b: T) -> bool { (a as S) > (b as S) }
 fn ge_ANY(a: T, b: T) -> bool { (a as S) >= (b as S) }
 fn select_ANY(c: bool, a: T, b: T) -> T { if c { a } else { b } }
 
+// `src/lanes/merge_guards.rs` explains these.
+fn run_below_u32(base: u32, number: u32, length: u32, limit: u32) -> bool { (base.wrapping_add(number) as i64) < limit as i64 - length as i64 }
+fn run_at_most_WORD(base: u32, number: u32, length: u32, limit: u32) -> bool { base.wrapping_add(number) as S as i64 <= limit as S as i64 - length as i64 }
+fn run_at_least_WORD(base: u32, number: u32, length: u32, limit: u32) -> bool {
+    let first = base.wrapping_add(number) as S;
+    first >= limit as S && first as i64 + length as i64 <= S::MAX as i64
+}
+
 fn neg_FLOAT(a: T) -> T { -a }
 fn add_FLOAT(a: T, b: T) -> T { a + b }
 fn sub_FLOAT(a: T, b: T) -> T { a - b }

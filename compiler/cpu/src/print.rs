@@ -112,14 +112,16 @@ unsafe extern \"C\" fn entry(launch: *const Launch, scratch: *mut u8, first: u64
 let (data, scratch) = (data.as_ptr().cast_mut(), scratch.0.as_mut_ptr());
 let constants = CONSTANTS_{index}.0.as_ptr().cast_mut();
 let mut tiles = Tiles::new(grid, {tile:?}, first, end);
-while let Some(tile) = tiles.next() {{",
+while let Some((columns, y, z)) = tiles.next_row() {{
+for x in columns {{
+let tile = [x, y, z];",
             target_features(set)
         )?;
         match program.frames {
             Some(frames) => self.phases(f, frames)?,
             None => self.phase(f, &program.phases[0])?,
         }
-        writeln!(f, "}}\n}}\n}}")
+        writeln!(f, "}}\n}}\n}}\n}}")
     }
 }
 

@@ -5,6 +5,7 @@
 
 mod dead_code;
 mod emitter;
+mod merge_guards;
 mod phases;
 mod sink;
 
@@ -13,6 +14,7 @@ use smallvec::SmallVec;
 
 pub(crate) use dead_code::remove_dead_code;
 pub(crate) use emitter::{Emitter, Operation};
+pub(crate) use merge_guards::{RUN_AT_LEAST, RUN_AT_MOST, RUN_BELOW, merge_guards};
 pub(crate) use phases::split_at_barriers;
 pub(crate) use sink::sink_below_guards;
 
@@ -47,10 +49,6 @@ impl Operand {
 
     pub fn u32(value: u32) -> Self {
         Self::Literal(Literal::u32(value))
-    }
-
-    pub fn u64(value: u64) -> Self {
-        Self::Literal(Literal::from_bits(Scalar::U64, value))
     }
 
     pub fn bool(value: bool) -> Self {

@@ -60,6 +60,7 @@ impl Vectorizer<'_> {
             self.inst(inst);
             mask_is_new = matches!(inst.op, Op::If { .. } | Op::Block { .. } | Op::Loop { .. });
         }
+        self.release_stores();
     }
 
     /// The jump to the nearest place where lanes may be waiting.

@@ -5,13 +5,14 @@
 use slang_ir::{AtomicOp, Id, Place, Prim, Root, Scalar, Step};
 
 use super::Vectorizer;
+use super::fields::Field;
 use super::shape::{Parts, Val};
 use super::speculate::Cover;
 use crate::lanes::{Callee, Input, Operand, Ty, storage};
 use crate::regions::Region;
 
 /// The widest stride, in scalars, at which whole registers are read and shuffled.
-const MAX_SHUFFLED_STRIDE: i32 = 8;
+pub(super) const MAX_SHUFFLED_STRIDE: i32 = 8;
 
 /// In bytes.
 const PREFETCH_DISTANCE: u32 = 4096;
@@ -27,6 +28,7 @@ pub(super) struct Access {
     pub valid: Val,
     /// How many scalars from the pointer may be read, whatever the indices.
     pub readable: Operand,
+    pub field: Option<Field>,
 }
 
 pub(super) fn in_memory(scalar: Scalar) -> Scalar {
@@ -72,6 +74,7 @@ impl Vectorizer<'_> {
         let spread = if is_interleaved { copies } else { 1 };
         let (mut layout, mut bytes) = (location.layout, 0);
         let (mut offset, mut valid) = (Val::u32(0), Val::bool(true));
+        let mut element = None;
         for (depth, step) in place.path.iter().enumerate() {
             let (index, stride, length);
             match (*step, location.region, depth) {
@@ -96,8 +99,16 @@ impl Vectorizer<'_> {
             }
             let scaled = self.word(Prim::Mul, &index, &Val::u32(stride / size * spread));
             offset = self.word(Prim::Add, &offset, &scaled);
+            if depth == 0 && matches!(location.region, Region::Buffer(_)) && index.stride() == Some(1) {
+                element = Some(scaled)
+                    .filter(|_| size == 4 && (2..=MAX_SHUFFLED_STRIDE as u32).contains(&(stride / size)));
+            }
         }
         offset = self.word(Prim::Add, &offset, &Val::u32((location.offset * copies + bytes * spread) / size));
+        let field = element.and_then(|element| {
+            let position = self.word(Prim::Sub, &offset, &element).known()? as u32;
+            (position < element.stride()? as u32).then_some(Field { element, position })
+        });
 
         let fixed = |bytes: u32| Operand::u32(bytes / size);
         let (pointer, readable) = match location.region {
@@ -131,17 +142,17 @@ impl Vectorizer<'_> {
                 (self.private_memory(), fixed(0))
             }
         };
-        Access { region: location.region, pointer, scalar: in_memory(scalar), offset, valid, readable }
+        Access { region: location.region, pointer, scalar: in_memory(scalar), offset, valid, readable, field }
     }
 
     /// The address of the first lane of each register. All lanes must be in range.
-    fn addresses(&mut self, access: &Access) -> Parts {
-        let Cover { runs, homes } = self.cover(&access.offset).expect("the offset is not varying");
+    fn addresses(&mut self, access: &Access, offset: &Val) -> Parts {
+        let Cover { runs, homes } = self.cover(offset).expect("the offset is not varying");
         self.each_register(|this, register| {
             // Going by the run's start lets the distance be part of the instruction.
             let run = runs[homes[register]];
             let (start, (_, number)) =
-                (this.emit.sum(run.base, run.low), this.emit.as_sum(access.offset.base(register)));
+                (this.emit.sum(run.base, run.low), this.emit.as_sum(offset.base(register)));
             let start = this.emit.advance(access.pointer, start, access.scalar);
             this.emit.advance(start, Operand::u32(number.wrapping_sub(run.low)), access.scalar)
         })
@@ -183,14 +194,20 @@ impl Vectorizer<'_> {
         let never_changes = matches!(access.region, Region::Data | Region::Constants);
         let stride = offset.stride().filter(|stride| (0..=MAX_SHUFFLED_STRIDE).contains(stride));
         let is_scalar = stride == Some(0) && valid.stride() == Some(0);
-        let addresses = (stride.is_some() && valid.is(true)).then(|| self.addresses(access));
+        // All fields of an element then share their loads.
+        let start = access.field.as_ref().map_or(offset, |field| &field.element);
+        let addresses = (stride.is_some() && valid.is(true)).then(|| self.addresses(access, start));
         let mut done: Vec<(Parts, Operand)> = Vec::new();
         let parts = self.each_register(|this, at| {
             let (stem, args): (_, &[_]) = match (stride, &addresses) {
                 (Some(0 | 1), Some(addresses)) => ("load", &[addresses[at]]),
-                (Some(stride), Some(addresses)) => {
-                    ("load_strided", &[addresses[at], Operand::u32(stride as u32)])
-                }
+                (Some(stride), Some(addresses)) => match &access.field {
+                    Some(field) => (
+                        "load_field",
+                        &[addresses[at], Operand::u32(stride as u32), Operand::u32(field.position)],
+                    ),
+                    None => ("load_strided", &[addresses[at], Operand::u32(stride as u32)]),
+                },
                 _ if is_scalar => ("load_if", &[pointer, offset.base(at), valid.base(at)]),
                 (Some(1), None) => {
                     ("load_masked", &[pointer, offset.base(at), this.register(valid, at, Scalar::Bool)])
@@ -244,7 +261,9 @@ impl Vectorizer<'_> {
         let (access, mask) = self.write_access(place, scalar);
         let value =
             if scalar == Scalar::Bool { self.convert(value, scalar, Scalar::U32) } else { value.clone() };
-        self.store_to(&access, value, mask);
+        if !self.hold_store(&access, &value, &mask) {
+            self.store_to(&access, value, mask);
+        }
     }
 
     pub(super) fn store_to(&mut self, access: &Access, mut value: Val, mut mask: Val) {
@@ -261,7 +280,7 @@ impl Vectorizer<'_> {
             let old = self.load_from(access);
             (value, mask) = (self.select(&mask, &value, &old, scalar), Val::bool(true));
         }
-        let addresses = (stride == Some(1) && mask.is(true)).then(|| self.addresses(access));
+        let addresses = (stride == Some(1) && mask.is(true)).then(|| self.addresses(access, offset));
         for at in 0..self.chunk.registers as usize {
             let (value, mask) = (self.register(&value, at, scalar), self.register(&mask, at, Scalar::Bool));
             let (stem, args): (_, &[_]) = match (stride, &addresses) {

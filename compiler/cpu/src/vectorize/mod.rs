@@ -9,6 +9,7 @@
 
 mod control;
 mod facts;
+mod fields;
 mod memory;
 mod pointers;
 mod shape;
@@ -79,6 +80,7 @@ struct Vectorizer<'a> {
     loop_depth: u32,
     /// The loads of the latest loop that are streams, each with its step in its window.
     streams: Vec<(ValueId, Var)>,
+    held: Option<fields::HeldStores>,
     /// Where to go to start the tile again in its general version. `None` once that is too late.
     retreat: Option<Target>,
 }
@@ -96,6 +98,9 @@ impl Vectorizer<'_> {
     }
 
     fn inst(&mut self, inst: &Inst) {
+        if !self.keeps_stores_held(&inst.op) {
+            self.release_stores();
+        }
         let Some(result) = inst.result else { return self.effect(inst) };
         let scalar = self.scalar_of(result);
         let value = match &inst.op {

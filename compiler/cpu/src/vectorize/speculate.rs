@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::Vectorizer;
 use super::shape::Val;
-use crate::lanes::{Operand, Operation, Reg};
+use crate::lanes::{Callee, Operand, RUN_AT_LEAST, RUN_AT_MOST, RUN_BELOW, Reg, Ty};
 
 /// Bases that are further apart are treated separately.
 const MAX_DISTANCE: u32 = 1 << 22;
@@ -69,16 +69,19 @@ impl Vectorizer<'_> {
             {
                 return Operand::bool(true);
             }
-            if run.length == 0 {
-                return self.emit.word(Prim::Lt, low, length);
+            match (low.bits(), length.bits()) {
+                (Some(_), Some(_)) => Operand::bool(false),
+                _ => self.test_run(RUN_BELOW, Scalar::U32, run, length),
             }
-            let [low, length] = [low, length]
-                .map(|word| self.emit.on_scalars(Operation::Convert(Scalar::U32, Scalar::U64), &[word]));
-            let high = self.emit.prim(Prim::Add, Scalar::U64, low, Operand::u64(run.length.into()));
-            self.emit.prim(Prim::Lt, Scalar::U64, high, length)
         });
         let tests: SmallVec<[Operand; 4]> = tests.collect();
         self.assume(&tests)
+    }
+
+    fn test_run(&mut self, test: &'static str, scalar: Scalar, run: Run, limit: Operand) -> Operand {
+        let base = run.base.map_or(Operand::u32(0), Operand::Reg);
+        let args = [base, Operand::u32(run.low), Operand::u32(run.length), limit];
+        self.emit.pure(Callee::scalar(test, scalar), &args, Ty::Scalar(Scalar::Bool))
     }
 
     /// Retreats unless all conditions hold. Gives false if it cannot, and they are not known to.
@@ -131,9 +134,9 @@ impl Vectorizer<'_> {
             }
             _ if !feeds_index => None,
             Prim::Min | Prim::Max => {
-                let (less, greater) = if prim == Prim::Min { (high, other) } else { (other, low) };
-                let is_kept = self.emit.prim(Prim::Le, scalar, less, greater);
-                self.assume(&[no_wrap, is_kept]).then(|| value.clone())
+                let test = if prim == Prim::Min { RUN_AT_MOST } else { RUN_AT_LEAST };
+                let is_kept = self.test_run(test, scalar, run, other);
+                self.assume(&[is_kept]).then(|| value.clone())
             }
             Prim::Div | Prim::Rem
                 if stride == 1 && !is_swapped && (scalar == Scalar::I32 || other.bits().is_none()) =>

@@ -21,7 +21,7 @@ const MAX_STREAMS: usize = 4;
 /// The results of the loads that are streams, by their innermost loop.
 pub(super) type Streams = FxHashMap<Label, Vec<ValueId>>;
 
-/// A register for each of the next `width` steps, and an address for each lane.
+/// A register for each of the next `width` steps, and two that say what to prefetch.
 fn window_size(width: u32) -> u32 {
     (width + 2) * width * 4
 }

@@ -13,8 +13,8 @@ use super::shape::Val;
 use super::{Assumptions, Chunk, Vectorizer, streams, wave};
 use crate::CpuKernel;
 use crate::lanes::{
-    Emitter, Frames, Input, Operand, Program, Stmt, Target, Ty, remove_dead_code, sink_below_guards,
-    split_at_barriers,
+    Emitter, Frames, Input, Operand, Program, Stmt, Target, Ty, merge_guards, remove_dead_code,
+    sink_below_guards, split_at_barriers,
 };
 use crate::prelude::Registers;
 
@@ -202,6 +202,7 @@ impl Tile<'_> {
                 awaited: LocalSet::empty(function),
                 loop_depth: 0,
                 streams: Vec::new(),
+                held: None,
                 retreat,
             };
             let mask = start(&mut vectorizer);
@@ -225,6 +226,7 @@ impl Tile<'_> {
         let turns = chunk.takes_turns.then_some(count);
         let lanes = chunk.width * chunk.registers * turns.unwrap_or(1);
         let mut emit = std::mem::take(&mut self.emit);
+        merge_guards(&mut emit.out);
         remove_dead_code(&mut emit);
         sink_below_guards(&mut emit.out);
         let private_size = u64::from(self.kernel.regions.private_size) * u64::from(lanes);

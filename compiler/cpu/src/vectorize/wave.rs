@@ -87,6 +87,7 @@ impl Vectorizer<'_> {
     fn publish(&mut self, value: Val, scalar: Scalar) -> Access {
         let scratch = self.emit.input(Input::Scratch);
         let exchange = Access {
+            field: None,
             region: Region::Shared,
             pointer: self.emit.advance(scratch, Operand::u32(self.kernel.regions.shared_size), Scalar::U8),
             scalar: storage(scalar),

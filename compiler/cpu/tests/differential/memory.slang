@@ -8,6 +8,21 @@ KERNEL(gathered, 64, 1, 1, uint) { output[id.x * 7 % 211] = input[input[id.x] % 
 KERNEL(pairs, 64, 1, 1, uint2) { output[id.x] = input[id.x].yx; }
 KERNEL(triples, 64, 1, 1, uint3) { if (id.x != n) output[id.x] = input[id.x + 1].zxy; }
 KERNEL(quads, 64, 1, 1, uint4) { output[id.x * 2] = input[id.x].wzyx; output[id.x * 2 + 1].yw = input[id.x * 2].xz; }
+KERNEL(whole_quads, 64, 1, 1, float4) { output[id.x - 2] = input[id.x].wxzy; }
+KERNEL(some_of_quads, 64, 1, 1, uint4) { if (input[id.x].y % 3 != 0) output[id.x - 5].zx = input[id.x].wy; }
+KERNEL(stores_in_order, 64, 1, 1, uint4)
+{
+    output[id.x].xy = input[id.x].zw;
+    output[id.x][input[id.x].x % 4] = 7;
+    output[id.x].y = n;
+    output[id.x].z = output[id.x + n / 1000].y + 1;
+}
+struct Words<let N : int> { uint words[N]; }
+#define ROTATE(name, N) KERNEL(name, 64, 1, 1, Words<N>) { \
+    let old = input[id.x]; [ForceUnroll] for (int i = 0; i < N; i++) output[id.x].words[i] = old.words[(i + 1) % N]; }
+ROTATE(fives, 5)
+ROTATE(sevens, 7)
+ROTATE(eights, 8)
 KERNEL(bytes, 64, 1, 1, uint8_t) { output[id.x - 1] = input[id.x] + input[id.x * 3] + input[input[id.x]]; }
 KERNEL(shorts, 64, 1, 1, int16_t2) { if (input[id.x].x > 0) output[id.x] = input[id.x - 2].yx >> 3; }
 KERNEL(longs, 64, 1, 1, uint64_t) { output[id.x] = input[id.x] * input[n] + input[uint(input[id.x] % 300)]; }
