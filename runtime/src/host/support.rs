@@ -373,11 +373,19 @@ impl<T: Pod> Handle<T> {
 
     #[inline(always)]
     fn part<U>(&self, window: &ffi::Window, index: u32, offset: usize, write: bool) -> Result<*mut U> {
-        assert!(offset <= size_of::<T>() && size_of::<U>() <= size_of::<T>() - offset);
         if index < window.start.load(Relaxed) || index >= window.end.load(Relaxed) {
             request(self.raw(), index, write)?;
         }
-        Ok(self.data.wrapping_add(index as usize).wrapping_byte_add(offset).cast())
+        Ok(part_of(self.data.wrapping_add(index as usize), offset))
+    }
+
+    /// The elements from `index` on that can be read, or also written, without asking. There may be none.
+    #[inline(always)]
+    pub fn run(&self, index: u32, write: bool) -> Run<'_, T> {
+        let window = if write { &self.head().writable } else { &self.head().readable };
+        let end = if index < window.start.load(Relaxed) { 0 } else { window.end.load(Relaxed) };
+        let (first, length) = (self.data.wrapping_add(index as usize), end.saturating_sub(index) as usize);
+        Run { first, length, buffer: PhantomData }
     }
 
     /// A pointer to a byte of an element. It can read and write the whole buffer until the next launch.
@@ -404,6 +412,47 @@ impl<T: Pod> Handle<T> {
 
     pub fn bind(&self) -> Bound<'_> {
         Bound(self.raw(), PhantomData)
+    }
+}
+
+#[inline(always)]
+fn part_of<T, U>(element: *mut T, offset: usize) -> *mut U {
+    assert!(offset <= size_of::<T>() && size_of::<U>() <= size_of::<T>() - offset);
+    element.wrapping_byte_add(offset).cast()
+}
+
+/// Neighbouring elements of a buffer, which stay current until the next launch. It is accessed as a
+/// [`Handle`] is, but never faults.
+pub struct Run<'a, T> {
+    first: *mut T,
+    length: usize,
+    buffer: PhantomData<&'a Handle<T>>,
+}
+
+impl<T: Pod> Run<'_, T> {
+    #[inline(always)]
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    #[inline(always)]
+    pub fn load<U: Pod>(&self, position: usize, offset: usize) -> Result<U> {
+        // SAFETY: The part lies in an element of the host's copy, and any bytes are a `U`.
+        Ok(unsafe { part_of::<T, U>(self.element(position), offset).read_unaligned() })
+    }
+
+    #[inline(always)]
+    pub fn store<U: Pod>(&self, position: usize, offset: usize, value: U) -> Result<()> {
+        // SAFETY: The part lies in an element of the host's copy, and any bytes are a `T`.
+        unsafe { part_of::<T, U>(self.element(position), offset).write_unaligned(value) };
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn element(&self, position: usize) -> *mut T {
+        assert!(position < self.length);
+        // SAFETY: A window lies in its buffer.
+        unsafe { self.first.add(position) }
     }
 }
 

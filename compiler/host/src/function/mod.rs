@@ -6,7 +6,9 @@
 mod calls;
 mod places;
 mod pure;
+mod sweeps;
 
+use rustc_hash::FxHashMap;
 use slang_diagnostics::Span;
 use slang_ir::{
     Arena, Block, Case, FuncId, Function, Id, Inst, Label, Literal, LocalId, Op, Passing, TypeId, ValueId,
@@ -28,6 +30,8 @@ struct Body<'a, 'p> {
     out: &'p mut Writer,
     function: &'a Function,
     returns_result: bool,
+    /// A second copy of a loop would then take more stack than callers check for.
+    has_large_frame: bool,
     uses: Uses,
     names: Names,
     locals: Arena<LocalId, String>,
@@ -38,6 +42,8 @@ struct Body<'a, 'p> {
     stepped: Vec<Label>,
     /// The statement that takes `fault` to each enclosing `OnFault`.
     handlers: Vec<String>,
+    /// Inside a sweep: the `rt::Run` that holds each element, and the position in it.
+    runs: FxHashMap<sweeps::Element, (String, String)>,
 }
 
 pub(crate) const APPLICATION: &str = "application: &mut dyn Application";
@@ -122,6 +128,7 @@ impl Printer<'_> {
             out,
             function,
             returns_result: effects.faults,
+            has_large_frame: effects.stack_bytes > LARGE_FRAME_BYTES,
             names,
             locals: Arena::default(),
             params,
@@ -129,6 +136,7 @@ impl Printer<'_> {
             held: Vec::new(),
             stepped: Vec::new(),
             handlers: Vec::new(),
+            runs: FxHashMap::default(),
         };
         if body.printer.effects.takes_addresses {
             body.expose_references(effects.uses_globals);
@@ -256,11 +264,17 @@ impl Body<'_, '_> {
     }
 
     fn repeat(&mut self, label: Label, body: &Block, step: &Block) {
+        self.open(&format!("'exit{}: loop", label.index()));
+        self.sweep(label, body, step);
+        self.trip(label, body, step);
+        self.out.close("");
+    }
+
+    fn trip(&mut self, label: Label, body: &Block, step: &Block) {
         let mut continues = false;
         if !step.is_empty() {
             walk(body, &mut |inst| continues |= inst.op == Op::Continue(label));
         }
-        self.open(&format!("'exit{}: loop", label.index()));
         if continues {
             self.stepped.push(label);
             self.nested(&format!("'next{}:", label.index()), body);
@@ -269,7 +283,6 @@ impl Body<'_, '_> {
             self.block(body);
         }
         self.block(step);
-        self.out.close("");
     }
 
     fn switch(&mut self, label: Label, selector: ValueId, cases: &[Case], default: &Block) {

@@ -102,7 +102,9 @@ impl Body<'_, '_> {
                     unreachable!("a place in a buffer starts with an index")
                 };
                 let layout = self.printer.types.element_layout(self.function.type_of(buffer));
-                let (buffer, index) = (self.share(buffer).receiver(), self.share(*index).text());
+                let run = self.runs.get(&(buffer, *index)).cloned();
+                let (buffer, index) =
+                    run.unwrap_or_else(|| (self.share(buffer).receiver(), self.share(*index).text()));
                 return self.locate_bytes(buffer, index, layout, path, span);
             }
         };

@@ -1,0 +1,161 @@
+//! Loops that walk along buffers, one element in each trip.
+//!
+//! Such a loop is written twice. An inner copy makes as many trips as fit in the windows that the host
+//! has open, with no test of its own, so rustc can vectorize it. The outer copy makes the one trip that
+//! widens a window or faults.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use slang_ir::{Block, HostOp, Inst, Label, Op, Place, Prim, Root, Step, TypeId, ValueId, walk};
+
+use super::Body;
+use crate::writer::emit;
+
+/// A longer loop gains too little to be compiled twice.
+const LONGEST_LOOP: usize = 400;
+
+/// A buffer, and an index into it.
+pub(super) type Element = (ValueId, ValueId);
+
+#[derive(Clone, Copy, PartialEq)]
+enum Change {
+    None,
+    OneMore,
+}
+
+fn element_of(place: &Place) -> Option<Element> {
+    match (place.root, place.path.first()) {
+        (Root::Buffer(buffer), Some(&Step::Index(index))) => Some((buffer, index)),
+        _ => None,
+    }
+}
+
+impl Body<'_, '_> {
+    /// Writes the inner copy of a loop, if that has any use.
+    pub(super) fn sweep(&mut self, label: Label, body: &Block, step: &Block) {
+        let elements = self.swept_elements(label, body, step);
+        if elements.is_empty() || self.has_large_frame {
+            return;
+        }
+        self.compute_early(body, elements.iter().flat_map(|&(buffer, index)| [buffer, index]).collect());
+        let mut written = FxHashSet::default();
+        walk(body, &mut |inst| {
+            if !matches!(inst.op, Op::Load(_)) {
+                inst.op.for_each_place(|place| written.extend(element_of(place)));
+            }
+        });
+        let (trip, mut trips) = (self.fresh("trip"), "usize::MAX".to_owned());
+        for element @ (buffer, index) in elements {
+            let (run, buffer, index) = (self.fresh("run"), self.share(buffer), self.share(index));
+            let writes = written.contains(&element);
+            emit!(self.out, "let {run} = {}.run({}, {writes});", buffer.receiver(), index.text());
+            trips += &format!(".min({run}.length())");
+            self.runs.insert(element, (run, trip.clone()));
+        }
+        self.open(&format!("for {trip} in 0..{trips}"));
+        self.trip(label, body, step);
+        self.out.close("");
+        self.runs.clear();
+    }
+
+    /// Writes the instructions of `body` that `wanted` is computed by.
+    fn compute_early(&mut self, body: &Block, mut wanted: FxHashSet<ValueId>) {
+        let mut needed = Vec::new();
+        for inst in body.iter().rev() {
+            if inst.result.is_some_and(|result| wanted.contains(&result)) {
+                inst.op.for_each_operand(|&operand| _ = wanted.insert(operand));
+                needed.push(inst);
+            }
+        }
+        needed.into_iter().rev().for_each(|inst| self.inst(inst));
+    }
+
+    /// The elements that each trip touches, and whose index is one more in the next.
+    fn swept_elements(&self, label: Label, body: &Block, step: &Block) -> Vec<Element> {
+        let Some(mut roots) = self.writes_of_simple_loop(body, step) else { return Vec::new() };
+        let mut continues = false;
+        walk(body, &mut |inst| continues |= inst.op == Op::Continue(label));
+        let (block, ending) = match body.len() {
+            length if step.is_empty() && !continues => (body, &body[length.saturating_sub(1)..]),
+            _ => (step, &step[..]),
+        };
+        let counters: Vec<_> = ending.iter().filter_map(|inst| self.counted(block, inst)).collect();
+        let counters: Vec<_> = counters.into_iter().filter(|root| roots[root] == 1).collect();
+        roots.retain(|root, _| !counters.contains(root));
+
+        // A value from outside the loop is not listed.
+        let mut changes = FxHashMap::<ValueId, Option<Change>>::default();
+        let mut elements = Vec::new();
+        for inst in body {
+            let of = |value: &ValueId| changes.get(value).copied().unwrap_or(Some(Change::None));
+            if let Op::Load(place) | Op::Store(place, _) = &inst.op
+                && let Some(element) = element_of(place)
+                && (of(&element.0), of(&element.1)) == (Some(Change::None), Some(Change::OneMore))
+                && !elements.contains(&element)
+            {
+                elements.push(element);
+            }
+            let Some(result) = inst.result else { continue };
+            let mut is_fixed = true;
+            inst.op.for_each_operand(|value| is_fixed &= of(value) == Some(Change::None));
+            let change = match &inst.op {
+                Op::Load(place) if counters.contains(&place.root) => Some(Change::OneMore),
+                Op::Load(Place {
+                    root: root @ (Root::Local(_) | Root::Param(_) | Root::Global(_)),
+                    path,
+                }) => {
+                    let cannot_fault = path.iter().all(|step| matches!(step, Step::Field(_)));
+                    (cannot_fault && !roots.contains_key(root)).then_some(Change::None)
+                }
+                op if op.is_pure() && is_fixed => Some(Change::None),
+                _ if !self.is_word(result) => None,
+                Op::Convert(value) | Op::Bitcast(value) if self.is_word(*value) => of(value),
+                Op::Prim(prim, terms) if terms.len() == 2 => match (prim, of(&terms[0]), of(&terms[1])) {
+                    (Prim::Add | Prim::Sub, change, Some(Change::None))
+                    | (Prim::Add, Some(Change::None), change) => change,
+                    _ => None,
+                },
+                _ => None,
+            };
+            changes.insert(result, change);
+        }
+        elements
+    }
+
+    /// How many instructions write each root. `None` unless the loop is short, innermost, and can
+    /// neither close a window nor write a variable unseen.
+    fn writes_of_simple_loop(&self, body: &Block, step: &Block) -> Option<FxHashMap<Root, u32>> {
+        let effects = &self.printer.effects;
+        let (mut writes, mut size, mut is_simple) = (FxHashMap::default(), 0, !effects.takes_addresses);
+        for block in [body, step] {
+            walk(block, &mut |inst| {
+                size += 1;
+                effects.for_each_written(&inst.op, |root| *writes.entry(root).or_default() += 1);
+                is_simple &= match inst.op {
+                    Op::Call { callee, .. } => {
+                        !effects.functions[callee].faults && !effects.functions[callee].uses_globals
+                    }
+                    Op::Host(operation, _) => matches!(operation, HostOp::CheckIndex | HostOp::ListLength),
+                    Op::Loop { .. } | Op::Launch { .. } | Op::Print(..) => false,
+                    _ => true,
+                };
+            });
+        }
+        (is_simple && size <= LONGEST_LOOP).then_some(writes)
+    }
+
+    /// The local that `inst`, an instruction of `block`, raises by one.
+    fn counted(&self, block: &Block, inst: &Inst) -> Option<Root> {
+        let source = |value| block.iter().find(|inst| inst.result == Some(value)).map(|inst| &inst.op);
+        let Op::Store(place @ Place { root: Root::Local(_), path }, sum) = &inst.op else { return None };
+        let Op::Prim(Prim::Add, terms) = source(*sum)? else { return None };
+        let counts = path.is_empty()
+            && self.is_word(*sum)
+            && matches!(source(terms[0])?, Op::Load(old) if old == place)
+            && self.function.literal(terms[1])?.bits() == 1;
+        counts.then_some(place.root)
+    }
+
+    fn is_word(&self, value: ValueId) -> bool {
+        matches!(self.function.type_of(value), TypeId::U32 | TypeId::I32)
+    }
+}
