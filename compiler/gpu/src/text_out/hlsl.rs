@@ -6,7 +6,7 @@ use slang_diagnostics::Diagnostic;
 use slang_ir::Target;
 
 use super::{
-    number_resources, number_semantics, numbered, replace_numbered, restore_entry_name, rewrite_lines,
+    number_resources, number_semantics, numbered, replace_numbered, restore_entry_names, rewrite_lines,
     translate, unwritable,
 };
 use crate::shader::{Resource, Shader};
@@ -36,11 +36,9 @@ pub(super) fn write(mut shader: Shader) -> Result<String, Diagnostic> {
     }
     text =
         replace_numbered(&text, " : LOC", |at| format!(" : {}{}", semantics[at].name, semantics[at].index));
-    for (name, kernel) in written.entry_point_names.into_iter().zip(shader.module.kernels.values()) {
-        let name = name.map_err(|error| unwritable(&shader, Target::Hlsl, &error))?;
-        restore_entry_name(&mut text, &name, kernel, Target::Hlsl)?;
-    }
-    Ok(text)
+    let names: Result<Vec<_>, _> = written.entry_point_names.iter().map(Result::as_deref).collect();
+    let names = names.map_err(|error| unwritable(&shader, Target::Hlsl, error))?;
+    restore_entry_names(&text, names, &shader, Target::Hlsl)
 }
 
 fn register(class: char, resource: Resource) -> String {

@@ -7,7 +7,7 @@ use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{BuiltIn, Port, Target};
 
 use super::{
-    number_resources, number_semantics, numbered, replace_numbered, restore_entry_name, rewrite_lines,
+    number_resources, number_semantics, numbered, replace_numbered, restore_entry_names, rewrite_lines,
     specialization_id, translate, unwritable,
 };
 use crate::shader::{Class, Shader};
@@ -66,11 +66,9 @@ pub(super) fn write(mut shader: Shader) -> Result<String, Diagnostic> {
         semantic if semantic.index == 0 => format!("[[user({}", semantic.name),
         semantic => format!("[[user({}_{}", semantic.name, semantic.index),
     });
-    for (name, kernel) in written.entry_point_names.into_iter().zip(shader.module.kernels.values()) {
-        let name = name.map_err(|error| unwritable(&shader, Target::Metal, &error))?;
-        restore_entry_name(&mut text, &name, kernel, Target::Metal)?;
-    }
-    Ok(text)
+    let names: Result<Vec<_>, _> = written.entry_point_names.iter().map(Result::as_deref).collect();
+    let names = names.map_err(|error| unwritable(&shader, Target::Metal, error))?;
+    restore_entry_names(&text, names, &shader, Target::Metal)
 }
 
 fn function_constant(line: &str) -> Option<String> {

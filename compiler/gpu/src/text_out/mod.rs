@@ -13,6 +13,7 @@ use std::collections::BTreeSet;
 
 use naga::valid::{FunctionInfo, ModuleInfo};
 use naga::{AddressSpace, Expression, MemoryDecorations, StorageAccess};
+use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{Kernel, KernelKind, Port, Semantic, Target};
 
@@ -147,32 +148,61 @@ fn specialization_id(line: &str) -> Option<u32> {
 
 /// naga changes some names, such as those that end in a digit, but an application looks an entry
 /// point up by its own.
-fn restore_entry_name(
-    text: &mut String,
-    written: &str,
-    kernel: &Kernel,
+fn restore_entry_names<'a>(
+    text: &str,
+    written: impl IntoIterator<Item = &'a str>,
+    shader: &Shader,
     target: Target,
-) -> Result<(), Diagnostic> {
-    if written == kernel.name {
-        return Ok(());
+) -> Result<String, Diagnostic> {
+    let is_gap = |c: char| !c.is_alphanumeric() && c != '_';
+    let mut changed = Vec::new();
+    for (written, kernel) in written.into_iter().zip(shader.module.kernels.values()) {
+        if written != kernel.name {
+            changed.push((written, entry_name(written, kernel, target)?, kernel));
+        }
     }
-    let mut name = kernel.name.clone();
-    let mut is_keyword = match target {
+    if changed.is_empty() {
+        return Ok(text.into());
+    }
+    let mut wanted = FxHashMap::default();
+    for (_, name, kernel) in &changed {
+        if wanted.insert(name.as_str(), kernel).is_some() {
+            return Err(name_is_taken(name, kernel, target));
+        }
+    }
+    if let Some((name, kernel)) = text.split(is_gap).find_map(|word| wanted.get_key_value(word)) {
+        return Err(name_is_taken(name, kernel, target));
+    }
+    let names: FxHashMap<_, _> = changed.iter().map(|(written, name, _)| (*written, name)).collect();
+    let mut restored = String::with_capacity(text.len());
+    for piece in text.split_inclusive('(') {
+        let last_word = piece.strip_suffix('(').and_then(|piece| piece.rsplit_once(' '));
+        match last_word.and_then(|(before, word)| Some((before, names.get(word)?))) {
+            Some((before, name)) => restored.extend([before, " ", name, "("]),
+            None => restored += piece,
+        }
+    }
+    Ok(restored)
+}
+
+/// What to call an entry point that naga has called `written`.
+fn entry_name(written: &str, kernel: &Kernel, target: Target) -> Result<String, Diagnostic> {
+    let name = &kernel.name;
+    let is_keyword = match target {
         Target::Wgsl => naga::keywords::wgsl::RESERVED.contains(&name.as_str()),
-        _ => !name.ends_with(|c: char| c.is_ascii_digit()) && written.strip_suffix('_') == Some(&name),
+        _ => !name.ends_with(|c: char| c.is_ascii_digit()) && written.strip_suffix('_') == Some(name),
     };
-    // This is what slangc does with `main`, `vertex` and `fragment`.
-    if target == Target::Metal && std::mem::take(&mut is_keyword) {
-        name += "_0";
+    match (name.starts_with("__"), is_keyword) {
+        (false, false) => Ok(name.clone()),
+        // This is what slangc does with `main`, `vertex` and `fragment`.
+        (false, true) if target == Target::Metal => Ok(format!("{name}_0")),
+        _ => Err(name_is_taken(name, kernel, target)),
     }
-    let is_taken = text.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
-    if is_keyword || is_taken || name.starts_with("__") {
-        let message = format!("a {} entry point cannot be called `{name}`", language(target));
-        let error = Diagnostic::error(Code::Unsupported, message);
-        return Err(error
-            .primary(kernel.span, "the name means something else there")
-            .help("rename the function"));
-    }
-    *text = text.replace(&format!(" {written}("), &format!(" {name}("));
-    Ok(())
+}
+
+fn name_is_taken(name: &str, kernel: &Kernel, target: Target) -> Diagnostic {
+    let message = format!("a {} entry point cannot be called `{name}`", language(target));
+    Diagnostic::error(Code::Unsupported, message)
+        .primary(kernel.span, "the name means something else there")
+        .help("rename the function")
 }

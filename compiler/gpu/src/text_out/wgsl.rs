@@ -5,7 +5,7 @@ use slang_abi::wgpu::Feature;
 use slang_diagnostics::Diagnostic;
 use slang_ir::{KernelKind, Target};
 
-use super::{restore_entry_name, translate, unwritable};
+use super::{restore_entry_names, translate, unwritable};
 use crate::features;
 use crate::shader::Shader;
 
@@ -28,10 +28,7 @@ pub(super) fn write(shader: &Shader) -> Result<String, Diagnostic> {
         text += "diagnostic(off, derivative_uniformity);\n";
     }
     text += &body;
-    for (written, kernel) in entry_names(&body).zip(shader.module.kernels.values()) {
-        restore_entry_name(&mut text, written, kernel, Target::Wgsl)?;
-    }
-    Ok(text)
+    restore_entry_names(&text, entry_names(&body), shader, Target::Wgsl)
 }
 
 fn entry_names(text: &str) -> impl Iterator<Item = &str> {
