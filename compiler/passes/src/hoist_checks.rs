@@ -1,6 +1,6 @@
 //! Makes one test before a loop do for the range checks inside it.
 //!
-//! Precondition:  `guard_bounds` has run. `optimize` should run afterwards.
+//! Precondition:  `guard_bounds` has run.
 //! Postcondition: the same behaviour.
 //!
 //! Where the greatest index of an access can be worked out before the loop, the loop is written twice:
@@ -13,8 +13,8 @@ use slang_ir::{
 };
 
 use crate::ranges::Ranges;
-use crate::reached_from;
 use crate::rewrite::{contains, ends_in_exit, label_mut, rebuild, size};
+use crate::{Side, check, optimize, reached_from};
 
 /// A longer loop gains too little from it.
 const LONGEST_LOOP: usize = 600;
@@ -22,8 +22,17 @@ const LONGEST_LOOP: usize = 600;
 /// How far back the making of an index is followed.
 const DEPTH: u32 = 12;
 
+pub fn hoist_checks(module: &mut Module) {
+    for id in module.functions.ids() {
+        if hoist_in_function(module, id) {
+            optimize(module, id, Side::Device);
+        }
+    }
+    check(module, "hoist_checks");
+}
+
 /// Returns whether any loop was written twice.
-pub fn hoist_checks(module: &mut Module, id: FuncId) -> bool {
+fn hoist_in_function(module: &mut Module, id: FuncId) -> bool {
     if !contains(&module.functions[id].body, &mut |op| matches!(op, Op::Loop { .. })) {
         return false;
     }

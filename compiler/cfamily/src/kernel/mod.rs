@@ -8,9 +8,7 @@ mod limits;
 use slang_abi::KernelInfo;
 use slang_diagnostics::{Diagnostic, SourceMap};
 use slang_ir::{Kernel, KernelKind, Partition, SlotKind, Space};
-use slang_passes::{
-    Inline, Lowered, Side, check, hoist_checks, lower_kernels, optimize, remove_plain_atomics,
-};
+use slang_passes::{Inline, Lowered, check, hoist_checks, lower_kernels, remove_plain_atomics};
 use slang_printing::effects::Effects;
 use slang_printing::writer::{Writer, emit};
 
@@ -79,12 +77,9 @@ fn print(
     };
     let Lowered { mut module, kernels } = lower_kernels(partition, options)?;
     remove_plain_atomics(&mut module);
-    for id in module.functions.ids().filter(|_| options.guard_bounds) {
-        if hoist_checks(&mut module, id) {
-            optimize(&mut module, id, Side::Device);
-        }
+    if options.guard_bounds {
+        hoist_checks(&mut module);
     }
-    check(&module, "hoist_checks");
     let roots: Vec<_> = module.kernels.values().map(|kernel| kernel.function).collect();
     let track = |&root| Some((root, active_lanes::track_active_lanes(&mut module, root)?));
     let active_lanes = roots.iter().filter_map(track).collect();

@@ -20,7 +20,7 @@ mod waves;
 use slang_diagnostics::Diagnostic;
 use slang_ir::{Builder, Function, Inst, Literal, Module, Partition, Target, ValueId, walk};
 use slang_passes::rewrite::expand;
-use slang_passes::{Inline, Lowered, lower_kernels};
+use slang_passes::{Inline, Lowered, hoist_checks, lower_kernels};
 
 use crate::parameters::Plan;
 use crate::shader::Shader;
@@ -77,7 +77,11 @@ pub(crate) fn lower(partition: Partition, profile: Profile) -> Result<Input, Dia
         guard_bounds: is_runtime,
         default_group_size: DEFAULT_GROUP_SIZE,
     };
-    Ok(Input { lowered: lower_kernels(partition, options)?, plan: None })
+    let mut lowered = lower_kernels(partition, options)?;
+    if is_runtime {
+        hoist_checks(&mut lowered.module);
+    }
+    Ok(Input { lowered, plan: None })
 }
 
 pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnostic> {
