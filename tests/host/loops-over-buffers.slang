@@ -42,6 +42,12 @@ export int main()
     // CHECK-NEXT: odd numbers 1225070001
     printf("odd numbers %u\n", sum);
 
+    let counts = device.buffer<uint>(count);
+    for (int i = -3; i <= 9996; i++)
+        counts[a[i + 3] * 9]++;
+    // CHECK-NEXT: counts 5002 1 1
+    printf("counts %u %u %u\n", counts[0], counts[9], counts[9995 * 9]);
+
     // Neither the counter nor the buffer is the same in each trip.
     let b = device.buffer<uint>(8);
     for (uint i = 0; i < 8; i++)

@@ -388,6 +388,15 @@ impl<T: Pod> Handle<T> {
         Run { first, length, buffer: PhantomData }
     }
 
+    #[inline(always)]
+    pub fn windows(&self) -> Windows<'_, T> {
+        let [readable, writable] = [&self.head().readable, &self.head().writable].map(|window| {
+            let start = window.start.load(Relaxed);
+            (start, window.end.load(Relaxed).saturating_sub(start))
+        });
+        Windows { handle: self, data: self.data, readable, writable }
+    }
+
     /// A pointer to a byte of an element. It can read and write the whole buffer until the next launch.
     pub fn address(&self, index: u32, offset: usize) -> Result<u64> {
         [0, self.count().saturating_sub(1)].into_iter().try_for_each(|end| request(self.raw(), end, true))?;
@@ -453,6 +462,38 @@ impl<T: Pod> Run<'_, T> {
         assert!(position < self.length);
         // SAFETY: A window lies in its buffer.
         unsafe { self.first.add(position) }
+    }
+}
+
+/// A buffer's windows, as a start and a length that a loop can keep in registers. They hold until the
+/// next launch, and what lies outside is left to the handle.
+pub struct Windows<'a, T> {
+    handle: &'a Handle<T>,
+    data: *mut T,
+    readable: (u32, u32),
+    writable: (u32, u32),
+}
+
+impl<T: Pod> Windows<'_, T> {
+    #[inline(always)]
+    pub fn load<U: Pod>(&self, index: u32, offset: usize) -> Result<U> {
+        if index.wrapping_sub(self.readable.0) >= self.readable.1 {
+            std::hint::cold_path();
+            return self.handle.load(index, offset);
+        }
+        // SAFETY: The part lies in an element of the host's copy, and any bytes are a `U`.
+        Ok(unsafe { part_of::<T, U>(self.data.add(index as usize), offset).read_unaligned() })
+    }
+
+    #[inline(always)]
+    pub fn store<U: Pod>(&self, index: u32, offset: usize, value: U) -> Result<()> {
+        if index.wrapping_sub(self.writable.0) >= self.writable.1 {
+            std::hint::cold_path();
+            return self.handle.store(index, offset, value);
+        }
+        // SAFETY: The part lies in an element of the host's copy, and any bytes are a `T`.
+        unsafe { part_of::<T, U>(self.data.add(index as usize), offset).write_unaligned(value) };
+        Ok(())
     }
 }
 

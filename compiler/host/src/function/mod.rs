@@ -8,7 +8,6 @@ mod places;
 mod pure;
 mod sweeps;
 
-use rustc_hash::FxHashMap;
 use slang_diagnostics::Span;
 use slang_ir::{
     Arena, Block, Case, FuncId, Function, Id, Inst, Label, Literal, LocalId, Op, Passing, TypeId, ValueId,
@@ -42,8 +41,7 @@ struct Body<'a, 'p> {
     stepped: Vec<Label>,
     /// The statement that takes `fault` to each enclosing `OnFault`.
     handlers: Vec<String>,
-    /// Inside a sweep: the `rt::Run` that holds each element, and the position in it.
-    runs: FxHashMap<sweeps::Element, (String, String)>,
+    sweep: sweeps::Sweep,
 }
 
 pub(crate) const APPLICATION: &str = "application: &mut dyn Application";
@@ -136,7 +134,7 @@ impl Printer<'_> {
             held: Vec::new(),
             stepped: Vec::new(),
             handlers: Vec::new(),
-            runs: FxHashMap::default(),
+            sweep: sweeps::Sweep::default(),
         };
         if body.printer.effects.takes_addresses {
             body.expose_references(effects.uses_globals);
@@ -250,7 +248,10 @@ impl Body<'_, '_> {
     }
 
     fn branch(&mut self, condition: ValueId, accept: &Block, reject: &Block) {
-        let condition = self.take(condition);
+        let (is_passed, condition) = (self.sweep.passed.contains(&condition), self.take(condition));
+        if accept.is_empty() && is_passed {
+            return;
+        }
         if accept.is_empty() {
             return self.nested(&format!("if !{}", condition.operand()), reject);
         }

@@ -102,9 +102,10 @@ impl Body<'_, '_> {
                     unreachable!("a place in a buffer starts with an index")
                 };
                 let layout = self.printer.types.element_layout(self.function.type_of(buffer));
-                let run = self.runs.get(&(buffer, *index)).cloned();
-                let (buffer, index) =
-                    run.unwrap_or_else(|| (self.share(buffer).receiver(), self.share(*index).text()));
+                let (buffer, index) = self.sweep.runs.get(&(buffer, *index)).cloned().unwrap_or_else(|| {
+                    let handle = self.share(buffer).receiver();
+                    (self.sweep.windows.get(&buffer).cloned().unwrap_or(handle), self.share(*index).text())
+                });
                 return self.locate_bytes(buffer, index, layout, path, span);
             }
         };

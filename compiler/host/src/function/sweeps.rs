@@ -22,6 +22,28 @@ enum Change {
     OneMore,
 }
 
+/// What the inner copy of a loop settles before its first trip.
+#[derive(Default)]
+struct Plan {
+    /// The elements that each trip touches, and whose index is one more in the next.
+    elements: Vec<Element>,
+    /// The buffers that each trip touches somewhere else.
+    others: Vec<ValueId>,
+    /// The conditions that keep the loop going, each with the value that counts up and its limit.
+    tests: Vec<[ValueId; 3]>,
+}
+
+/// The variables that stand for a [`Plan`], while the inner copy is written.
+#[derive(Default)]
+pub(super) struct Sweep {
+    /// The `rt::Run` that holds each element, and the position in it.
+    pub runs: FxHashMap<Element, (String, String)>,
+    /// The `rt::Windows` of each other buffer.
+    pub windows: FxHashMap<ValueId, String>,
+    /// The conditions that hold in every trip.
+    pub passed: FxHashSet<ValueId>,
+}
+
 fn element_of(place: &Place) -> Option<Element> {
     match (place.root, place.path.first()) {
         (Root::Buffer(buffer), Some(&Step::Index(index))) => Some((buffer, index)),
@@ -29,14 +51,24 @@ fn element_of(place: &Place) -> Option<Element> {
     }
 }
 
+/// The instruction of `block` that defines a value.
+fn source(block: &Block, value: ValueId) -> Option<&Op> {
+    block.iter().find(|inst| inst.result == Some(value)).map(|inst| &inst.op)
+}
+
 impl Body<'_, '_> {
     /// Writes the inner copy of a loop, if that has any use.
     pub(super) fn sweep(&mut self, label: Label, body: &Block, step: &Block) {
-        let elements = self.swept_elements(label, body, step);
+        let Plan { elements, others, tests } = self.plan(label, body, step).unwrap_or_default();
         if elements.is_empty() || self.has_large_frame {
             return;
         }
-        self.compute_early(body, elements.iter().flat_map(|&(buffer, index)| [buffer, index]).collect());
+        let wanted =
+            elements.iter().flat_map(|&(buffer, index)| [buffer, index]).chain(others.iter().copied());
+        self.compute_early(
+            body,
+            wanted.chain(tests.iter().flat_map(|&[_, counter, limit]| [counter, limit])).collect(),
+        );
         let mut written = FxHashSet::default();
         walk(body, &mut |inst| {
             if !matches!(inst.op, Op::Load(_)) {
@@ -49,12 +81,23 @@ impl Body<'_, '_> {
             let writes = written.contains(&element);
             emit!(self.out, "let {run} = {}.run({}, {writes});", buffer.receiver(), index.text());
             trips += &format!(".min({run}.length())");
-            self.runs.insert(element, (run, trip.clone()));
+            self.sweep.runs.insert(element, (run, trip.clone()));
+        }
+        for buffer in others {
+            let (windows, handle) = (self.fresh("windows"), self.share(buffer).receiver());
+            emit!(self.out, "let {windows} = {handle}.windows();");
+            self.sweep.windows.insert(buffer, windows);
+        }
+        // rustc vectorizes a loop with one exit more readily.
+        for [condition, counter, limit] in tests {
+            let [counter, limit] = [counter, limit].map(|value| self.share(value).text());
+            trips += &format!(".min((i64::from({limit}) - i64::from({counter})).max(0) as usize)");
+            self.sweep.passed.insert(condition);
         }
         self.open(&format!("for {trip} in 0..{trips}"));
         self.trip(label, body, step);
         self.out.close("");
-        self.runs.clear();
+        self.sweep = Sweep::default();
     }
 
     /// Writes the instructions of `body` that `wanted` is computed by.
@@ -69,9 +112,8 @@ impl Body<'_, '_> {
         needed.into_iter().rev().for_each(|inst| self.inst(inst));
     }
 
-    /// The elements that each trip touches, and whose index is one more in the next.
-    fn swept_elements(&self, label: Label, body: &Block, step: &Block) -> Vec<Element> {
-        let Some(mut roots) = self.writes_of_simple_loop(body, step) else { return Vec::new() };
+    fn plan(&self, label: Label, body: &Block, step: &Block) -> Option<Plan> {
+        let mut roots = self.writes_of_simple_loop(body, step)?;
         let mut continues = false;
         walk(body, &mut |inst| continues |= inst.op == Op::Continue(label));
         let (block, ending) = match body.len() {
@@ -84,15 +126,26 @@ impl Body<'_, '_> {
 
         // A value from outside the loop is not listed.
         let mut changes = FxHashMap::<ValueId, Option<Change>>::default();
-        let mut elements = Vec::new();
+        let mut plan = Plan::default();
         for inst in body {
             let of = |value: &ValueId| changes.get(value).copied().unwrap_or(Some(Change::None));
             if let Op::Load(place) | Op::Store(place, _) = &inst.op
-                && let Some(element) = element_of(place)
-                && (of(&element.0), of(&element.1)) == (Some(Change::None), Some(Change::OneMore))
-                && !elements.contains(&element)
+                && let Some(element @ (buffer, index)) = element_of(place)
+                && of(&buffer) == Some(Change::None)
             {
-                elements.push(element);
+                match of(&index) == Some(Change::OneMore) {
+                    true if !plan.elements.contains(&element) => plan.elements.push(element),
+                    false if !plan.others.contains(&buffer) => plan.others.push(buffer),
+                    _ => {}
+                }
+            }
+            if let Op::If { condition, accept, reject } = &inst.op
+                && accept.is_empty()
+                && reject.last().is_some_and(|last| last.op == Op::Break(label))
+                && let Some(Op::Prim(Prim::Lt | Prim::Le, sides)) = source(body, *condition)
+                && (of(&sides[0]), of(&sides[1])) == (Some(Change::OneMore), Some(Change::None))
+            {
+                plan.tests.push([*condition, sides[0], sides[1]]);
             }
             let Some(result) = inst.result else { continue };
             let mut is_fixed = true;
@@ -118,7 +171,7 @@ impl Body<'_, '_> {
             };
             changes.insert(result, change);
         }
-        elements
+        Some(plan)
     }
 
     /// How many instructions write each root. `None` unless the loop is short, innermost, and can
@@ -145,12 +198,11 @@ impl Body<'_, '_> {
 
     /// The local that `inst`, an instruction of `block`, raises by one.
     fn counted(&self, block: &Block, inst: &Inst) -> Option<Root> {
-        let source = |value| block.iter().find(|inst| inst.result == Some(value)).map(|inst| &inst.op);
         let Op::Store(place @ Place { root: Root::Local(_), path }, sum) = &inst.op else { return None };
-        let Op::Prim(Prim::Add, terms) = source(*sum)? else { return None };
+        let Op::Prim(Prim::Add, terms) = source(block, *sum)? else { return None };
         let counts = path.is_empty()
             && self.is_word(*sum)
-            && matches!(source(terms[0])?, Op::Load(old) if old == place)
+            && matches!(source(block, terms[0])?, Op::Load(old) if old == place)
             && self.function.literal(terms[1])?.bits() == 1;
         counts.then_some(place.root)
     }
