@@ -70,11 +70,6 @@ fn v_mul_f64(a: Vf64, b: Vf64) -> Vf64 { [_mm256_mul_pd(a[0], b[0]), _mm256_mul_
 fn v_div_f64(a: Vf64, b: Vf64) -> Vf64 { [_mm256_div_pd(a[0], b[0]), _mm256_div_pd(a[1], b[1])] }
 fn v_fma_f64(a: Vf64, b: Vf64, c: Vf64) -> Vf64 { [_mm256_fmadd_pd(a[0], b[0], c[0]), _mm256_fmadd_pd(a[1], b[1], c[1])] }
 fn v_sqrt_f64(a: Vf64) -> Vf64 { [_mm256_sqrt_pd(a[0]), _mm256_sqrt_pd(a[1])] }
-fn v_eq_f64(a: Vf64, b: Vf64) -> Vbool { v_narrow_bool([_mm256_cmp_pd::<_CMP_EQ_OQ>(a[0], b[0]), _mm256_cmp_pd::<_CMP_EQ_OQ>(a[1], b[1])]) }
-fn v_ne_f64(a: Vf64, b: Vf64) -> Vbool { v_narrow_bool([_mm256_cmp_pd::<_CMP_NEQ_UQ>(a[0], b[0]), _mm256_cmp_pd::<_CMP_NEQ_UQ>(a[1], b[1])]) }
-fn v_lt_f64(a: Vf64, b: Vf64) -> Vbool { v_narrow_bool([_mm256_cmp_pd::<_CMP_LT_OQ>(a[0], b[0]), _mm256_cmp_pd::<_CMP_LT_OQ>(a[1], b[1])]) }
-fn v_le_f64(a: Vf64, b: Vf64) -> Vbool { v_narrow_bool([_mm256_cmp_pd::<_CMP_LE_OQ>(a[0], b[0]), _mm256_cmp_pd::<_CMP_LE_OQ>(a[1], b[1])]) }
-fn v_narrow_bool(wide: Vf64) -> Vbool { _mm256_permute4x64_epi64::<0b11_01_10_00>(transmute(_mm256_shuffle_ps::<0b10_00_10_00>(transmute(wide[0]), transmute(wide[1])))) }
 fn v_convert_f32_f64(a: Vf32) -> Vf64 { let halves: [__m128; 2] = transmute(a); [_mm256_cvtps_pd(halves[0]), _mm256_cvtps_pd(halves[1])] }
 fn v_convert_i32_f64(a: Vu32) -> Vf64 { let halves: [__m128i; 2] = transmute(a); [_mm256_cvtepi32_pd(halves[0]), _mm256_cvtepi32_pd(halves[1])] }
 fn v_convert_f64_f32(a: Vf64) -> Vf32 { transmute([_mm256_cvtpd_ps(a[0]), _mm256_cvtpd_ps(a[1])]) }

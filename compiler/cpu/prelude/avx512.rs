@@ -69,10 +69,6 @@ fn v_mul_f64(a: Vf64, b: Vf64) -> Vf64 { [_mm512_mul_pd(a[0], b[0]), _mm512_mul_
 fn v_div_f64(a: Vf64, b: Vf64) -> Vf64 { [_mm512_div_pd(a[0], b[0]), _mm512_div_pd(a[1], b[1])] }
 fn v_fma_f64(a: Vf64, b: Vf64, c: Vf64) -> Vf64 { [_mm512_fmadd_pd(a[0], b[0], c[0]), _mm512_fmadd_pd(a[1], b[1], c[1])] }
 fn v_sqrt_f64(a: Vf64) -> Vf64 { [_mm512_sqrt_pd(a[0]), _mm512_sqrt_pd(a[1])] }
-fn v_eq_f64(a: Vf64, b: Vf64) -> Vbool { _mm512_kunpackb(_mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a[1], b[1]) as u16, _mm512_cmp_pd_mask::<_CMP_EQ_OQ>(a[0], b[0]) as u16) }
-fn v_ne_f64(a: Vf64, b: Vf64) -> Vbool { _mm512_kunpackb(_mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(a[1], b[1]) as u16, _mm512_cmp_pd_mask::<_CMP_NEQ_UQ>(a[0], b[0]) as u16) }
-fn v_lt_f64(a: Vf64, b: Vf64) -> Vbool { _mm512_kunpackb(_mm512_cmp_pd_mask::<_CMP_LT_OQ>(a[1], b[1]) as u16, _mm512_cmp_pd_mask::<_CMP_LT_OQ>(a[0], b[0]) as u16) }
-fn v_le_f64(a: Vf64, b: Vf64) -> Vbool { _mm512_kunpackb(_mm512_cmp_pd_mask::<_CMP_LE_OQ>(a[1], b[1]) as u16, _mm512_cmp_pd_mask::<_CMP_LE_OQ>(a[0], b[0]) as u16) }
 fn v_convert_f32_f64(a: Vf32) -> Vf64 { let halves: [__m256; 2] = transmute(a); [_mm512_cvtps_pd(halves[0]), _mm512_cvtps_pd(halves[1])] }
 fn v_convert_i32_f64(a: Vu32) -> Vf64 { let halves: [__m256i; 2] = transmute(a); [_mm512_cvtepi32_pd(halves[0]), _mm512_cvtepi32_pd(halves[1])] }
 fn v_convert_u32_f64(a: Vu32) -> Vf64 { let halves: [__m256i; 2] = transmute(a); [_mm512_cvtepu32_pd(halves[0]), _mm512_cvtepu32_pd(halves[1])] }
@@ -144,7 +140,7 @@ fn v_load_strided_WORD(p: *mut u8, stride: u32) -> V {
         _ => later(later(later(pair(0), 2), 4), 6),
     })
 }
-fn v_store_strided_WORD(p: *mut u8, first: u32, stride: u32, a: V, m: Vbool) {
+#[inline(always)] fn v_store_strided_WORD(p: *mut u8, first: u32, stride: u32, a: V, m: Vbool) {
     v_store_some_fields_u32(p, first, stride, 1, m, [transmute(a); 8])
 }
 #[inline(always)] fn v_store_some_fields_u32(p: *mut u8, first: u32, stride: u32, present: u32, m: Vbool, rows: [Vu32; 8]) {
