@@ -29,6 +29,8 @@ impl HostMemory {
         let allocation = NonNull::new(unsafe { alloc_zeroed(layout) })?;
         // SAFETY: The offset is less than `ALIGN`, which the allocation has to spare.
         let start = unsafe { allocation.add(allocation.addr().get().wrapping_neg() % ALIGN) };
+        #[cfg(target_os = "linux")]
+        ask_for_huge_pages(start, size);
         Some(Self { allocation, layout, start })
     }
 
@@ -49,6 +51,18 @@ impl HostMemory {
     pub unsafe fn bytes_mut(&self, range: Range<usize>) -> &mut [u8] {
         // SAFETY: The caller's promise.
         unsafe { std::slice::from_raw_parts_mut(self.start.add(range.start).as_ptr(), range.len()) }
+    }
+}
+
+/// With them a large buffer takes far fewer page faults and TLB misses. Many systems give them only on request.
+#[cfg(target_os = "linux")]
+fn ask_for_huge_pages(start: NonNull<u8>, size: usize) {
+    const HUGE_PAGE: usize = 2 << 20;
+    let skipped = start.addr().get().wrapping_neg() % HUGE_PAGE;
+    let length = size.saturating_sub(skipped) / HUGE_PAGE * HUGE_PAGE;
+    if length > 0 {
+        // SAFETY: The range is in the allocation, and this advice changes no byte. A refusal does no harm.
+        unsafe { libc::madvise(start.add(skipped).as_ptr().cast(), length, libc::MADV_HUGEPAGE) };
     }
 }
 

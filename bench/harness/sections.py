@@ -1,0 +1,102 @@
+"""The measurements behind the table. Each takes the folder of release binaries, and gives JSON data."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from . import large_module, process_cost, tools
+
+BENCH = Path(__file__).resolve().parent.parent
+LAUNCHES = {"large": 10, "small": 100}
+# The peers take turns this often, so that a busy moment does not decide a ratio.
+ROUNDS = 2
+# Threads that sleep would slow small launches of the OpenMP peers. Those that spin would take a core
+# from whatever ran next, so each of these peers gets a process of its own.
+ENVIRONMENT = {"OMP_WAIT_POLICY": "active"}
+
+
+def _script(name: str, *arguments: str | Path) -> Any:
+    with tempfile.NamedTemporaryFile("r") as output:
+        command = [sys.executable, BENCH / name, *arguments, "--json", output.name]
+        subprocess.run(command, check=True, env=os.environ | ENVIRONMENT)
+        return json.load(output)
+
+
+def _kernel_times(binaries: Path, size: str, turns: list[list[str]]) -> dict[str, dict[str, float]]:
+    """The least milliseconds of each kernel on each peer. A turn's arguments may name the product `{}`."""
+    times: dict[str, dict[str, float]] = {}
+    for turn in turns * ROUNDS:
+        arguments = [argument.format(binaries / "cargo-slang") for argument in turn]
+        record = _script(
+            "compare.py", BENCH / "kernels", f"--size={size}", f"--runs={LAUNCHES[size]}", *arguments
+        )
+        for kernel, row in record["kernels"].items():
+            for peer, result in row.items():
+                if result["status"] != "ok":
+                    raise tools.Failed(f"{kernel} on {peer}: {result['note']}")
+                known = times.setdefault(kernel, {})
+                known[peer] = min(result["ms"], known.get(peer, result["ms"]))
+    return times
+
+
+def cpu(binaries: Path) -> Any:
+    turns = [["--peers=slangc"], ["--peers=ispc"], ["--peers", "--product={}"]]
+    return {size: _kernel_times(binaries, size, turns) for size in LAUNCHES}
+
+
+def wgpu(binaries: Path) -> Any:
+    # In one process, so that both get the same settings of the driver.
+    turns = [["--peers=lavapipe", "--product={}", "--device=wgpu"]]
+    return {size: _kernel_times(binaries, size, turns) for size in LAUNCHES}
+
+
+def compiling(binaries: Path) -> Any:
+    return _script("compile_time.py", "--product", binaries / "cargo-slang", "--runs=2")
+
+
+def growth(binaries: Path) -> Any:
+    """For each shape of module and each target, the milliseconds for 20,000 and for 200,000 lines."""
+    times: dict[str, list[float]] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        source, output = Path(scratch) / "module.slang", Path(scratch) / "output"
+        for entries in (1, 50):
+            for lines in (20_000, 200_000):
+                source.write_text(large_module.generate(lines, entries))
+                for target in ("spirv", "wgsl", "cuda"):
+                    command: list[str | Path] = [binaries / "cargo-slang", "compile", source]
+                    cost = process_cost.measure([*command, "-target", target, "-o", output], 2)
+                    times.setdefault(f"entries{entries}, {target}", []).append(cost.ms)
+    return times
+
+
+def programs(binaries: Path) -> Any:
+    environment = dict(os.environ)
+    if driver := environment.get("LAVAPIPE_ICD"):
+        environment["VK_DRIVER_FILES"] = driver
+    return json.loads(subprocess.check_output([binaries / "slang-program-bench"], env=environment))
+
+
+def rerun(binaries: Path) -> Any:
+    """Counts the calls of rustc in a first and in a second `cargo slang run`."""
+    with tempfile.TemporaryDirectory() as scratch:
+        wrapper, log = Path(scratch) / "rustc", Path(scratch) / "calls"
+        wrapper.write_text(f'#!/bin/sh\necho call >> "{log}"\nexec "{tools.find("RUSTC", "rustc")}" "$@"\n')
+        wrapper.chmod(0o700)
+        environment = os.environ | {"RUSTC": str(wrapper), "SLANG_CACHE_DIR": scratch, "SLANG_DEVICE": "cpu"}
+        program = BENCH.parent / "tests" / "host" / "fusion.slang"
+        counts = []
+        for _ in range(2):
+            log.write_text("")
+            subprocess.check_output([binaries / "cargo-slang", "run", program], env=environment)
+            counts.append(len(log.read_text().splitlines()))
+    return counts
+
+
+ALL: dict[str, Callable[[Path], Any]] = {
+    section.__name__: section for section in (cpu, wgpu, programs, rerun, compiling, growth)
+}
