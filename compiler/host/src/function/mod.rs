@@ -249,7 +249,7 @@ impl Body<'_, '_> {
 
     fn branch(&mut self, condition: ValueId, accept: &Block, reject: &Block) {
         let (is_passed, condition) = (self.sweep.passed.contains(&condition), self.take(condition));
-        if accept.is_empty() && is_passed {
+        if is_passed {
             return;
         }
         if accept.is_empty() {

@@ -29,7 +29,7 @@ struct Plan {
     elements: Vec<Element>,
     /// The buffers that each trip touches somewhere else.
     others: Vec<ValueId>,
-    /// The conditions that keep the loop going, each with the value that counts up and its limit.
+    /// The conditions that end the loop, each with the value that counts up and its limit.
     tests: Vec<[ValueId; 3]>,
 }
 
@@ -40,7 +40,7 @@ pub(super) struct Sweep {
     pub runs: FxHashMap<Element, (String, String)>,
     /// The `rt::Windows` of each other buffer.
     pub windows: FxHashMap<ValueId, String>,
-    /// The conditions that hold in every trip.
+    /// The conditions whose `If` does nothing in any trip.
     pub passed: FxHashSet<ValueId>,
 }
 
@@ -54,6 +54,20 @@ fn element_of(place: &Place) -> Option<Element> {
 /// The instruction of `block` that defines a value.
 fn source(block: &Block, value: ValueId) -> Option<&Op> {
     block.iter().find(|inst| inst.result == Some(value)).map(|inst| &inst.op)
+}
+
+/// For an `If` that does nothing while one value is less than another, and else leaves the loop: its
+/// condition, and those two values.
+fn exit_test(body: &Block, inst: &Inst, label: Label) -> Option<[ValueId; 3]> {
+    let Op::If { condition, accept, reject } = &inst.op else { return None };
+    let (test, is_negated) = match source(body, *condition)? {
+        Op::Prim(Prim::Not, inner) => (source(body, inner[0])?, true),
+        test => (test, false),
+    };
+    let Op::Prim(prim @ (Prim::Lt | Prim::Le | Prim::Gt | Prim::Ge), sides) = test else { return None };
+    let accepts = matches!(prim, Prim::Lt | Prim::Le) != is_negated;
+    let (taken, exit) = if accepts { (accept, reject) } else { (reject, accept) };
+    (taken.is_empty() && exit.last()?.op == Op::Break(label)).then(|| [*condition, sides[0], sides[1]])
 }
 
 impl Body<'_, '_> {
@@ -139,13 +153,11 @@ impl Body<'_, '_> {
                     _ => {}
                 }
             }
-            if let Op::If { condition, accept, reject } = &inst.op
-                && accept.is_empty()
-                && reject.last().is_some_and(|last| last.op == Op::Break(label))
-                && let Some(Op::Prim(Prim::Lt | Prim::Le, sides)) = source(body, *condition)
-                && (of(&sides[0]), of(&sides[1])) == (Some(Change::OneMore), Some(Change::None))
+            if let Some(test @ [condition, counter, limit]) = exit_test(body, inst, label)
+                && self.uses.counts[condition] == 1
+                && (of(&counter), of(&limit)) == (Some(Change::OneMore), Some(Change::None))
             {
-                plan.tests.push([*condition, sides[0], sides[1]]);
+                plan.tests.push(test);
             }
             let Some(result) = inst.result else { continue };
             let mut is_fixed = true;
