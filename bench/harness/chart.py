@@ -11,7 +11,7 @@ FASTER, SLOWER = "#2a7ab8", "#d1691f"
 
 @dataclass(frozen=True)
 class Panel:
-    """All panels of a chart have the same keys."""
+    """The first panel of a chart has every key, and the others may lack some."""
 
     title: str
     ratios: dict[str, float]
@@ -21,17 +21,17 @@ def _text(x: float, y: float, words: str, attributes: str = "") -> str:
     return f'<text x="{x:.0f}" y="{y:.0f}"{attributes}>{escape(words)}</text>'
 
 
-def _panel(panel: Panel, left: int) -> Iterable[str]:
+def _panel(panel: Panel, left: int, names: list[str]) -> Iterable[str]:
     low, high = math.log2(min(1, *panel.ratios.values())), math.log2(max(2, *panel.ratios.values()))
     scale = (PANEL - VALUE - 16) / (high - low)
     even = left - low * scale
     yield _text(left, TOP - 12, panel.title, ' font-weight="bold"')
-    for row, ratio in enumerate(panel.ratios.values()):
-        end, y = even + math.log2(ratio) * scale, TOP + row * ROW
+    for name, ratio in panel.ratios.items():
+        end, y = even + math.log2(ratio) * scale, TOP + names.index(name) * ROW
         size = f'width="{abs(end - even):.1f}" height="{ROW - 6}"'
         yield f'<rect x="{min(even, end):.1f}" y="{y}" {size} fill="{FASTER if ratio >= 1 else SLOWER}"/>'
         yield _text(max(even, end) + 5, y + 13, f"{ratio:.2f}x" if ratio < 10 else f"{ratio:.0f}x")
-    yield f'<path d="M{even:.1f} {TOP - 4}v{len(panel.ratios) * ROW + 2}" stroke="#444"/>'
+    yield f'<path d="M{even:.1f} {TOP - 4}v{len(names) * ROW + 2}" stroke="#444"/>'
 
 
 def draw(panels: list[Panel]) -> str:
@@ -42,6 +42,6 @@ def draw(panels: list[Panel]) -> str:
         f'<rect width="{width}" height="{height}" fill="white"/>',
         _text(8, 20, "How many times faster cargo-slang runs each kernel (large size, logarithmic scales)"),
         *(_text(8, TOP + row * ROW + 13, name) for row, name in enumerate(names)),
-        *(part for at, panel in enumerate(panels) for part in _panel(panel, LABELS + at * PANEL)),
+        *(part for at, panel in enumerate(panels) for part in _panel(panel, LABELS + at * PANEL, names)),
     ]
     return "\n".join([*parts, "</svg>\n"])

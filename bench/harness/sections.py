@@ -1,11 +1,12 @@
 """The measurements behind the table. Each takes the folder of release binaries, and gives JSON data."""
 
+import itertools
 import json
 import os
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -13,30 +14,34 @@ from . import large_module, process_cost, tools
 
 BENCH = Path(__file__).resolve().parent.parent
 LAUNCHES = {"large": 10, "small": 100}
-# The peers take turns this often, so that a busy moment does not decide a ratio.
-ROUNDS = 2
-# Threads that sleep would slow small launches of the OpenMP peers. Those that spin would take a core
-# from whatever ran next, so each of these peers gets a process of its own.
-ENVIRONMENT = {"OMP_WAIT_POLICY": "active"}
+# OpenMP threads that sleep slow a small launch, and those that spin lose whole time slices on a busy
+# machine. So each peer gets the better of both, in a process of its own.
+WAIT_POLICIES = ("active", "passive")
 
 
 def _script(name: str, *arguments: str | Path) -> Any:
     with tempfile.NamedTemporaryFile("r") as output:
         command = [sys.executable, BENCH / name, *arguments, "--json", output.name]
-        subprocess.run(command, check=True, env=os.environ | ENVIRONMENT)
+        subprocess.run(command, check=True)
         return json.load(output)
 
 
-def _kernel_times(binaries: Path, size: str, turns: list[list[str]]) -> dict[str, dict[str, float]]:
+def _kernel_times(
+    binaries: Path, size: str, turns: list[list[str]], policies: Sequence[str]
+) -> dict[str, dict[str, float]]:
     """The least milliseconds of each kernel on each peer. A turn's arguments may name the product `{}`."""
     times: dict[str, dict[str, float]] = {}
-    for turn in turns * ROUNDS:
+    for policy, turn in itertools.product(policies, turns):
+        os.environ["OMP_WAIT_POLICY"] = policy
         arguments = [argument.format(binaries / "cargo-slang") for argument in turn]
         record = _script(
             "compare.py", BENCH / "kernels", f"--size={size}", f"--runs={LAUNCHES[size]}", *arguments
         )
         for kernel, row in record["kernels"].items():
             for peer, result in row.items():
+                # slangc cannot compile a barrier to C++.
+                if (peer, result["status"]) == ("slangc", "n/a"):
+                    continue
                 if result["status"] != "ok":
                     raise tools.Failed(f"{kernel} on {peer}: {result['note']}")
                 known = times.setdefault(kernel, {})
@@ -46,17 +51,20 @@ def _kernel_times(binaries: Path, size: str, turns: list[list[str]]) -> dict[str
 
 def cpu(binaries: Path) -> Any:
     turns = [["--peers=slangc"], ["--peers=ispc"], ["--peers", "--product={}"]]
-    return {size: _kernel_times(binaries, size, turns) for size in LAUNCHES}
+    return {size: _kernel_times(binaries, size, turns, WAIT_POLICIES) for size in LAUNCHES}
 
 
 def wgpu(binaries: Path) -> Any:
     # In one process, so that both get the same settings of the driver.
     turns = [["--peers=lavapipe", "--product={}", "--device=wgpu"]]
-    return {size: _kernel_times(binaries, size, turns) for size in LAUNCHES}
+    return {size: _kernel_times(binaries, size, turns, ["passive"]) for size in LAUNCHES}
 
 
 def compiling(binaries: Path) -> Any:
-    return _script("compile_time.py", "--product", binaries / "cargo-slang", "--runs=2")
+    product = f"--product={binaries / 'cargo-slang'}"
+    with tempfile.TemporaryDirectory() as no_kernels:
+        modules = _script("compile_time.py", no_kernels, product, "--runs=1")
+    return _script("compile_time.py", product, "--lines") | modules
 
 
 def growth(binaries: Path) -> Any:
@@ -69,7 +77,7 @@ def growth(binaries: Path) -> Any:
                 source.write_text(large_module.generate(lines, entries))
                 for target in ("spirv", "wgsl", "cuda"):
                     command: list[str | Path] = [binaries / "cargo-slang", "compile", source]
-                    cost = process_cost.measure([*command, "-target", target, "-o", output], 2)
+                    cost = process_cost.measure([*command, "-target", target, "-o", output], 1)
                     times.setdefault(f"entries{entries}, {target}", []).append(cost.ms)
     return times
 

@@ -24,14 +24,15 @@ def _spread(ratios: Iterable[float]) -> list[str]:
 
 def _speedups(results: Results, device: str, size: str, peer: str) -> dict[str, float]:
     theirs = results["wgpu" if peer == "lavapipe" else "cpu"][size]
-    return {kernel: theirs[kernel][peer] / row["product"] for kernel, row in results[device][size].items()}
+    ours = results[device][size]
+    return {kernel: row[peer] / ours[kernel]["product"] for kernel, row in theirs.items() if peer in row}
 
 
 def _kernel_rows(results: Results) -> Iterable[list[str]]:
     for label, device, peer, title, barriers in [
         ("8 kernels without barriers", "cpu", "ispc", "ISPC", {False}),
         ("3 kernels with barriers", "cpu", "lavapipe", "lavapipe", {True}),
-        ("11 kernels", "cpu", "slangc", "slangc's C++", {False, True}),
+        ("8 kernels without barriers", "cpu", "slangc", "slangc's C++", {False}),
         ("11 kernels", "wgpu", "lavapipe", "slangc's SPIR-V", {False, True}),
     ]:
         for size in SIZES:
@@ -50,7 +51,7 @@ def _compile_rows(results: Results) -> Iterable[list[str]]:
         ratios = [
             costs["slangc"][unit] / costs["product"][unit]
             for name, costs in results["compiling"].items()
-            if (name.split("_")[0] if name.startswith("lines") else "") == prefix
+            if (name.split("_")[0] if name.startswith("lines") else "") == prefix and "slangc" in costs
         ]
         yield [label, "slangc", *_spread(ratios)]
     growth = [10 * short / long for short, long in results["growth"].values()]
@@ -78,10 +79,10 @@ def _kernel_table(results: Results, size: str) -> str:
         ("wgpu", "lavapipe"),
     ]
     scale, unit = (1, "ms") if size == "large" else (1000, "µs")
-    rows = [
-        [kernel, *(f"{results[device][size][kernel][peer] * scale:,.1f}" for device, peer in columns)]
-        for kernel in results["cpu"][size]
-    ]
+    rows = []
+    for kernel in results["cpu"][size]:
+        times = [results[device][size][kernel].get(peer) for device, peer in columns]
+        rows.append([kernel, *(f"{time * scale:,.1f}" if time else "n/a" for time in times)])
     header = [f"{size.capitalize()}, in {unit}", "`cpu`", "ISPC", "slangc's C++", "`wgpu`", "slangc's SPIR-V"]
     return format_table(header, rows)
 
