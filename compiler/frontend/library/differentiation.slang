@@ -90,7 +90,7 @@ interface IDifferentiableFunc<Result : IDifferentiable, each Param : IDifferenti
 #define X __Each<T, S>
 #define FLOAT <T : __BuiltinFloatingPointType, S>
 
-X __smoothClamp FLOAT(X x, X least, X greatest)
+X __smoothClamp<T : __BuiltinArithmeticType, S>(X x, X least, X greatest)
 {
     let raised = select(x < least, least, x);
     return select(raised > greatest, greatest, raised);
