@@ -28,7 +28,7 @@ fn refusal(flow: &Flow, activity: &Activity, inst: &Inst) -> Option<Diagnostic> 
         Op::AddressOf(_) => Some(
             error("a derivative would be lost through this pointer").help("pass the variable as `inout`"),
         ),
-        Op::Atomic { .. } | Op::Tensor(..) => Some(stored()),
+        Op::Atomic { .. } => Some(stored()),
         Op::Texture(op, _) if op.writes() => Some(stored()),
         op if flow.is_custom(op) => None,
         Op::Call { callee, args } => match flow.rules.treatment(*callee) {

@@ -22,6 +22,10 @@ inline float atomic_add(float& place, float value) {
     return atomic_update(place, [=](float old) { return old + value; });
 }
 
+inline double atomic_add(double& place, double value) {
+    return atomic_update(place, [=](double old) { return old + value; });
+}
+
 template <class T> T atomic_compare_exchange(T& place, T expected, T value) {
     return atomic_update(place, [=](T old) { return old == expected ? value : old; });
 }

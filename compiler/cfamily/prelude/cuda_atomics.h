@@ -11,6 +11,9 @@ template <class T> SLANG_INLINE T atomic_and(T& place, T value) { return atomicA
 template <class T> SLANG_INLINE T atomic_or(T& place, T value) { return atomicOr(operand(place), value); }
 template <class T> SLANG_INLINE T atomic_xor(T& place, T value) { return atomicXor(operand(place), value); }
 template <class T> SLANG_INLINE T atomic_exchange(T& place, T value) { return atomicExch(operand(place), value); }
+SLANG_INLINE double atomic_exchange(double& place, double value) {
+    return bit_cast<double>(atomicExch((uint64_t*)&place, bit_cast<uint64_t>(value)));
+}
 template <class T> SLANG_INLINE T atomic_compare_exchange(T& place, T expected, T value) {
     return atomicCAS(operand(place), expected, value);
 }

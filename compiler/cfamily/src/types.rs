@@ -40,10 +40,6 @@ impl Printer<'_> {
             }
             Type::Buffer(_) if self.is_host() => format!("slang::Handle<{}>", self.element_type(ty)),
             Type::Buffer(_) => format!("slang::Buffer<{}>", self.element_type(ty)),
-            &Type::Tensor(element) => {
-                self.sections.insert(Section::Tensors);
-                format!("slang::TensorView<{}>", self.memory_type(element))
-            }
             Type::Texture(_) => "slang::Handle<uint>".into(),
             Type::Sampler { .. } => "uint".into(),
             Type::Device => "slang::Device".into(),
@@ -88,9 +84,7 @@ impl Printer<'_> {
 
     pub fn is_stored_as_is(&self, layout: Layout) -> bool {
         let stride = layout.extent(&self.module.types).stride();
-        // A tensor is a parameter of its own, and has no layout.
-        matches!(self.module.types[layout.ty], Type::Tensor(_))
-            || self.is_native(layout) && stride == self.size(layout.ty)
+        self.is_native(layout) && stride == self.size(layout.ty)
     }
 
     /// Whether the C++ type has this layout.

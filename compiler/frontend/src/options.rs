@@ -35,6 +35,8 @@ pub struct Options {
     pub lacks_runtime: bool,
     /// If there are any, each entry point is a function to test these derivatives of, and its kernel is a probe.
     pub probed: Vec<slang_autodiff::Direction>,
+    /// The kernel of each entry point runs this derivative of it, whose parameters have derivatives of zero.
+    pub derived: Option<slang_autodiff::Direction>,
     /// The function that stands in for `main`.
     pub main: Option<String>,
     /// For a SPIR-V library: `export` functions are roots, and functions without a body are imports.
@@ -95,6 +97,8 @@ pub enum HostRoots {
     All,
     /// The same, but `main` only if it is exported or reaches a launch. For `check`.
     Evident,
+    /// `[TorchEntryPoint]` functions alone. They, and `[AutoPyBindCUDA]` kernels, count in imported modules too.
+    Python,
     /// None. For `compile` without `-heterogeneous`.
     None,
 }

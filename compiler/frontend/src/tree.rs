@@ -138,6 +138,8 @@ pub enum ExprKind<'a> {
     StaticAssert(&'a Expr<'a>, &'a str),
     /// The device and the grid, and the body.
     Launch(&'a [Expr<'a>; 2], &'a Closure<'a>),
+    /// The count and the size of the groups, and the call that each thread makes.
+    Dispatch(&'a [Expr<'a>; 3]),
 }
 
 /// `target op= operand`, `++target` or `target++`. The target is evaluated once, and read last.

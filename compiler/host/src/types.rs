@@ -64,7 +64,6 @@ impl<'a> RustTypes<'a> {
             Type::Device => "rt::Device".into(),
             Type::String => "rt::Text".into(),
             Type::List => "rt::List".into(),
-            Type::Tensor(_) => unreachable!("a host partition has no tensors"),
         }
     }
 
@@ -150,7 +149,7 @@ impl<'a> RustTypes<'a> {
             Type::Device => "rt::Device::UNSET".into(),
             Type::String => "rt::Text::EMPTY".into(),
             Type::List => "rt::List::UNSET".into(),
-            Type::Void | Type::Tensor(_) => unreachable!("no host value has this type"),
+            Type::Void => unreachable!("no host value has this type"),
         }
     }
 

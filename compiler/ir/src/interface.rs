@@ -78,8 +78,6 @@ impl Interface {
             &Type::Buffer(ty) => self.add_buffer(ty),
             Type::Texture(_) => self.add_buffer(TextureType::WORDS),
             Type::Sampler { .. } => self.add_data(module, module.layout_of(TypeId::U32, Rules::C)),
-            // Only a direct call of a CUDA kernel passes one, as a parameter of its own.
-            Type::Tensor(_) => SlotKind::Data { offset: self.data_size, layout },
             _ if types.is_plain_data(layout.ty) && types.find_part(layout.ty, &is_block).is_none() => {
                 self.add_data(module, layout)
             }

@@ -122,7 +122,6 @@ impl Layout {
             | Type::Buffer(_)
             | Type::Texture(_)
             | Type::Sampler { .. }
-            | Type::Tensor(_)
             | Type::Device
             | Type::String
             | Type::List => Extent { size: 0, align: 1 },

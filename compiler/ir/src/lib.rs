@@ -18,6 +18,7 @@ mod op;
 mod partition;
 mod prim;
 mod stage;
+pub mod tensor;
 pub mod text;
 mod texture;
 mod types;
@@ -35,9 +36,7 @@ pub use module::{
     Binding, BindingKind, DynamicType, Export, ExportKind, FuncId, Global, GlobalId, Kernel, KernelId,
     KernelKind, Module, Overrun, Space,
 };
-pub use op::{
-    Arg, AtomicOp, Barrier, Case, HostOp, Op, Operands, Place, Root, Step, SystemValue, TensorOp, WaveOp,
-};
+pub use op::{Arg, AtomicOp, Barrier, Case, HostOp, Op, Operands, Place, Root, Step, SystemValue, WaveOp};
 pub use partition::{HostPartition, KernelDeclaration, Partition, Target, TargetSet};
 pub use prim::{Domain, Prim};
 pub use stage::{

@@ -133,6 +133,12 @@ pub struct Kernel {
     pub signature: Signature,
 }
 
+impl Kernel {
+    /// The first parameter of a kernel that `__dispatch_kernel` launches: the `u32x3` size of its groups.
+    /// The grid of such a launch counts groups. Only host code that Python calls has one.
+    pub const GROUP_SIZE: &str = "__groupSize";
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum KernelKind {
     /// A compute entry point.

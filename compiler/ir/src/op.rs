@@ -166,8 +166,6 @@ pub enum Op {
     Barrier(Barrier),
     Wave(WaveOp, Operands),
     Fragment(FragmentOp, Operands),
-    /// Only for the CUDA target.
-    Tensor(TensorOp, Operands),
 
     // Host only.
     Host(HostOp, Operands),
@@ -220,14 +218,14 @@ impl Op {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum AtomicOp {
-    /// Also for `f32`.
+    /// Also for `f32` and, on a target with pointers, for `f64`.
     Add,
     Min,
     Max,
     And,
     Or,
     Xor,
-    /// Also for `f32`.
+    /// Also for `f32` and, on a target with pointers, for `f64`.
     Exchange,
     /// Stores only if the old value equals `expected`. It never fails spuriously.
     CompareExchange {
@@ -295,21 +293,6 @@ pub enum WaveOp {
     ReadLane,
     /// Whether this is the lowest active lane. No operands.
     IsFirst,
-}
-
-/// The first operand is the tensor. Indices and dimensions are `u32`.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum TensorOp {
-    /// `(tensor) -> u32`
-    Rank,
-    /// `(tensor, dimension) -> u32`
-    Size,
-    /// `(tensor, dimension) -> u32`
-    Stride,
-    /// `(tensor, index...) -> element`
-    Load,
-    /// `(tensor, index..., element)`
-    Store,
 }
 
 /// The host library. Any of these may fault.

@@ -141,8 +141,6 @@ pub enum Type {
     Sampler {
         compares: bool,
     },
-    /// A handle to a strided tensor with elements of the given type.
-    Tensor(TypeId),
     /// A host-only handle.
     Device,
     /// A host-only handle to a growable row of items, which lives as long as any copy of the handle.
@@ -294,7 +292,6 @@ impl Types {
                 Type::Buffer(_)
                     | Type::Texture(_)
                     | Type::Sampler { .. }
-                    | Type::Tensor(_)
                     | Type::Device
                     | Type::String
                     | Type::List
@@ -319,7 +316,6 @@ impl Types {
             Type::Texture(texture) => texture.display(self),
             Type::Sampler { compares: false } => "SamplerState".into(),
             Type::Sampler { compares: true } => "SamplerComparisonState".into(),
-            Type::Tensor(element) => format!("TensorView<{}>", self.display(*element)),
             Type::Device => "Device".into(),
             Type::String => "String".into(),
             Type::List => "class or List".into(),

@@ -93,7 +93,6 @@ macro_rules! visitors {
                     | Op::Construct(operands)
                     | Op::Wave(_, operands)
 | Op::Fragment(_, operands)
-                    | Op::Tensor(_, operands)
                     | Op::Texture(_, operands)
                     | Op::Host(_, operands)
                     | Op::Print(_, operands) => operands.into_iter().for_each(visit),

@@ -8,28 +8,15 @@
 //! without a binding, which the kernels share.
 
 use rustc_hash::FxHashMap;
-use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
-    Builder, Constant, Global, GlobalId, Inst, Interface, Kernel, Module, Op, Operands, ParameterSource,
-    Passing, Place, Root, Space, Step, Type, TypeId, ValueId,
+    Builder, Constant, Global, GlobalId, Inst, Interface, Module, Op, Operands, ParameterSource, Passing,
+    Place, Root, Space, Step, TypeId, ValueId,
 };
 
 use crate::rewrite::{Replacements, expand, rebuild};
 
 /// The slots of one parameter, by their paths.
 type Slots = FxHashMap<Vec<u32>, GlobalId>;
-
-/// Only a direct call of a CUDA kernel can pass one.
-pub fn refuse_tensors(module: &Module, kernel: &Kernel, interface: &Interface) -> Result<(), Diagnostic> {
-    let is_tensor = |ty: &Type| matches!(ty, Type::Tensor(_));
-    if let Some(found) =
-        interface.parameters.iter().find(|p| module.types.find_part(p.ty, &is_tensor).is_some())
-    {
-        let message = format!("a launch cannot pass the tensor in `{}`", found.name);
-        return Err(Diagnostic::error(Code::Unsupported, message).at(kernel.span));
-    }
-    Ok(())
-}
 
 /// Returns the global of each slot of each kernel.
 pub fn bind_parameters(module: &mut Module, interfaces: &[Interface]) -> Vec<Vec<GlobalId>> {

@@ -25,7 +25,7 @@ use slang_abi::KernelInfo;
 use slang_diagnostics::Diagnostic;
 use slang_ir::{FuncId, GlobalId, Id, Interface, Module, Partition, Target};
 
-pub use bind_parameters::{bind_parameters, refuse_tensors};
+pub use bind_parameters::bind_parameters;
 pub use call_order::{callees_first, reached_from};
 pub use dead_code::remove_dead_code;
 pub use fusion::{Decision, fuse_launches, has_neighbouring_launches};
@@ -79,10 +79,6 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
         kernel.group_size.get_or_insert(options.default_group_size);
     }
 
-    if target != Target::Cuda {
-        let mut kernels = module.kernels.values().zip(&interfaces);
-        kernels.try_for_each(|(kernel, interface)| refuse_tensors(&module, kernel, interface))?;
-    }
     let mut slots = bind_parameters(&mut module, &interfaces);
     check(&module, "bind_parameters");
 

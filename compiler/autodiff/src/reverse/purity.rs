@@ -36,7 +36,7 @@ fn of_op(module: &Module, function: &Function, op: &Op) -> Purity {
     op.for_each_place(|place| writes |= !is_own(place));
     match op {
         Op::Load(place) if is_own(place) || never_changes(module, function, place) => Purity::Pure,
-        Op::Load(_) | Op::Tensor(slang_ir::TensorOp::Load, _) => Purity::Reads,
+        Op::Load(_) => Purity::Reads,
         Op::Texture(op, _) if !op.writes() && !op.takes_derivatives() => Purity::Reads,
         Op::Store(..) | Op::Call { .. } if !writes => Purity::Pure,
         _ if op.is_pure() || op.is_exit() || has_blocks => Purity::Pure,

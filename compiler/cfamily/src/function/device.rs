@@ -1,9 +1,9 @@
 //! The operations that only kernels have.
 
-use slang_ir::{Barrier, Inst, Literal, Op, Prim, Scalar, SystemValue, TensorOp, TypeId, ValueId, WaveOp};
+use slang_ir::{Barrier, Inst, Literal, Op, Prim, Scalar, SystemValue, TypeId, ValueId, WaveOp};
 
 use super::Body;
-use crate::expr::{self, Expr, list};
+use crate::expr::{self, Expr};
 use crate::prelude::Section;
 use crate::printer::Dialect;
 
@@ -29,10 +29,6 @@ impl Body<'_, '_> {
                 let result = inst.result.expect("a wave operation has a result");
                 let expr = self.wave(result, *operation, operands);
                 self.bind(result, &expr);
-            }
-            Op::Tensor(operation, operands) => {
-                let expr = tensor(*operation, &self.take_all(operands));
-                self.evaluate(inst, &expr);
             }
             other => unreachable!("a lowered kernel has no {other:?}"),
         }
@@ -78,15 +74,4 @@ impl Body<'_, '_> {
             Expr::atom(format!("slang::wave_{function}<{name}>({before}, {}, {after})", value[0]))
         })
     }
-}
-
-fn tensor(operation: TensorOp, operands: &[Expr]) -> Expr {
-    let (tensor, rest) = (&operands[0], &operands[1..]);
-    tensor.member(&match operation {
-        TensorOp::Rank => ".rank".into(),
-        TensorOp::Size => format!(".sizes[{}]", rest[0]),
-        TensorOp::Stride => format!(".strides[{}]", rest[0]),
-        TensorOp::Load => format!("({})", list(rest)),
-        TensorOp::Store => format!("({}) = {}", list(&rest[..rest.len() - 1]), rest[rest.len() - 1]),
-    })
 }

@@ -4,7 +4,6 @@ use slang_abi::cuda;
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::layout::Rules;
 use slang_ir::{Barrier, Module, Op, Space, walk};
-use slang_passes::refuse_tensors;
 
 use super::{Entry, Language};
 
@@ -43,7 +42,7 @@ fn check_cuda(module: &Module, entry: &Entry<'_>) -> Result<(), Diagnostic> {
         return Err(Diagnostic::error(Code::Limit, format!("CUDA allows at most {limit} {things}"))
             .primary(kernel.span, format!("`{}` has {amount}", kernel.title)));
     }
-    if entry.is_direct { Ok(()) } else { refuse_tensors(module, kernel, &entry.lowered.interface) }
+    Ok(())
 }
 
 /// C++ runs the threads of a group one after another.

@@ -94,7 +94,10 @@ fn print(
     if let Convention::Runtime { symbol: Some(symbol) } = convention {
         names = vec![symbol.into()];
     }
-    let is_direct = |kernel: &Kernel| convention == Convention::Direct || kernel.kind == KernelKind::Cuda;
+    let is_direct = |kernel: &Kernel| match convention {
+        Convention::Direct => true,
+        Convention::Runtime { symbol } => symbol.is_none() && kernel.kind == KernelKind::Cuda,
+    };
     if !module.kernels.values().any(is_direct) {
         printer.buffer_alignment = slang_abi::cuda::BUFFER_ALIGN;
     }

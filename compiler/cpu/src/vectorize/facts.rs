@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 use slang_ir::{Block, Function, Id, Inst, LocalId, Op, Root, Step, walk};
 
+use super::bounded::{BoundedIndices, find_bounded_indices};
 use super::streams::{Streams, find_streams};
 use crate::CpuKernel;
 use crate::regions::Region;
@@ -46,6 +47,7 @@ pub(super) struct Facts {
     pub is_data: Vec<bool>,
     pub is_used: Vec<bool>,
     pub streams: Streams,
+    pub bounded: BoundedIndices,
 }
 
 impl Facts {
@@ -60,6 +62,7 @@ impl Facts {
             is_used: vec![false; function.values.len()],
             is_data: find_data(kernel),
             streams: find_streams(kernel),
+            bounded: find_bounded_indices(function),
         };
         let mut loop_heads = facts.live_after.clone();
         loop {

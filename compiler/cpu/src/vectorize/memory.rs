@@ -83,7 +83,14 @@ impl Vectorizer<'_> {
                     (bytes, layout) = (bytes + start, member);
                     continue;
                 }
-                (Step::Index(value), Region::Buffer(buffer), 0) => {
+                (Step::Index(mut value), Region::Buffer(buffer), 0) => {
+                    if let Some(bounded) = self.facts.bounded.get(&value) {
+                        for pair in &bounded.limits {
+                            let [index, limit] = pair.map(|value| self.value(value));
+                            self.keep_below(&index, &limit, &mut valid);
+                        }
+                        value = bounded.index;
+                    }
                     (index, stride) = (self.value(value), layout.extent(types).stride());
                     length = self.emit.input(Input::Length(buffer));
                 }
@@ -93,10 +100,7 @@ impl Vectorizer<'_> {
                     (stride, layout) = layout.elements(types);
                 }
             }
-            if !self.settle_range(&index, length) {
-                let in_range = self.word(Prim::Lt, &index, &Val::Uniform(length));
-                valid = self.and(&valid, &in_range);
-            }
+            self.keep_below(&index, &Val::Uniform(length), &mut valid);
             let scaled = self.word(Prim::Mul, &index, &Val::u32(stride / size * spread));
             offset = self.word(Prim::Add, &offset, &scaled);
             if depth == 0 && matches!(location.region, Region::Buffer(_)) && index.stride() == Some(1) {
@@ -143,6 +147,14 @@ impl Vectorizer<'_> {
             }
         };
         Access { region: location.region, pointer, scalar: in_memory(scalar), offset, valid, readable, field }
+    }
+
+    /// Takes from `valid` the lanes whose index is not below `limit`.
+    fn keep_below(&mut self, index: &Val, limit: &Val, valid: &mut Val) {
+        if !matches!(*limit, Val::Uniform(limit) if self.settle_range(index, limit)) {
+            let in_range = self.word(Prim::Lt, index, limit);
+            *valid = self.and(valid, &in_range);
+        }
     }
 
     /// The address of the first lane of each register. All lanes must be in range.

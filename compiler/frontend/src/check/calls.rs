@@ -20,6 +20,11 @@ impl<'a> Checker<'a> {
         {
             return special;
         }
+        if let ast::ExprKind::Call(inner, operands) = callee.kind
+            && matches!(inner.kind, ast::ExprKind::Name("__dispatch_kernel"))
+        {
+            return self.dispatch_kernel(operands, args, span);
+        }
         let under_try = std::mem::take(&mut self.scope.under_try);
         let meaning = self.meaning(callee);
         let args = self.values(args);

@@ -178,6 +178,37 @@ impl<'a> Checker<'a> {
         }
     }
 
+    /// `__dispatch_kernel(kernel, groups, size)(args)`
+    pub(super) fn dispatch_kernel(
+        &mut self,
+        operands: &'a [ast::Expr<'a>],
+        args: &'a [ast::Expr<'a>],
+        span: Span,
+    ) -> Expr<'a> {
+        let [kernel, groups, size] = operands else {
+            return self.error(
+                Code::Syntax,
+                span,
+                "expected `__dispatch_kernel(kernel, gridSize, blockSize)(arguments)`",
+            );
+        };
+        let uint3 = self.vector_of(Ty::UINT, 3);
+        let [groups, size] = [groups, size].map(|operand| {
+            let operand = self.value(operand);
+            self.convert(operand, uint3)
+        });
+        let call = self.call(kernel, args, span);
+        let is_kernel = matches!(call.kind, ExprKind::Call(item, _) if {
+            let signature = self.signature(item.def);
+            signature.this.is_none() && signature.params.iter().all(|param| param.mode == Mode::In)
+        });
+        if !call.ty.has_error && (!is_kernel || call.ty != Ty::VOID) {
+            let message = "a kernel must be a function that returns `void` and has no `out` parameters";
+            return self.error(Code::InvalidEntryPoint, kernel.span, message);
+        }
+        Expr { kind: ExprKind::Dispatch(self.alloc([groups, size, call])), ty: Ty::VOID, span }
+    }
+
     /// `__GPU_FOREACH(device, grid, LAMBDA(uint3 id) { ... })`
     pub(super) fn launch(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
         let [device, grid, ast::Expr { kind: ast::ExprKind::Lambda(params @ [id], body), .. }] = args else {

@@ -134,7 +134,9 @@ impl<'a> Lowering<'a, '_> {
         let [mut inputs, mut outputs] = [false, true].map(|is_output| Ports::new(kind, is_output, options));
         inputs.connect(self, &cuts[0])?;
         self.b.span = self.b.function.span;
-        if let (Some(value), Some(place)) = (self.call_with(item, args, None)?, &result) {
+        if let Some(direction) = options.derived {
+            self.call_derived_kernel(item, direction, &args)?;
+        } else if let (Some(value), Some(place)) = (self.call_with(item, args, None)?, &result) {
             self.b.store(place.clone(), value);
         }
         outputs.connect(self, &cuts[1])?;

@@ -186,6 +186,7 @@ impl<'a> Lowering<'a, '_> {
                     )),
                 };
             }
+            ExprKind::Dispatch(operands) => return self.dispatch_kernel(operands).map(|()| None),
             ExprKind::Launch(operands, closure) => return self.launch(operands, closure).map(|()| None),
         }))
     }

@@ -2,8 +2,8 @@
 
 use slang_diagnostics::Code;
 use slang_ir::{
-    AtomicOp, Barrier, FragmentOp, HostOp, Op, Operands, Place, Prim, Root, Scalar, SystemValue, TensorOp,
-    Type, TypeId, ValueId, WaveOp,
+    AtomicOp, Barrier, FragmentOp, HostOp, Op, Operands, Place, Prim, Root, Scalar, Step, SystemValue, Type,
+    TypeId, ValueId, WaveOp,
 };
 
 use super::Lowered;
@@ -38,17 +38,6 @@ fn host_op(name: &str) -> Option<HostOp> {
         "args_count" => HostOp::ArgsCount,
         "args_get" => HostOp::ArgsGet,
         "clock_seconds" => HostOp::ClockSeconds,
-        _ => return None,
-    })
-}
-
-fn tensor_op(name: &str) -> Option<TensorOp> {
-    Some(match name {
-        "tensor_rank" => TensorOp::Rank,
-        "tensor_size" => TensorOp::Size,
-        "tensor_stride" => TensorOp::Stride,
-        "tensor_load" => TensorOp::Load,
-        "tensor_store" => TensorOp::Store,
         _ => return None,
     })
 }
@@ -151,6 +140,24 @@ impl<'a> Lowering<'a, '_> {
                 let message = "a buffer with gaps between its words is no byte-address buffer";
                 return Err(self.error(Code::Unsupported, message));
             }
+            "element_load" | "element_store" => {
+                let place = Place::new(Root::Buffer(operands[0])).then(Step::Index(operands[1]));
+                match operands.get(2) {
+                    Some(&value) => {
+                        Op::Store(place.clone(), self.as_element(value, self.b.place_type(&place)))
+                    }
+                    None => {
+                        let stored = self.b.load(place);
+                        return Ok(Some(self.as_element(stored, ty)));
+                    }
+                }
+            }
+            "same_elements" if self.b.type_of(operands[0]) == ty => return Ok(Some(operands[0])),
+            "same_elements" => {
+                let message =
+                    "a tensor keeps a `bool` in one byte, so it shares no memory with a buffer or pointer";
+                return Err(self.error(Code::Unsupported, message).help("use `uint8_t`"));
+            }
             "buffer_length" => Op::BufferLength(Place::new(Root::Buffer(operands[0]))),
             "buffer_stride" => {
                 let Type::Buffer(buffer) = self.b.module.types[self.b.type_of(operands[0])] else {
@@ -169,7 +176,7 @@ impl<'a> Lowering<'a, '_> {
                     [0, 1, 2].map(|index| callee.args[index].as_int() != Some(0));
                 Op::Barrier(Barrier { groupshared, buffers, sync })
             }
-            _ => match (wave_op(name), host_op(name), tensor_op(name)) {
+            _ => match (wave_op(name), host_op(name)) {
                 (Some(op @ (WaveOp::Ballot | WaveOp::IsFirst)), ..) => Op::Wave(op, operands),
                 (Some(op), ..) => {
                     let wave = |this: &mut Self, row: &[ValueId]| {
@@ -177,8 +184,7 @@ impl<'a> Lowering<'a, '_> {
                     };
                     return self.by_rows(&operands, wave).map(Some);
                 }
-                (_, Some(op), _) => Op::Host(op, operands),
-                (.., Some(op)) => Op::Tensor(op, operands),
+                (_, Some(op)) => Op::Host(op, operands),
                 _ => return Err(internal(&format!("there is no intrinsic `{name}`"))),
             },
         };
@@ -187,6 +193,11 @@ impl<'a> Lowering<'a, '_> {
             return Ok(None);
         }
         Ok(Some(self.b.value(op, ty)))
+    }
+
+    /// Converts between a `bool` and the byte that a tensor keeps it in. Any other value has the type already.
+    fn as_element(&mut self, value: ValueId, ty: TypeId) -> ValueId {
+        self.b.module.types.lanes(ty).map_or(value, |(scalar, _)| self.b.convert(value, scalar))
     }
 
     fn read_all(&mut self, args: &Arguments<'a>) -> Lowered<Operands> {
@@ -210,7 +221,7 @@ impl<'a> Lowering<'a, '_> {
         let ty = self.b.place_type(&place);
         match self.b.module.types[ty] {
             Type::Scalar(scalar) if scalar.is_integer() && scalar.bits() >= 32 => {}
-            Type::Scalar(Scalar::F32) if matches!(op, AtomicOp::Add | AtomicOp::Exchange) => {}
+            Type::Scalar(Scalar::F32 | Scalar::F64) if matches!(op, AtomicOp::Add | AtomicOp::Exchange) => {}
             _ => {
                 return Err(self.error(
                     Code::Unsupported,

@@ -1,12 +1,16 @@
-//! `__GPU_FOREACH`: its body becomes a kernel, whose parameters are what it captures.
+//! Launches. The body of a `__GPU_FOREACH` becomes a kernel, whose parameters are what it captures.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_diagnostics::{Code, Diagnostic, Span};
-use slang_ir::{FuncId, Id, Kernel, KernelKind, Literal, Module, Op, Operands, SystemValue, TargetSet, Type};
+use slang_ir::{
+    Arg, FuncId, Function, HostOp, Id, Inst, Kernel, KernelKind, Literal, Module, Op, Operands, SystemValue,
+    TargetSet, Type, TypeId, ValueId,
+};
 
-use super::function::Lowering;
+use super::function::{Lowering, internal};
 use super::{Lowered, Work};
-use crate::tree::{Closure, Expr, LocalId, Mode};
+use crate::HostRoots;
+use crate::tree::{Closure, Expr, ExprKind, LocalId, Mode};
 
 impl<'a> Lowering<'a, '_> {
     pub fn launch(&mut self, [device, grid]: &[Expr<'a>; 2], closure: &'a Closure<'a>) -> Lowered<()> {
@@ -38,12 +42,56 @@ impl<'a> Lowering<'a, '_> {
             Work::Launch(closure, self.substitution.clone(), constants),
             span,
         );
-        // The name is made unique, and the rest is settled, once the body's calls are known.
-        let name = self.b.function.name.clone();
+        self.start_kernel(self.b.function.name.clone(), function, [device, grid], args);
+        Ok(())
+    }
+
+    /// `__dispatch_kernel`. Its kernel starts with [`Kernel::GROUP_SIZE`], and its grid counts groups.
+    pub fn dispatch_kernel(&mut self, [groups, size, call]: &[Expr<'a>; 3]) -> Lowered<()> {
+        if self.program.host_roots == HostRoots::All {
+            let error = self.error(
+                Code::WrongTarget,
+                "only a `[TorchEntryPoint]` function can reach `__dispatch_kernel`",
+            );
+            return Err(error.help("call the kernel inside `__GPU_FOREACH`"));
+        }
+        let ExprKind::Call(callee, written) = call.kind else {
+            return Err(internal("a dispatch calls no kernel"));
+        };
+        let groups = self.value(groups)?;
+        let args =
+            [size].into_iter().chain(written).map(|arg| self.value(arg)).collect::<Lowered<Operands>>()?;
+        let callee = self.checker.substitute_item(callee, &self.substitution);
+        let (name, params) =
+            (self.checker.defs[callee.def].name(), self.checker.signature(callee.def).params);
+        let mut function = Function { builtin: true, ..Function::new(name, TypeId::VOID, self.b.span) };
+        let names = [Kernel::GROUP_SIZE]
+            .into_iter()
+            .chain(params.iter().map(|param| param.name.text).chain(std::iter::repeat("")));
+        let own: Vec<_> = names
+            .zip(&args)
+            .map(|(name, &arg)| Arg::Value(function.new_param(name, self.b.type_of(arg))))
+            .collect();
+        let callee = self.instance_for(callee).map(|instance| self.instance(instance))?;
+        function.body.push(Inst {
+            op: Op::Call { callee, args: own[1..].into() },
+            result: None,
+            span: self.b.span,
+        });
+        let function = self.b.module.functions.push(function);
+        let [text, device] = [Type::String, Type::Device].map(|ty| self.b.module.types.intern(ty));
+        let default = self.b.value(Op::Text("auto".into()), text);
+        let device = self.b.value(Op::Host(HostOp::DeviceOpen, [default][..].into()), device);
+        self.start_kernel(name.into(), function, [device, groups], args);
+        Ok(())
+    }
+
+    /// The name is made unique, and the rest is settled, once the kernel's calls are known.
+    fn start_kernel(&mut self, name: String, function: FuncId, [device, grid]: [ValueId; 2], args: Operands) {
         let kernel = Kernel {
             title: name.clone(),
             name,
-            span,
+            span: self.b.span,
             kind: KernelKind::Launch,
             function,
             group_size: None,
@@ -52,7 +100,6 @@ impl<'a> Lowering<'a, '_> {
         };
         let kernel = self.b.module.kernels.push(kernel);
         self.b.effect(Op::Launch { kernel, device, grid, args });
-        Ok(())
     }
 
     pub fn launch_body(&mut self, closure: &'a Closure<'a>, constants: &[(LocalId, Literal)]) -> Lowered<()> {

@@ -79,6 +79,7 @@ enum Work<'a> {
 #[derive(Default)]
 struct Program<'a> {
     links_cpp: bool,
+    host_roots: crate::HostRoots,
     representations: Representations<'a>,
     instances: FxHashMap<Instance<'a>, FuncId>,
     /// With the place in the user's code that first needs each.
@@ -111,6 +112,7 @@ pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> 
         let mut program = Program {
             representations: Representations::new(options),
             links_cpp: options.links_cpp,
+            host_roots: options.host_roots,
             ..Program::default()
         };
         program.representations.unions = unions.clone();

@@ -203,6 +203,34 @@ impl<'a> Lowering<'a, '_> {
         Ok(())
     }
 
+    /// Calls a derivative of a function without outputs. Only its custom derivatives have any effect.
+    pub fn call_derived_kernel(
+        &mut self,
+        primal: Item<'a>,
+        direction: Direction,
+        args: &[(Lvalue<'a>, Mode)],
+    ) -> Lowered<()> {
+        if !self.program.differentiates || !self.checker.is_differentiable(primal.def) {
+            let message = format!("`{}` has no derivative", self.checker.defs[primal.def].name());
+            return Err(self.error(Code::NotDifferentiable, message).help("mark it `[Differentiable]`"));
+        }
+        let ends = self.ends(primal, Derivative { primal: primal.def, direction, is_bound: false })?;
+        if ends.has_pointers {
+            return Err(
+                self.error(Code::Unsupported, "a kernel's derivative cannot take a differentiable pointer")
+            );
+        }
+        let values = args.iter().map(|(arg, _)| self.read(arg)).collect::<Lowered<Vec<_>>>()?;
+        let (shadow, result) = match direction {
+            Direction::Forward => (ends.input, pack(&mut self.b.module.types, [ends.output; 2])),
+            Direction::Backward => (ends.output, ends.input),
+        };
+        let args = [pack_values(&mut self.b, &values), self.b.zero(shadow)].map(Arg::Value).into();
+        let callee = self.derived_function(primal, direction)?;
+        self.b.value(Op::Call { callee, args }, result);
+        Ok(())
+    }
+
     pub fn derived_function(&mut self, primal: Item<'a>, direction: Direction) -> Lowered<slang_ir::FuncId> {
         let instance = self.instance_for(primal)?;
         // A derivative of the user's own is all that runs.

@@ -65,7 +65,10 @@ pub(super) fn add<'a>(
     }
     for def in functions {
         let declared = &roots.checker.defs[def];
+        let is_torch = declared.has_attribute("TorchEntryPoint");
+        let is_for_python = options.host_roots == HostRoots::Python;
         if declared.module != root
+            && !(is_for_python && (is_torch || declared.has_attribute("AutoPyBindCUDA")))
             || !declared.generics.is_empty()
             || options.entry_points.iter().any(|name| name == declared.name())
         {
@@ -87,6 +90,13 @@ pub(super) fn add<'a>(
                     .diagnostics
                     .push(warning.primary(declared.span(), "this entry point is left out"));
             }
+            None if is_torch => {
+                if is_for_python || options.host_roots == HostRoots::Evident {
+                    let (item, name, span) = (Item { def, args: &[] }, declared.name(), declared.span());
+                    roots.add_host_function(item, name, span);
+                }
+            }
+            None if is_for_python => {}
             None if options.is_library && declared.has(Modifiers::EXPORT) => roots.add_symbol(def),
             None if options.host_roots != HostRoots::None && declared.stage().is_none() => {
                 roots.add_export(def, options.host_roots, may_launch)
@@ -162,11 +172,15 @@ impl<'a> Roots<'a, '_> {
             }
             Some(kind) if self.options.entry_points.is_empty() => self.add_kernel_of(item, name, kind),
             None if self.options.host_roots != HostRoots::None => {
-                let function = self.program.instance(self.module, Instance::Function(item), syntax.name.span);
-                self.module.exports.push(Export { name: name.into(), function, kind: ExportKind::Host });
+                self.add_host_function(item, name, syntax.name.span)
             }
             _ => {}
         }
+    }
+
+    fn add_host_function(&mut self, item: Item<'a>, name: &str, span: Span) {
+        let function = self.program.instance(self.module, Instance::Function(item), span);
+        self.module.exports.push(Export { name: name.into(), function, kind: ExportKind::Host });
     }
 
     fn add_kernel(&mut self, def: DefId, kind: KernelKind) {
@@ -194,6 +208,9 @@ impl<'a> Roots<'a, '_> {
                 .functions
                 .push(slang_ir::Function { body, ..std::mem::take(&mut lowering.b.function) });
             let group_size = entry.group_size.or((kind == KernelKind::Compute).then_some([1; 3]));
+            // An application launches it as it does an entry point, in groups that the back end chooses.
+            let kind =
+                if kind == KernelKind::Cuda && options.has_application { KernelKind::Compute } else { kind };
             let id = lowering.b.module.kernels.push(Kernel {
                 name: name.into(),
                 title: name.into(),

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::layout::{Defaults, Extent, Layout, MatrixOrder, Rules};
 use slang_ir::{BufferType, Field, Id, Scalar, StructRole, StructType, Type, TypeId, Types};
-use slang_syntax::ast::Modifiers;
+use slang_syntax::ast::{ExprKind, Literal, Modifiers};
 
 use super::unions::Unions;
 use super::{Lowered, offsets};
@@ -26,6 +26,8 @@ pub(super) const PAYLOAD_FIELD: u32 = 3;
 pub struct Representations<'a> {
     layout: Defaults,
     msvc_bit_fields: bool,
+    /// A struct is called what its `[PyExport]` says.
+    is_for_python: bool,
     /// `None` while it is being worked out.
     known: FxHashMap<Ty<'a>, Option<(TypeId, u64)>>,
     /// For the structs that have bit-fields: where each field lies.
@@ -51,7 +53,12 @@ fn unsupported<T>(message: String) -> Lowered<T> {
 
 impl<'a> Representations<'a> {
     pub fn new(options: &crate::Options) -> Self {
-        Self { layout: options.layout, msvc_bit_fields: options.msvc_bit_fields, ..Self::default() }
+        Self {
+            layout: options.layout,
+            msvc_bit_fields: options.msvc_bit_fields,
+            is_for_python: options.host_roots == crate::HostRoots::Python,
+            ..Self::default()
+        }
     }
 
     /// The size and alignment of a type, under C's rules unless `layout` names others. A type that
@@ -251,7 +258,15 @@ impl<'a> Representations<'a> {
                 rules: Rules::C,
                 is_raw: true,
             }),
-            ("TensorView", _) => Type::Tensor(element(checker, item.args[0])?),
+            ("__TensorElements", _) => {
+                let element = element(checker, item.args[0])?;
+                let element = match types.lanes(element) {
+                    Some((Scalar::Bool, lanes)) => TypeId::vector(Scalar::U8, lanes),
+                    _ => element,
+                };
+                let access = slang_ir::Access::ReadWrite;
+                Type::Buffer(BufferType { element, access, rules: self.layout.storage, is_raw: false })
+            }
             ("Ptr", _) => Type::Scalar(Scalar::U64),
             _ if name == "__Items" || checker.is_class(ty) => Type::List,
             ("_Texture", _) => {
@@ -386,7 +401,12 @@ impl<'a> Representations<'a> {
         if positions.iter().any(|position| position.bits.is_some()) {
             self.packed.insert(ty, positions);
         }
-        let record = Type::Struct(Arc::new(StructType { name: checker.show(ty), role, fields }));
+        let exported = checker.defs[item.def].syntax.attribute("PyExport").filter(|_| self.is_for_python);
+        let name = match exported.and_then(|attribute| attribute.args.first()).map(|name| name.kind) {
+            Some(ExprKind::Literal(Literal::Text(name))) => name.into(),
+            _ => checker.show(ty),
+        };
+        let record = Type::Struct(Arc::new(StructType { name, role, fields }));
         offsets::check(checker, types, &record, item.def, self.layout)?;
         Ok((record, total))
     }

@@ -13,7 +13,7 @@ use crate::{FuncId, GlobalId, KernelKind, Module, Op, Root, Space, Type, TypeId}
 pub(super) fn capabilities(module: &Module, reach: &Reach) -> Vec<Diagnostic> {
     let mut faults = Faults { module, reach, blamed: Vec::new(), found: Vec::new() };
     reach.for_each_inst(module, |here, inst| {
-        if let Some(refusal) = reach.target.refusal(module, &inst.op) {
+        if let Some(refusal) = reach.target.refusal(module, &module.functions[here.function], &inst.op) {
             // A string literal is only an operand: the operation that takes it says more.
             if !matches!(inst.op, Op::Text(_)) {
                 faults.refuse(here, None, refusal);
@@ -152,10 +152,10 @@ impl Faults<'_> {
                 format!("{subject} needs a group of threads"),
                 "move it to a compute kernel",
             ),
-            Refusal::Cuda => (
-                format!("the `{}` target reaches CUDA-only code", self.reach.target.name()),
-                format!("{subject} exists only in CUDA"),
-                "use it from a `[CUDAKernel]` function, or use a `RWStructuredBuffer`",
+            Refusal::AtomicDouble => (
+                format!("the `{}` target has no atomics on a `double`", self.reach.target.name()),
+                format!("{subject} needs one"),
+                "use a `float`, or run it on the CPU or on CUDA",
             ),
         };
         self.report(here, &label, Diagnostic::error(Code::WrongTarget, message).help(help));

@@ -1,6 +1,6 @@
 //! The targets, and what each can run.
 
-use crate::{Barrier, KernelKind, Module, Op, Root, Space, SystemValue, Type, TypeId};
+use crate::{Barrier, Function, KernelKind, Module, Op, Root, Scalar, Space, SystemValue, Type, TypeId};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Target {
@@ -50,8 +50,8 @@ impl Target {
     }
 
     /// Why this target cannot run `op`, if it cannot.
-    pub(super) fn refusal(self, module: &Module, op: &Op) -> Option<Refusal> {
-        let host = self == Target::Host;
+    pub(super) fn refusal(self, module: &Module, function: &Function, op: &Op) -> Option<Refusal> {
+        let (host, double) = (self == Target::Host, TypeId::scalar(Scalar::F64));
         match op {
             Op::Host(..) | Op::Text(_) | Op::Print(..) | Op::Launch { .. } if !host => {
                 Some(Refusal::NeedsHost)
@@ -59,7 +59,9 @@ impl Target {
             Op::System(_) | Op::Barrier(_) | Op::Wave(..) if host => Some(Refusal::NeedsDevice),
             Op::Fragment(..) if !self.is_graphics() => Some(Refusal::NeedsFragment),
             Op::Texture(op, _) if op.needs_hardware() && !self.has_samplers() => Some(Refusal::NeedsDevice),
-            Op::Tensor(..) if self != Target::Cuda => Some(Refusal::Cuda),
+            Op::Atomic { value, .. } if !self.has_pointers() && function.type_of(*value) == double => {
+                Some(Refusal::AtomicDouble)
+            }
             _ => (host && names_groupshared(module, op)).then_some(Refusal::NeedsDevice),
         }
     }
@@ -68,7 +70,6 @@ impl Target {
     pub(super) fn type_refusal(self, module: &Module, ty: TypeId) -> Option<(TypeId, Refusal)> {
         let refusal = |ty: &Type| match ty {
             Type::Device | Type::String | Type::List if self != Target::Host => Some(Refusal::NeedsHost),
-            Type::Tensor(_) if self != Target::Cuda => Some(Refusal::Cuda),
             _ => None,
         };
         let part = module.types.find_part(ty, &|ty| refusal(ty).is_some())?;
@@ -105,7 +106,7 @@ pub(super) enum Refusal {
     NeedsDevice,
     NeedsFragment,
     NeedsGroup,
-    Cuda,
+    AtomicDouble,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]

@@ -55,7 +55,7 @@
 //! | `if_target(cpu, wgpu) { } else { }`, `try { } on_fault { }` | |
 //! | `barrier(groupshared, buffers, sync)`, `wave reduce add %v`, `wave is_first()` | |
 //! | `atomic compare_exchange(%expected) @a, %v`, `length %buffer` | |
-//! | `host clock_seconds()`, `tensor rank(%t)`, `text "a"`, `print("x = ", spec("0", 8, _, "x") %v)` | |
+//! | `host clock_seconds()`, `text "a"`, `print("x = ", spec("0", 8, _, "x") %v)` | |
 //! | `launch sum(%device, %grid, %argument)`, `export main = @main main` | |
 //!
 //! A struct is declared before its use. Spans are not kept.

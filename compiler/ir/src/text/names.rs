@@ -2,8 +2,8 @@
 
 use crate::layout::{MatrixOrder, Rules};
 use crate::{
-    AtomicOp, ExportKind, FragmentOp, HostOp, KernelKind, Scalar, Space, SystemValue, TensorOp,
-    TextureAccess, TextureShape, WaveOp,
+    AtomicOp, ExportKind, FragmentOp, HostOp, KernelKind, Scalar, Space, SystemValue, TextureAccess,
+    TextureShape, WaveOp,
 };
 
 pub(super) trait Keyword: Copy + PartialEq + 'static {
@@ -42,7 +42,6 @@ keywords! {
     WaveOp { Ballot "ballot" ReadFirst "read_first" ReadLane "read_lane" IsFirst "is_first" }
     TextureShape { D1 "d1" D2 "d2" D3 "d3" Cube "cube" Buffer "buffer" }
     TextureAccess { Read "read" ReadWrite "read_write" Write "write" }
-    TensorOp { Rank "rank" Size "size" Stride "stride" Load "load" Store "store" }
     SystemValue {
         DispatchThreadId "dispatch_thread_id" GroupId "group_id" GroupThreadId "group_thread_id"
         GroupIndex "group_index" GroupSize "group_size" GroupCount "group_count"
@@ -79,15 +78,7 @@ pub(super) fn numeric_type(word: &str) -> Option<(Scalar, Vec<u32>)> {
 pub(super) fn is_type_keyword(word: &str) -> bool {
     matches!(
         word,
-        "void"
-            | "buffer"
-            | "rw_buffer"
-            | "tensor"
-            | "texture"
-            | "sampler"
-            | "comparison_sampler"
-            | "device"
-            | "string"
+        "void" | "buffer" | "rw_buffer" | "texture" | "sampler" | "comparison_sampler" | "device" | "string"
     ) || numeric_type(word).is_some()
 }
 

@@ -272,7 +272,7 @@ impl Parser {
                 ("device", _) => Type::Device,
                 ("string", _) => Type::String,
                 ("list", _) => Type::List,
-                (kind @ ("buffer" | "rw_buffer" | "tensor"), _) => {
+                (kind @ ("buffer" | "rw_buffer"), _) => {
                     self.cursor.mark('<')?;
                     let element = self.ty()?;
                     let rules = if self.cursor.eat(',') {
@@ -281,18 +281,8 @@ impl Parser {
                         self.module.layout.storage
                     };
                     self.cursor.mark('>')?;
-                    match kind {
-                        "buffer" => {
-                            Type::Buffer(BufferType { element, access: Access::Read, rules, is_raw: false })
-                        }
-                        "rw_buffer" => Type::Buffer(BufferType {
-                            element,
-                            access: Access::ReadWrite,
-                            rules,
-                            is_raw: false,
-                        }),
-                        _ => Type::Tensor(element),
-                    }
+                    let access = if kind == "buffer" { Access::Read } else { Access::ReadWrite };
+                    Type::Buffer(BufferType { element, access, rules, is_raw: false })
                 }
                 _ => return self.named_struct(&name),
             },

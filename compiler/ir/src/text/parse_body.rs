@@ -146,7 +146,6 @@ impl BodyParser<'_> {
                     self.operands()?,
                 )
             }
-            "tensor" => Op::Tensor(self.cursor().keyword()?, self.operands()?),
             "host" => Op::Host(self.cursor().keyword()?, self.operands()?),
             "text" => Op::Text(self.cursor().name()?.text),
             "print" => {

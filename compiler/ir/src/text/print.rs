@@ -165,7 +165,6 @@ impl Printer<'_> {
                 let words = [texture.shape.keyword(), texture.access.keyword()].into_iter().chain(flags);
                 format!("texture<{texel} {}>", words.collect::<Vec<_>>().join(" "))
             }
-            Type::Tensor(element) => format!("tensor<{}>", self.ty(*element)),
             Type::Buffer(buffer) => {
                 let kind = if buffer.access == Access::Read { "buffer" } else { "rw_buffer" };
                 let rules = (buffer.rules != module.layout.storage).then(|| buffer.rules.keyword().into());
@@ -408,7 +407,6 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
             Op::Wave(op, operands) => format!("wave {}({})", op.keyword(), self.values(operands)),
             Op::Fragment(op, operands) => format!("fragment {}({})", op.keyword(), self.values(operands)),
             Op::Texture(op, operands) => format!("texture {}({})", op.name(), self.values(operands)),
-            Op::Tensor(op, operands) => format!("tensor {}({})", op.keyword(), self.values(operands)),
             Op::Host(op, operands) => format!("host {}({})", op.keyword(), self.values(operands)),
             Op::Text(text) => format!("text {}", quoted(text)),
             Op::Print(pieces, operands) => {

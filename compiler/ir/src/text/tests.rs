@@ -33,9 +33,9 @@ fn @shade(%map: texture<f32x4 d2 read arrayed>, %state: sampler, %at: f32x3) -> 
     return %1
 }
 
-fn @elsewhere(%t: tensor<f32>) external
+fn @elsewhere(%t: buffer<f32, c>) external
 
-fn @work(%out: rw_buffer<u32, c>, %t: tensor<f32>) {
+fn @work(%out: rw_buffer<u32, c>, %t: buffer<f32, c>) {
     var $pair: Pair#2
     var $1: f16
     %0: u32x3 = system group_id
@@ -63,7 +63,7 @@ fn @work(%out: rw_buffer<u32, c>, %t: tensor<f32>) {
         store $1, 0.5f16
     }
     if_target(cuda) {
-        %11: f32 = tensor load(%t, 0, 1)
+        %11: f32 = load %t[0]
         return
     }
     %12: u32 = length %out
@@ -75,7 +75,7 @@ fn @main() {
     %1: device = host device_open(%0)
     %2: rw_buffer<u32, c> = host buffer_create(%1, 4)
     %3: u32x3 = construct(1, 1, 1)
-    %4: tensor<f32> = zero
+    %4: buffer<f32, c> = zero
     try {
         launch work(%1, %3, %2, %4)
     } on_fault {

@@ -3,7 +3,7 @@
 use super::{Checked, require};
 use crate::{
     Access, Arg, AtomicOp, BufferType, FormatPiece, Function, HostOp, Module, Op, Passing, Place, Prim, Root,
-    Scalar, Space, Step, SystemValue, TensorOp, TextureOp, TextureType, Type, TypeId, ValueId, WaveOp,
+    Scalar, Space, Step, SystemValue, TextureOp, TextureType, Type, TypeId, ValueId, WaveOp,
 };
 
 /// Checks the operands of `op` and gives the type of its result, or void. `declared` is used where
@@ -106,7 +106,8 @@ impl Typing<'_> {
                 let is_integer =
                     matches!(types[ty], Type::Scalar(scalar) if scalar.is_integer() && scalar.size() >= 4);
                 require(
-                    is_integer || (takes_float && ty == TypeId::F32),
+                    is_integer
+                        || (takes_float && matches!(types[ty], Type::Scalar(Scalar::F32 | Scalar::F64))),
                     "the atomic does not take this type",
                 )?;
                 if let AtomicOp::CompareExchange { expected } = op {
@@ -160,7 +161,6 @@ impl Typing<'_> {
                 self.all_have(operands, [ty]).map(|()| ty)
             }
             Op::Texture(op, operands) => self.texture(*op, operands),
-            Op::Tensor(op, operands) => self.tensor(*op, operands),
             Op::Host(op, operands) => self.host(*op, operands),
             Op::Text(_) => Ok(self.known(&Type::String)),
             Op::Print(pieces, operands) => {
@@ -313,20 +313,6 @@ impl Typing<'_> {
             }
         }
         Ok(op.result_type(texture))
-    }
-
-    fn tensor(&self, op: TensorOp, operands: &[ValueId]) -> Checked<TypeId> {
-        let Type::Tensor(element) = self.module.types[self.first(operands)?] else {
-            return Err("the first operand is no tensor".into());
-        };
-        let rest = &operands[1..];
-        let (indices, stored, result) = match op {
-            TensorOp::Rank => (0, None, TypeId::U32),
-            TensorOp::Size | TensorOp::Stride => (1, None, TypeId::U32),
-            TensorOp::Load => (rest.len(), None, element),
-            TensorOp::Store => (rest.len().saturating_sub(1), Some(element), TypeId::VOID),
-        };
-        self.all_have(rest, std::iter::repeat_n(TypeId::U32, indices).chain(stored)).map(|()| result)
     }
 
     fn host(&self, op: HostOp, operands: &[ValueId]) -> Checked<TypeId> {

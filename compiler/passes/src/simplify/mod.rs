@@ -7,6 +7,7 @@
 
 mod control;
 mod memory;
+mod thread_ids;
 mod values;
 
 use indexmap::IndexMap;

@@ -92,7 +92,9 @@ impl Simplifier<'_> {
             Expr::Prim(prim, operands) => {
                 let prim = *prim;
                 let folded = self.fold_constants(operands, ty, |known| eval::prim(prim, known));
-                folded.or_else(|| self.fold_prim(prim, operands, ty))
+                folded
+                    .or_else(|| self.fold_thread_id(prim, operands, ty))
+                    .or_else(|| self.fold_prim(prim, operands, ty))
             }
             Expr::Select(operands) => self.fold_select(*operands, ty),
             &mut Expr::Convert(value, _) | &mut Expr::Bitcast(value, _)
