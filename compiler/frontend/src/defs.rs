@@ -116,6 +116,7 @@ pub struct Defs<'a> {
     pub has_user_conversions: bool,
     /// Some definition has a `where A == B`.
     pub has_equalities: bool,
+    pub declared: crate::packed_library::Declared,
 }
 
 impl<'a> std::ops::Index<DefId> for Defs<'a> {
@@ -140,6 +141,7 @@ impl<'a> Defs<'a> {
             has_user_operators: false,
             has_user_conversions: false,
             has_equalities: false,
+            declared: Default::default(),
         };
         let module = defs.modules.push(Module { visible: vec![Self::library()], ..Module::default() });
         let syntax = arena.alloc(Decl::new(Name::default(), DeclKind::Namespace(&[])));
@@ -194,7 +196,7 @@ impl<'a> Defs<'a> {
         self.names.get(&(scope, name)).map_or(&[], |found| found)
     }
 
-    /// The library's definition of a name that the compiler knows.
+    /// The library's definition of a type that the compiler knows.
     pub fn builtin(&self, name: &'a str) -> DefId {
         let mut namesakes = self.named(Self::root(), name).iter().copied();
         namesakes.find(|&def| self.is_library(def)).expect("the core of the library declares it")

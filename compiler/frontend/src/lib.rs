@@ -9,6 +9,7 @@ mod library;
 mod load;
 mod lower;
 mod options;
+mod packed_library;
 mod settings;
 mod stored;
 mod tree;
@@ -101,7 +102,8 @@ fn declare<'a>(
     options: &Options,
 ) -> (Checker<'a>, ModuleId, Origins) {
     let (mut syntax, mut defs, mut diagnostics) = (Syntax::new(arena), Defs::new(arena), Vec::new());
-    syntax.declare_types(|name| name == "void" || ty::builtin_type_name(name).is_some());
+    let is_type = |name: &str| name == "void" || ty::builtin_type_name(name).is_some();
+    syntax.declare_builtins(is_type, packed_library::is_generic_function);
     let named = lower::outside::aliases(options).map(|text| sources.add("<options>", text));
     // A stored module is a module of its own. It is the main one only if there is no source.
     let (mut stored, mut own): (Vec<_>, Vec<_>) =
@@ -110,7 +112,6 @@ fn declare<'a>(
     let stored = stored.into_iter().map(|file| sources.file(file).path.clone());
     let references: Vec<_> = stored.chain(options.references.iter().cloned()).collect();
     let mut loader = load::Loader {
-        library: Vec::new(),
         sources,
         syntax: &mut syntax,
         defs: &mut defs,

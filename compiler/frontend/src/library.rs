@@ -1,5 +1,5 @@
-//! The files of the standard library. Reading them is most of a small compilation, so those that
-//! few programs need are read only for a program that has a name which may be theirs.
+//! The files of the standard library. Those that few programs need are declared only for a program
+//! that has a name which may be theirs.
 
 pub struct Part {
     pub path: &'static str,

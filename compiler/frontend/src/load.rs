@@ -20,8 +20,6 @@ pub struct Loader<'a, 'l> {
     pub references: &'l [PathBuf],
     pub libraries: &'l [Library],
     pub files: FxHashMap<PathBuf, Loaded>,
-    /// The parts of the library that are loaded.
-    pub library: Vec<&'static str>,
 }
 
 #[derive(Clone, Copy)]
@@ -82,21 +80,7 @@ impl<'a, 'l> Loader<'a, 'l> {
     }
 
     pub fn load_library(&mut self, is_wanted: impl Fn(&library::Part) -> bool) {
-        for part in library::PARTS
-            .iter()
-            .filter(|part| !self.library.contains(&part.path) && is_wanted(part))
-            .collect::<Vec<_>>()
-        {
-            self.library.push(part.path);
-            let file = self
-                .sources
-                .find(Path::new(part.path))
-                .unwrap_or_else(|| self.sources.add(part.path, part.text));
-            let tokens = self.syntax.preprocess(self.sources, file, Environment::default(), self.diagnostics);
-            for decl in self.syntax.parse_file(tokens, self.diagnostics) {
-                self.defs.declare(decl, Defs::root(), Defs::library());
-            }
-        }
+        self.defs.declare_library_parts(self.syntax, self.sources, is_wanted);
     }
 
     fn new_module(&mut self) -> ModuleId {

@@ -8,6 +8,7 @@
 pub mod ast;
 mod lexer;
 mod literal;
+mod packed;
 mod parser;
 mod preprocess;
 mod token;
@@ -17,6 +18,7 @@ use std::path::PathBuf;
 pub use bumpalo::Bump;
 use slang_diagnostics::{Diagnostic, FileId, SourceMap};
 
+pub use packed::Packer;
 pub use token::Token;
 
 use parser::{KnownNames, Parser};
@@ -69,6 +71,15 @@ impl<'a> Syntax<'a> {
         Parser::new(self.arena, tokens.0, &mut self.names, diagnostics).file()
     }
 
+    /// Each declaration of a file with its tokens. Those that share tokens, as in `int a, b;`, come together.
+    pub fn split_file(
+        &mut self,
+        tokens: Tokens<'a>,
+        diagnostics: &mut Vec<Diagnostic>,
+    ) -> Vec<(Vec<ast::Decl<'a>>, Tokens<'a>)> {
+        Parser::new(self.arena, tokens.0, &mut self.names, diagnostics).split_file()
+    }
+
     /// `params` hide generics and types of the same names.
     pub fn parse_body(
         &mut self,
@@ -79,8 +90,9 @@ impl<'a> Syntax<'a> {
         Parser::new(self.arena, body.0, &mut self.names, diagnostics).body(params)
     }
 
-    /// Tells the parser of types that no file declares.
-    pub fn declare_types(&mut self, is_type: fn(&str) -> bool) {
+    /// Tells the parser of types and generics that no parsed file declares.
+    pub fn declare_builtins(&mut self, is_type: fn(&str) -> bool, is_generic: fn(&str) -> bool) {
         self.names.is_builtin_type = Some(is_type);
+        self.names.is_builtin_generic = Some(is_generic);
     }
 }

@@ -6,7 +6,7 @@ use slang_syntax::ast::{self, Name};
 use super::Checker;
 use super::expressions::Meaning;
 use super::lookup::{Candidate, Overloads};
-use crate::defs::Defs;
+use crate::defs::{DefId, Defs};
 use crate::tree::{Expr, ExprKind};
 use crate::ty::{Head, Item, Ty};
 
@@ -105,11 +105,28 @@ impl<'a> Checker<'a> {
         Expr { kind: ExprKind::StaticAssert(self.alloc(condition), message), ty: Ty::VOID, span }
     }
 
+    /// The library's overloads of `name`.
+    pub fn library_functions(&mut self, name: &'a str) -> impl Iterator<Item = DefId> {
+        self.defs.declare_library_function(&mut self.syntax, name);
+        self.defs.named(Defs::root(), name).iter().copied().filter(|&def| self.defs.is_library(def))
+    }
+
+    /// A function of the library that has no overloads.
+    pub fn library_function(&mut self, name: &'a str) -> DefId {
+        self.library_functions(name).next().expect("the library declares it")
+    }
+
+    /// For those who go through every definition. A compilation declares only the functions that it names.
+    pub fn declare_library_functions(&mut self) {
+        crate::packed_library::function_names()
+            .for_each(|name| self.defs.declare_library_function(&mut self.syntax, name));
+    }
+
     /// Calls the library's function `name`, whatever the user has declared.
     pub(super) fn call_library(&mut self, name: &'a str, args: &[Expr<'a>], span: Span) -> Expr<'a> {
-        let own = self.defs.named(Defs::root(), name).iter().filter(|&&def| self.defs.is_library(def));
-        let candidates: Vec<_> = own
-            .map(|&def| Candidate { item: Item { def, args: &[] }, receiver: None, distance: 0 })
+        let candidates: Vec<_> = self
+            .library_functions(name)
+            .map(|def| Candidate { item: Item { def, args: &[] }, receiver: None, distance: 0 })
             .collect();
         self.call_overloads(
             Overloads { name: Name { text: name, span }, candidates: self.list(&candidates), generics: None },

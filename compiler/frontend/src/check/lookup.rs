@@ -125,6 +125,9 @@ impl<'a> Checker<'a> {
                 let used = self.used_namespace(self.defs.named(namespace, "using")[index]);
                 namespaces.extend(used.filter(|used| !namespaces.contains(used)));
             }
+            if namespace == Defs::root() {
+                self.defs.declare_library_function(&mut self.syntax, name);
+            }
             for index in 0..self.defs.named(namespace, name).len() {
                 let def = self.defs.named(namespace, name)[index];
                 // In `typedef Foo Foo;`, the first is an outer one.
@@ -285,7 +288,8 @@ impl<'a> Checker<'a> {
         let declared = self.defs.ancestors(self.scope.def).flat_map(|scope| self.member_names(scope));
         let error =
             Diagnostic::error(Code::UndefinedName, format!("cannot find `{}`", name.text)).at(name.span);
-        let error = error.suggest(name.text, locals.chain(declared));
+        let error =
+            error.suggest(name.text, locals.chain(declared).chain(crate::packed_library::function_names()));
         self.report(error);
         Expr::error(name.span)
     }

@@ -27,6 +27,7 @@ pub(crate) struct KnownNames<'a> {
     generics: FxHashSet<&'a str>,
     types: FxHashSet<&'a str>,
     pub is_builtin_type: Option<fn(&str) -> bool>,
+    pub is_builtin_generic: Option<fn(&str) -> bool>,
 }
 
 pub(crate) struct Parser<'a, 'p> {
@@ -82,6 +83,18 @@ impl<'a, 'p> Parser<'a, 'p> {
             self.lost = false;
             self.advance();
         }
+    }
+
+    pub fn split_file(mut self) -> Vec<(Vec<Decl<'a>>, crate::Tokens<'a>)> {
+        let mut pieces = Vec::new();
+        while !self.at_end() {
+            let (start, mut decls) = (self.at, Vec::new());
+            if !self.eat(";") {
+                self.declaration(&[], &mut decls);
+                pieces.push((decls, crate::Tokens(&self.tokens[start..self.at])));
+            }
+        }
+        pieces
     }
 
     pub fn body(mut self, params: impl Iterator<Item = &'a str>) -> &'a Stmt<'a> {

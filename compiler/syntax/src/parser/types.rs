@@ -136,7 +136,8 @@ impl<'a> Parser<'a, '_> {
             ExprKind::Member(_, name) => name.text,
             _ => return None,
         };
-        let known = self.names.generics.contains(name);
+        let known = self.names.generics.contains(name)
+            || self.names.is_builtin_generic.is_some_and(|is_generic| is_generic(name));
         let in_angles = self.in_angles;
         self.attempt(|parser| {
             let args = parser.generic_arguments();
