@@ -1,14 +1,19 @@
 //! The CUDA blob, and how the runtime launches it.
 //!
-//! The blob is PTX text with an entry point called [`ENTRY`]. Its parameters are, in order: the block of
+//! The blob is PTX text, or a cubin, with an entry point called [`ENTRY`]. Its parameters are, in order: the block of
 //! plain data, or its address; the address and the `u32` length of each buffer; and a [`Grid`].
 
 use crate::KernelInfo;
 
 pub const ENTRY: &str = "slang_kernel";
 
-/// The address of every buffer is a multiple of this.
+/// The most that a kernel assumes of a buffer's address.
 pub const BUFFER_ALIGN: u32 = 16;
+
+/// What the address of a buffer must be a multiple of, if its elements are `stride` bytes apart.
+pub fn alignment(stride: u32) -> u32 {
+    1 << (BUFFER_ALIGN | stride).trailing_zeros()
+}
 
 /// The most that the parameters of a kernel may take on every driver.
 pub const PARAMETER_BYTES: u64 = 4096;

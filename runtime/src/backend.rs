@@ -30,10 +30,12 @@ pub(crate) enum Code<'a> {
 /// Where a launch finds a buffer.
 #[derive(Clone, Copy)]
 pub(crate) enum Storage<'a> {
-    /// For a back end without [`DeviceMemory`]. It is aligned to 64 bytes and padded to a multiple
-    /// of 64, at least 64, and nothing else touches it until [`Backend::launch`] returns.
+    /// For a back end without [`DeviceMemory`]. It is aligned as its elements are, and may be read-only
+    /// unless the kernel writes it.
     Host(NonNull<u8>),
     Device(&'a Memory),
+    /// An address on a CUDA GPU, in memory of the application's.
+    Address(u64),
 }
 
 #[derive(Clone, Copy)]
@@ -42,6 +44,7 @@ pub(crate) struct Binding<'a> {
     /// The buffer's bytes, without padding. It may be zero, and need not be a multiple of the stride.
     pub size: usize,
     /// The first binding of this launch that names the same buffer: its own index, unless it is an alias.
+    /// Borrowed memory may also overlap in part, which this does not show.
     pub first_name: usize,
     /// Set if the buffer is a texture, as it is wherever the kernel takes one.
     pub texture: Option<&'a crate::TextureInfo>,
@@ -57,6 +60,8 @@ pub(crate) struct Launch<'a> {
     pub data: &'a [u8],
     /// One for each of `info.buffers`.
     pub buffers: &'a [Binding<'a>],
+    /// The application's CUDA stream, if the launch is to go there.
+    pub stream: Option<usize>,
 }
 
 /// A device. Its launches, uploads and downloads take effect in the order of the calls.

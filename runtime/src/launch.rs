@@ -1,11 +1,13 @@
 //! Starting a kernel: the checks and transfers that every device needs.
 
+use std::ops::Range;
+use std::ptr::NonNull;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use slang_abi::{BufferUse, KernelInfo};
 
-use crate::backend::{Binding, Launch, LoadedKernel, Storage};
+use crate::backend::{Binding, Launch, Storage};
 use crate::{Device, Error, ErrorKind, Kernel, RawBuffer, Shape, profile};
 
 impl Kernel {
@@ -19,12 +21,52 @@ impl Kernel {
         data: &[u8],
         buffers: &[Option<&RawBuffer>],
     ) -> Result<(), Error> {
+        self.launch_on(device, grid, data, buffers.iter().map(|buffer| buffer.map(Resource::Buffer)), None)
+    }
+
+    /// The same on memory that the application owns. On `cuda` the launch is queued on `stream`, a `CUstream`,
+    /// which no wait of ours looks at; elsewhere it has ended on return.
+    ///
+    /// # Safety
+    /// The memory must be the host's, or for `cuda` that GPU's. It must stay valid until the launch has
+    /// ended, and be writable where the kernel writes. Its alignment must be that of its elements; for `cuda`
+    /// see [`slang_abi::cuda::alignment`]. The stream must be one of the GPU's primary context.
+    pub unsafe fn launch_borrowed(
+        &self,
+        device: &Device,
+        grid: [u32; 3],
+        data: &[u8],
+        memory: &[Range<usize>],
+        stream: usize,
+    ) -> Result<(), Error> {
+        let resources = memory.iter().map(|addresses| Some(Resource::Borrowed(addresses)));
+        let launch = || self.launch_on(device, grid, data, resources, Some(stream));
+        match device.name() {
+            #[cfg(feature = "cuda")]
+            "cuda" => crate::cuda::keeping_context(launch),
+            name if device.0.backend.memory().is_some() => {
+                Err(Error::new(ErrorKind::Device, format!("`{name}` cannot use borrowed memory")))
+            }
+            _ => launch(),
+        }
+    }
+
+    fn launch_on<'a>(
+        &self,
+        device: &Device,
+        grid: [u32; 3],
+        data: &[u8],
+        buffers: impl Iterator<Item = Option<Resource<'a>>>,
+        stream: Option<usize>,
+    ) -> Result<(), Error> {
         let info = self.info(device)?;
+        let mut buffers: Vec<_> = buffers.collect();
         if info.faults.is_empty() {
-            return self.launch_with(device, info, grid, data, buffers);
+            return self.launch_with(device, info, grid, data, buffers, stream);
         }
         let (report, mut number) = (RawBuffer::new(device, 4, 1)?, [0; 4]);
-        self.launch_with(device, info, grid, data, &[buffers, &[Some(&report)]].concat())?;
+        buffers.push(Some(Resource::Buffer(&report)));
+        self.launch_with(device, info, grid, data, buffers, stream)?;
         report.read(0, &mut number)?;
         let fault = (u32::from_ne_bytes(number) as usize)
             .checked_sub(1)
@@ -38,7 +80,8 @@ impl Kernel {
         info: &KernelInfo,
         grid: [u32; 3],
         data: &[u8],
-        buffers: &[Option<&RawBuffer>],
+        buffers: Vec<Option<Resource<'_>>>,
+        stream: Option<usize>,
     ) -> Result<(), Error> {
         let kernel = self.loaded_on(device)?;
         let buffers = check(info, grid, data, buffers).map_err(|why| {
@@ -49,38 +92,44 @@ impl Kernel {
             return Ok(());
         }
 
-        let launched = self.start(device, kernel, info, grid, data, &buffers);
-        buffers.iter().map(|buffer| buffer.settle()).fold(launched, Result::and)
+        let launched =
+            self.start(device, Launch { kernel, info, grid, data, buffers: &[], stream }, &buffers);
+        buffers.iter().filter_map(Resource::buffer).map(RawBuffer::settle).fold(launched, Result::and)
     }
 
-    fn start(
-        &self,
-        device: &Device,
-        kernel: &LoadedKernel,
-        info: &KernelInfo,
-        grid: [u32; 3],
-        data: &[u8],
-        buffers: &[&RawBuffer],
-    ) -> Result<(), Error> {
-        let memories =
-            buffers.iter().map(|buffer| buffer.prepare_launch(device)).collect::<Result<Vec<_>, _>>()?;
-        let bind = |index: usize| {
-            let buffer = buffers[index];
+    /// `launch` has no bindings yet.
+    fn start(&self, device: &Device, launch: Launch<'_>, buffers: &[Resource<'_>]) -> Result<(), Error> {
+        let own = buffers.iter().filter_map(Resource::buffer);
+        let memories = own.map(|buffer| buffer.prepare_launch(device)).collect::<Result<Vec<_>, _>>()?;
+        let (mut memories, has_memory) = (memories.iter(), device.0.backend.memory().is_some());
+        let bind = |(index, resource): (usize, &'_ Resource<'_>)| {
+            let (storage, size) = match *resource {
+                Resource::Buffer(buffer) => {
+                    let memory = memories.next().and_then(Option::as_deref);
+                    (memory.map_or(Storage::Host(buffer.host_memory()), Storage::Device), buffer.size())
+                }
+                Resource::Borrowed(addresses) if has_memory => {
+                    (Storage::Address(addresses.start as u64), addresses.len())
+                }
+                Resource::Borrowed(addresses) => {
+                    let start = NonNull::new(std::ptr::with_exposed_provenance_mut(addresses.start));
+                    (Storage::Host(start.unwrap_or(NonNull::dangling())), addresses.len())
+                }
+            };
+            let first_name = buffers.iter().position(|other| other.is(resource)).unwrap_or(index);
             Binding {
-                texture: buffer.texture(),
-                storage: memories[index]
-                    .as_deref()
-                    .map_or(Storage::Host(buffer.host_memory()), Storage::Device),
-                size: buffer.size(),
-                first_name: buffers.iter().position(|other| other.is(buffer)).unwrap_or(index),
+                texture: buffers[index].buffer().and_then(RawBuffer::texture),
+                storage,
+                size,
+                first_name,
             }
         };
-        let bindings: Vec<_> = (0..buffers.len()).map(bind).collect();
-        for (buffer, _) in buffers.iter().zip(&info.buffers).filter(|(_, used)| used.written) {
-            buffer.note_kernel_write(device);
+        let bindings: Vec<_> = buffers.iter().enumerate().map(bind).collect();
+        for (resource, _) in buffers.iter().zip(&launch.info.buffers).filter(|(_, used)| used.written) {
+            resource.buffer().inspect(|buffer| buffer.note_kernel_write(device));
         }
 
-        let launch = Launch { kernel, info, grid, data, buffers: &bindings };
+        let launch = Launch { buffers: &bindings, ..launch };
         let backend = &device.0.backend;
         if profile::is_recording() {
             backend.prepare(&launch)?;
@@ -90,7 +139,7 @@ impl Kernel {
             backend.wait()?;
             profile::record(self, device, started.elapsed());
             Ok(())
-        } else if backend.memory().is_some() {
+        } else if has_memory {
             let queued = backend.launch(&launch);
             device.0.busy.store(true, Ordering::Relaxed);
             queued
@@ -102,13 +151,34 @@ impl Kernel {
     }
 }
 
+#[derive(Clone, Copy)]
+enum Resource<'a> {
+    Buffer(&'a RawBuffer),
+    /// The addresses of memory that the application owns.
+    Borrowed(&'a Range<usize>),
+}
+
+impl<'a> Resource<'a> {
+    fn buffer(&self) -> Option<&'a RawBuffer> {
+        if let Self::Buffer(buffer) = *self { Some(buffer) } else { None }
+    }
+
+    fn is(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Buffer(own), Self::Buffer(other)) => own.is(other),
+            (Self::Borrowed(own), Self::Borrowed(other)) => own == other,
+            _ => false,
+        }
+    }
+}
+
 /// Gives the buffers if the launch is one that a back end may be handed, or else says why not.
 fn check<'a>(
     info: &KernelInfo,
     grid: [u32; 3],
     data: &[u8],
-    buffers: &[Option<&'a RawBuffer>],
-) -> Result<Vec<&'a RawBuffer>, String> {
+    buffers: Vec<Option<Resource<'a>>>,
+) -> Result<Vec<Resource<'a>>, String> {
     if (data.len(), buffers.len()) != (info.data_size as usize, info.buffers.len()) {
         return Err(format!(
             "it takes {} bytes of data and {} buffers, but got {} and {}",
@@ -128,13 +198,16 @@ fn check<'a>(
     if let Some(unset) = info.samplers.iter().find(|sampler| sampler.read(data).is_none()) {
         return Err(format!("the sampler `{}` is not set", unset.name));
     }
-    buffers.iter().zip(&info.buffers).map(|(&buffer, used)| check_buffer(buffer, used)).collect()
+    buffers.into_iter().zip(&info.buffers).map(|(buffer, used)| check_buffer(buffer, used)).collect()
 }
 
-fn check_buffer<'a>(buffer: Option<&'a RawBuffer>, used: &BufferUse) -> Result<&'a RawBuffer, String> {
+fn check_buffer<'a>(buffer: Option<Resource<'a>>, used: &BufferUse) -> Result<Resource<'a>, String> {
     let kind = if used.texture.is_some() { "texture" } else { "buffer" };
     let buffer = buffer.ok_or_else(|| format!("the {kind} `{}` is not set", used.name))?;
-    let shapes = [used.texture.map(|texture| texture.shape), buffer.texture().map(|texture| texture.shape)];
+    let shapes = [
+        used.texture.map(|texture| texture.shape),
+        buffer.buffer().and_then(RawBuffer::texture).map(|texture| texture.shape),
+    ];
     if shapes[0] != shapes[1] {
         let [wanted, given] = shapes.map(|shape| shape.map_or("a buffer", Shape::description));
         return Err(format!("`{}` is {wanted}, but got {given}", used.name));

@@ -39,6 +39,19 @@ pub(super) fn last_failure() -> String {
     format!("{} (CUDA error {status})", text.map_or("an unknown error".into(), CStr::to_string_lossy))
 }
 
+/// Runs `work`, and leaves this thread with the context that it had. That decides PyTorch's current device.
+pub(crate) fn keeping_context<T>(work: impl FnOnce() -> T) -> T {
+    let mut context = std::ptr::null_mut();
+    // SAFETY: It only writes the handle.
+    let is_known = unsafe { cuCtxGetCurrent(&mut context) } == SUCCESS;
+    let result = work();
+    if is_known {
+        // SAFETY: The context was this thread's just now.
+        unsafe { cuCtxSetCurrent(context) };
+    }
+    result
+}
+
 /// The status as CUDA 11.4, whose codes cust has, would give it.
 fn for_cust(status: Status) -> Status {
     if status != SUCCESS {
@@ -73,6 +86,7 @@ forward! {
     cuDeviceGetAttribute(value: *mut c_int, attribute: c_uint, device: c_int);
     cuDevicePrimaryCtxRetain(context: *mut Handle, device: c_int);
     cuDevicePrimaryCtxRelease_v2(device: c_int);
+    cuCtxGetCurrent(context: *mut Handle);
     cuCtxSetCurrent(context: Handle);
     cuStreamCreateWithPriority(stream: *mut Handle, flags: c_uint, priority: c_int);
     cuStreamSynchronize(stream: Handle);

@@ -13,6 +13,9 @@ use crate::{Error, ErrorKind};
 
 pub(super) struct Gpu {
     pub name: String,
+    pub ordinal: u32,
+    /// Such as 90 for `sm_90`.
+    pub architecture: u32,
     /// The most groups of one launch, along each axis.
     pub most_groups: [u32; 3],
     stream: Stream,
@@ -28,20 +31,18 @@ pub(super) fn failure(kind: ErrorKind, action: impl std::fmt::Display) -> impl F
 }
 
 impl Gpu {
-    /// The first GPU that `CUDA_VISIBLE_DEVICES` leaves. Its context is the one that other CUDA libraries use.
-    pub fn open() -> CudaResult<Self> {
+    /// One of the GPUs that `CUDA_VISIBLE_DEVICES` leaves. Its context is the one that other CUDA libraries use.
+    pub fn open(ordinal: u32) -> CudaResult<Self> {
         use DeviceAttribute::*;
         cust::init(cust::CudaFlags::empty())?;
-        let device = Device::get_device(0)?;
+        let device = Device::get_device(ordinal)?;
         let number = |attribute| device.get_attribute(attribute).map(i32::cast_unsigned);
         let context = Context::new(device)?;
+        let architecture = number(ComputeCapabilityMajor)? * 10 + number(ComputeCapabilityMinor)?;
         Ok(Self {
-            name: format!(
-                "{} (sm_{}{})",
-                device.name()?,
-                number(ComputeCapabilityMajor)?,
-                number(ComputeCapabilityMinor)?
-            ),
+            name: format!("{} (sm_{architecture})", device.name()?),
+            ordinal,
+            architecture,
             most_groups: [number(MaxGridDimX)?, number(MaxGridDimY)?, number(MaxGridDimZ)?],
             stream: Stream::new(StreamFlags::DEFAULT, None)?,
             context,

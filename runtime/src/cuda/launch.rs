@@ -2,13 +2,14 @@
 
 use std::ffi::c_void;
 
-use cust::error::CudaResult;
+use cust::error::{CudaError, CudaResult};
 use cust::function::Function;
 use cust::module::Module;
+use cust::sys;
 use slang_abi::cuda::{self as abi, Grid};
 
 use super::{Cuda, memory_of};
-use crate::backend::{Launch, Storage};
+use crate::backend::{Binding, Launch, Storage};
 use crate::lock;
 
 pub(super) fn launch(cuda: &Cuda, module: &Module, launch: &Launch<'_>) -> CudaResult<()> {
@@ -31,12 +32,14 @@ pub(super) fn launch(cuda: &Cuda, module: &Module, launch: &Launch<'_>) -> CudaR
     let scratch_address = scratch.as_device_ptr().as_raw();
 
     let bound = buffers().map(|(binding, used)| {
-        let Storage::Device(memory) = binding.storage else {
-            unreachable!("this back end has its own memory")
+        let start = match binding.storage {
+            Storage::Device(memory) => memory_of(memory).as_device_ptr().as_raw(),
+            Storage::Address(start) => start,
+            Storage::Host(_) => unreachable!("this back end has its own memory"),
         };
         match binding.size.checked_div(used.stride as usize).unwrap_or(0) {
             0 => (scratch_address, 0),
-            length => (memory_of(memory).as_device_ptr().as_raw(), u32::try_from(length).unwrap_or(u32::MAX)),
+            length => (start, u32::try_from(length).unwrap_or(u32::MAX)),
         }
     });
     let bound: Vec<(u64, u32)> = bound.collect();
@@ -47,15 +50,41 @@ pub(super) fn launch(cuda: &Cuda, module: &Module, launch: &Launch<'_>) -> CudaR
     }];
     parameters.extend(bound.iter().flat_map(|(start, length)| [address(start), address(length)]));
 
+    // Memory of ours is kept in order by our own stream, so the two take turns if the launch has any.
+    let is_ours = |binding: &Binding<'_>| matches!(binding.storage, Storage::Device(_));
+    let takes_turns = launch.stream.is_some() && (!by_value || launch.buffers.iter().any(is_ours));
+    if takes_turns {
+        stream.synchronize()?;
+    }
+    let queue = launch.stream.map_or(stream.as_inner(), std::ptr::with_exposed_provenance_mut);
     let group_count = [0, 1, 2].map(|axis| launch.grid[axis].div_ceil(info.group_size[axis]));
     for (first_group, groups) in pieces(group_count, cuda.gpu.most_groups) {
         let grid = Grid { threads: launch.grid, group_count, first_group };
         parameters.push(address(&grid));
-        let (groups, size) = (<(_, _, _)>::from(groups), <(_, _, _)>::from(info.group_size));
+        let ([x, y, z], [width, height, depth]) = (groups, info.group_size);
+        let (function, extra) = (function.to_raw(), std::ptr::null_mut());
         // SAFETY: These are the kernel's parameters, and the driver copies them before it returns. The
-        // module and the buffers wait for the stream when they are dropped.
-        unsafe { stream.launch(&function, groups, size, 0, &parameters) }?;
+        // module and the buffers wait for our stream when they are dropped, and the application answers for its own.
+        checked(unsafe {
+            sys::cuLaunchKernel(
+                function,
+                x,
+                y,
+                z,
+                width,
+                height,
+                depth,
+                0,
+                queue,
+                parameters.as_mut_ptr(),
+                extra,
+            )
+        })?;
         parameters.pop();
+    }
+    if takes_turns {
+        // SAFETY: The launch has just used the stream.
+        checked(unsafe { sys::cuStreamSynchronize(queue) })?;
     }
     Ok(())
 }
@@ -67,6 +96,11 @@ pub(super) fn entry<'a>(module: &'a Module, launch: &Launch<'_>) -> CudaResult<F
     }
 }
 
+/// The driver's own status is in [`super::driver::last_failure`].
+fn checked(status: sys::CUresult) -> CudaResult<()> {
+    if status == sys::CUresult::CUDA_SUCCESS { Ok(()) } else { Err(CudaError::UnknownError) }
+}
+
 fn address<T: ?Sized>(parameter: &T) -> *mut c_void {
     std::ptr::from_ref(parameter).cast_mut().cast()
 }
@@ -74,8 +108,14 @@ fn address<T: ?Sized>(parameter: &T) -> *mut c_void {
 /// Whether a buffer that the kernel only reads is written under another name.
 fn is_aliased(launch: &Launch<'_>) -> bool {
     let buffers = || launch.buffers.iter().zip(&launch.info.buffers);
-    let is_written = |name| buffers().any(|(binding, used)| used.written && binding.first_name == name);
-    buffers().any(|(binding, used)| used.read && !used.written && is_written(binding.first_name))
+    let overlap = |a: &Binding<'_>, b: &Binding<'_>| match (a.storage, b.storage) {
+        (Storage::Address(one), Storage::Address(other)) => {
+            one < other + b.size as u64 && other < one + a.size as u64
+        }
+        _ => a.first_name == b.first_name,
+    };
+    let is_written = |read| buffers().any(|(binding, used)| used.written && overlap(binding, read));
+    buffers().any(|(binding, used)| used.read && !used.written && is_written(binding))
 }
 
 /// Cuts a grid of groups into those that CUDA can launch: the first group of each, and its size.

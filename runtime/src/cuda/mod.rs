@@ -5,7 +5,7 @@ mod gpu;
 mod launch;
 mod staging;
 
-use std::ffi::CString;
+use std::any::Any;
 use std::ops::Range;
 use std::sync::Mutex;
 
@@ -15,17 +15,42 @@ use cust::stream::Stream;
 use slang_abi::KernelInfo;
 
 use crate::backend::{Backend, Code, DeviceMemory, Launch, LoadedKernel, Memory};
-use crate::{Error, ErrorKind, lock};
+use crate::{Device, Error, ErrorKind, lock};
+pub(crate) use driver::keeping_context;
 use gpu::{Gpu, InUse, failure};
 use staging::Staging;
 
 /// Opens the device, or says why there is none. Called at most once in a process.
 pub(crate) fn open() -> Result<Box<dyn Backend>, Error> {
+    open_gpu(0)
+}
+
+impl Device {
+    /// Opens a GPU by CUDA's number for it. The first is the device called `cuda`.
+    pub fn open_cuda(ordinal: u32) -> Result<Self, Error> {
+        let is_same = |device: &Device| device.gpu().is_some_and(|gpu| gpu.ordinal == ordinal);
+        keeping_context(|| match ordinal {
+            0 => Self::open_named("cuda"),
+            _ => Self::adopt("cuda", is_same, || open_gpu(ordinal)),
+        })
+    }
+
+    /// Such as 90 for `sm_90`, if this is a CUDA GPU.
+    pub fn cuda_architecture(&self) -> Option<u32> {
+        self.gpu().map(|gpu| gpu.architecture)
+    }
+
+    fn gpu(&self) -> Option<&'static Gpu> {
+        (&*self.0.backend as &dyn Any).downcast_ref::<Cuda>().map(|cuda| cuda.gpu)
+    }
+}
+
+fn open_gpu(ordinal: u32) -> Result<Box<dyn Backend>, Error> {
     let missing = |cause| Error::new(ErrorKind::Device, format!("there is no NVIDIA driver: {cause}"));
     driver::library().map_err(missing)?;
     let open = || -> CudaResult<_> {
         // A device stays open until the process ends.
-        let gpu: &Gpu = Box::leak(Box::new(Gpu::open()?));
+        let gpu: &Gpu = Box::leak(Box::new(Gpu::open(ordinal)?));
         Ok(Cuda { gpu, staging: Mutex::new(Staging::new()?), scratch: Mutex::new(gpu.allocate_zeros(4096)?) })
     };
     Ok(Box::new(open().map_err(failure(ErrorKind::Device, "open a CUDA GPU"))?))
@@ -59,9 +84,9 @@ impl Backend for Cuda {
     /// The driver compiles the PTX here, since only that tells whether it can.
     fn load(&self, name: &str, code: Code<'_>, _info: &KernelInfo) -> Result<LoadedKernel, Error> {
         let damaged = || Error::new(ErrorKind::Program, format!("the CUDA blob of `{name}` is not PTX"));
-        let Code::Bytes(ptx) = code else { return Err(damaged()) };
-        let ptx = CString::new(ptx).map_err(|_| damaged())?;
-        let module = self.gpu.enter().and_then(|_| Module::from_ptx_cstr(&ptx, &[]));
+        let Code::Bytes(image) = code else { return Err(damaged()) };
+        // The driver tells PTX from a cubin itself, and cust adds the zero that ends text.
+        let module = self.gpu.enter().and_then(|_| Module::from_cubin(image, &[]));
         let module =
             module.map_err(failure(ErrorKind::Launch, format_args!("load `{name}` on {}", self.gpu.name)))?;
         Ok(Box::new(Kernel { name: name.into(), module: self.gpu.keep(module) }))

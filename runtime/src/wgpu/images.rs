@@ -84,7 +84,7 @@ impl Allocation {
 fn allocation<'a>(launch: &Launch<'a>, index: usize) -> &'a Allocation {
     match launch.buffers[index].storage {
         Storage::Device(memory) => allocation_of(memory),
-        Storage::Host(_) => unreachable!("this back end has memory of its own"),
+        Storage::Host(_) | Storage::Address(_) => unreachable!("this back end has memory of its own"),
     }
 }
 
