@@ -3,8 +3,18 @@
 //! `DEP_SLANG_RUNTIME_INCLUDE`.
 
 fn main() {
-    let devices =
-        [("wgpu", cfg!(feature = "wgpu")), ("cpu", cfg!(feature = "cpu")), ("cuda", cfg!(feature = "cuda"))];
+    let is_dev = std::env::var_os("PROFILE").is_some_and(|profile| profile == "debug");
+    let has_check = cfg!(feature = "check") || cfg!(feature = "dev-check") && is_dev;
+    println!("cargo::rustc-check-cfg=cfg(has_check)");
+    if has_check {
+        println!("cargo::rustc-cfg=has_check");
+    }
+    let devices = [
+        ("wgpu", cfg!(feature = "wgpu")),
+        ("cpu", cfg!(feature = "cpu")),
+        ("cuda", cfg!(feature = "cuda")),
+        ("check", has_check),
+    ];
     let enabled: Vec<_> = devices.into_iter().filter(|(_, enabled)| *enabled).map(|(name, _)| name).collect();
     println!("cargo::metadata=devices={}", enabled.join(","));
     println!(

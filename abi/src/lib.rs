@@ -1,5 +1,6 @@
 //! The formats that the Slang compiler writes and the runtime reads.
 
+pub mod check;
 pub mod cpu;
 pub mod cuda;
 mod kernel;

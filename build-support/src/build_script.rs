@@ -110,6 +110,10 @@ impl Script {
         let has = |targets: &Targets, target| {
             targets.required.iter().chain(&targets.optional).any(|&own| own == target)
         };
+        // It stands in for whichever devices the project lists.
+        if has(&cargo::runtime_targets(), Target::Check) && !has(&targets, Target::Check) {
+            targets.optional.push(Target::Check);
+        }
         let mut settings = Vec::new();
         if has(&targets, Target::Cuda) {
             nvrtc::VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));

@@ -22,7 +22,7 @@ pub(crate) const SHADER_TARGETS: [(&str, &str, ShaderTarget); 5] = [
     ("glsl", "glsl", ShaderTarget::Glsl),
 ];
 
-const DEVICE_TARGETS: [&str; 3] = ["wgpu", "cpu", "cuda"];
+const DEVICE_TARGETS: [&str; 4] = ["wgpu", "cpu", "cuda", "check"];
 
 type Table<T> = BTreeMap<Spanned<String>, T>;
 

@@ -94,13 +94,15 @@ impl Package {
         blobs.map(|blobs| self.blobs.extend(blobs))
     }
 
-    /// Takes out all that needs rustc.
+    /// Takes out all that needs rustc. The `cpu` device gets the blobs of `check`, and interprets them.
     pub fn remove_native(&mut self, reason: &str) {
         self.native.clear();
         self.manifest.main = None;
         for kernel in &mut self.manifest.kernels {
-            if let Some((target, _)) = kernel.blobs.remove_entry(Target::Cpu.name()) {
-                kernel.refusals.insert(target, reason.into());
+            let Some((target, _)) = kernel.blobs.remove_entry(Target::Cpu.name()) else { continue };
+            match kernel.blobs.get(Target::Check.name()).cloned() {
+                Some(interpreted) => drop(kernel.blobs.insert(target, interpreted)),
+                None => drop(kernel.refusals.insert(target, reason.into())),
             }
         }
     }
@@ -111,13 +113,11 @@ impl Package {
 
     fn add_kernel(&mut self, kernel: CompiledKernel, stem: &str) {
         let mut blobs = BTreeMap::new();
-        if let Some((bytes, info)) = kernel.wgpu {
-            let file = format!("{stem}.wgpu");
+        for (target, blob) in [(Target::Wgpu.name(), kernel.wgpu), (Target::Check.name(), kernel.check)] {
+            let Some((bytes, info)) = blob else { continue };
+            let file = format!("{stem}.{target}");
             self.blobs.insert(file.clone(), bytes);
-            blobs.insert(
-                Target::Wgpu.name().into(),
-                BlobEntry { location: Location { file, symbol: None }, info },
-            );
+            blobs.insert(target.into(), BlobEntry { location: Location { file, symbol: None }, info });
         }
         if let Some((source, info)) = kernel.cuda {
             let file = format!("{stem}.ptx");

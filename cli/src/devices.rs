@@ -8,6 +8,7 @@ pub fn run() -> Result<(), Failure> {
     let default = Device::open();
     for name in Device::names() {
         let description = match Device::open_named(name) {
+            Ok(device) if device.name() != name => format!("replaced by `{}`", device.name()),
             Ok(device) if default.as_ref() == Ok(&device) => {
                 format!("{} (the default)", device.description())
             }

@@ -6,13 +6,13 @@ use serde::{Deserialize, Serialize};
 use slang_abi::cpu::InstructionSet;
 use slang_build::{Crate, NativeKernel, Package, available_targets};
 use slang_compiler::ir::{ExportKind, FuncId, Function, HostOp, HostPartition, Inst, Op, walk};
-use slang_compiler::{CompiledProgram, Compiler, Failed, Module, SourceMap, Targets, cfamily, host};
+use slang_compiler::{CompiledProgram, Compiler, Failed, Module, SourceMap, Target, Targets, cfamily, host};
 use slang_runtime::{Blob, Device, Error, ErrorKind, Library, Program};
 
 use crate::Failure;
 
 /// The values of `--device`.
-pub const DEVICE_NAMES: [&str; 4] = ["auto", "cpu", "wgpu", "cuda"];
+pub const DEVICE_NAMES: [&str; 5] = ["auto", "cpu", "wgpu", "cuda", "check"];
 
 /// A program whose machine code is yet to be compiled.
 pub struct Executable {
@@ -37,8 +37,10 @@ pub struct Libraries {
 pub fn targets_for(module: &Module, device: Option<&str>) -> Targets {
     let mut targets = Targets::any();
     let chosen = device.and_then(Targets::named);
-    if let Some(chosen) = chosen.filter(|_| !opens_device_by_name(module)) {
-        return Targets { required: vec![chosen], optional: Vec::new() };
+    if let Some(chosen) = chosen.filter(|&chosen| chosen == Target::Check || !opens_device_by_name(module)) {
+        // The CPU interprets the blobs of `check` if there turns out to be no rustc.
+        let optional = Vec::from_iter((chosen == Target::Cpu).then_some(Target::Check));
+        return Targets { required: vec![chosen], optional };
     }
     if !module.kernels.is_empty() && Device::open_named("cuda").is_ok() {
         targets = available_targets();
@@ -134,7 +136,7 @@ impl Executable {
         Ok(())
     }
 
-    /// Goes on without rustc: host code is interpreted, and kernels run on GPUs only.
+    /// Goes on without rustc: host code is interpreted, and so are kernels on the CPU.
     pub fn do_without_rustc(&mut self) {
         self.host_module = None;
         self.package.remove_native(&slang_build::Error::NoRustc.to_string());
@@ -178,5 +180,7 @@ pub fn describe_fault(fault: &Error, sources: &SourceMap) -> String {
         let margin = " ".repeat(line.len());
         Some(format!("{margin} |\n{line} | {text}\n{margin} | {indent}^\n"))
     };
-    format!("error: {fault}\n{}", excerpt().unwrap_or_default())
+    let text = format!("error: {fault}\n");
+    let head = text.split_inclusive('\n').take(2).map(str::len).sum();
+    format!("{}{}{}", &text[..head], excerpt().unwrap_or_default(), &text[head..])
 }

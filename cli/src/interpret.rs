@@ -10,9 +10,11 @@ use slang_runtime::{Device, Error, ErrorKind, Program, RawBuffer, Texture, libra
 
 /// Runs `main`, and gives its result.
 pub fn run(host: &HostPartition, main: FuncId, program: &Program, sources: &SourceMap) -> Result<i32, Error> {
-    let result = interpret::host(host, main, &mut Runtime { program }).map_err(|fault| {
-        let error = Error::new(ErrorKind::Program, fault.message);
-        match sources.location(fault.span) {
+    let mut runtime = Runtime { program, first_error: None };
+    let result = interpret::host(host, main, &mut runtime).map_err(|fault| {
+        let known = runtime.first_error.filter(|error| error.message() == fault.message);
+        let error = known.unwrap_or_else(|| Error::new(ErrorKind::Program, &fault.message));
+        match sources.location(fault.span()) {
             Some(location) => error.at(&location.to_string()),
             None => error,
         }
@@ -23,10 +25,18 @@ pub fn run(host: &HostPartition, main: FuncId, program: &Program, sources: &Sour
 
 struct Runtime<'a> {
     program: &'a Program,
+    /// The interpreter passes on only its message.
+    first_error: Option<Error>,
 }
 
-fn message<T>(result: Result<T, Error>) -> Result<T, String> {
-    result.map_err(|error| error.to_string())
+impl Runtime<'_> {
+    fn message<T>(&mut self, result: Result<T, Error>) -> Result<T, String> {
+        result.map_err(|error| {
+            let message = error.message().to_owned();
+            self.first_error.get_or_insert(error);
+            message
+        })
+    }
 }
 
 impl Host for Runtime<'_> {
@@ -34,7 +44,7 @@ impl Host for Runtime<'_> {
     type Buffer = RawBuffer;
 
     fn open_device(&mut self, name: &str) -> Result<Device, String> {
-        message(self.program.open_device(name))
+        self.message(self.program.open_device(name))
     }
 
     fn device_name(&mut self, device: &Device) -> String {
@@ -42,27 +52,27 @@ impl Host for Runtime<'_> {
     }
 
     fn wait(&mut self, device: &Device) -> Result<(), String> {
-        message(device.wait())
+        self.message(device.wait())
     }
 
     fn create_buffer(&mut self, device: &Device, count: u32, stride: u32) -> Result<RawBuffer, String> {
-        message(RawBuffer::new(device, stride as usize, count as usize))
+        self.message(RawBuffer::new(device, stride as usize, count as usize))
     }
 
     fn load_buffer(&mut self, device: &Device, path: &str, stride: u32) -> Result<RawBuffer, String> {
-        message(RawBuffer::load(device, stride as usize, Path::new(path)))
+        self.message(RawBuffer::load(device, stride as usize, Path::new(path)))
     }
 
     fn save_buffer(&mut self, buffer: &RawBuffer, path: &str) -> Result<(), String> {
-        message(buffer.save(Path::new(path)))
+        self.message(buffer.save(Path::new(path)))
     }
 
     fn fill_buffer(&mut self, buffer: &RawBuffer, element: &[u8]) -> Result<(), String> {
-        message(buffer.fill(element))
+        self.message(buffer.fill(element))
     }
 
     fn copy_buffer(&mut self, destination: &RawBuffer, source: &RawBuffer) -> Result<(), String> {
-        message(destination.copy_from(source))
+        self.message(destination.copy_from(source))
     }
 
     fn buffer_size(&mut self, buffer: &RawBuffer) -> usize {
@@ -70,31 +80,31 @@ impl Host for Runtime<'_> {
     }
 
     fn read(&mut self, buffer: &RawBuffer, offset: usize, into: &mut [u8]) -> Result<(), String> {
-        message(buffer.read(offset, into))
+        self.message(buffer.read(offset, into))
     }
 
     fn write(&mut self, buffer: &RawBuffer, offset: usize, bytes: &[u8]) -> Result<(), String> {
-        message(buffer.write(offset, bytes))
+        self.message(buffer.write(offset, bytes))
     }
 
     fn create_texture(&mut self, device: &Device, description: [u32; 10]) -> Result<RawBuffer, String> {
-        message(Texture::from_words(device, description).map(|texture| texture.raw().clone()))
+        self.message(Texture::from_words(device, description).map(|texture| texture.raw().clone()))
     }
 
     fn load_png(&mut self, device: &Device, path: &str) -> Result<RawBuffer, String> {
-        message(device.load_png(path).map(|texture| texture.raw().clone()))
+        self.message(device.load_png(path).map(|texture| texture.raw().clone()))
     }
 
     fn save_png(&mut self, texture: &RawBuffer, path: &str) -> Result<(), String> {
-        message(Texture::try_from(texture.clone()).and_then(|texture| texture.save_png(path)))
+        self.message(Texture::try_from(texture.clone()).and_then(|texture| texture.save_png(path)))
     }
 
     fn parse_int(&mut self, text: &str) -> Result<i32, String> {
-        message(library::parse_int(text))
+        self.message(library::parse_int(text))
     }
 
     fn parse_float(&mut self, text: &str) -> Result<f32, String> {
-        message(library::parse_float(text))
+        self.message(library::parse_float(text))
     }
 
     fn argument_count(&mut self) -> u32 {
@@ -102,7 +112,7 @@ impl Host for Runtime<'_> {
     }
 
     fn argument(&mut self, index: u32) -> Result<String, String> {
-        message(library::argument(index).map(Into::into))
+        self.message(library::argument(index).map(Into::into))
     }
 
     fn clock_seconds(&mut self) -> f64 {
@@ -125,7 +135,7 @@ impl Host for Runtime<'_> {
                 }
             }
         }
-        message(printf::write_output(&text))
+        self.message(printf::write_output(&text))
     }
 
     fn launch(
@@ -136,6 +146,6 @@ impl Host for Runtime<'_> {
         data: &[u8],
         buffers: &[Option<&RawBuffer>],
     ) -> Result<(), String> {
-        message(self.program.kernels()[kernel.index()].launch(device, grid, data, buffers))
+        self.message(self.program.kernels()[kernel.index()].launch(device, grid, data, buffers))
     }
 }

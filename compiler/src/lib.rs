@@ -3,6 +3,7 @@
 //! A [`Compiler`] loads source into a [`Module`], and makes outputs of that. Each step adds to its
 //! diagnostics, and gives [`Failed`] if one of them is an error.
 
+mod check_blob;
 mod deep_stack;
 mod partitions;
 mod program;

@@ -9,9 +9,10 @@ use slang_diagnostics::{Code, Diagnostic, SourceMap};
 use slang_ir::{HostPartition, KernelId, Module, Partition, Target};
 use slang_passes::{Decision, fuse_launches, has_neighbouring_launches};
 
+use crate::check_blob::check_blob;
 use crate::{Compiler, Failed, with_deep_stack};
 
-/// The devices that a program is built for. Each is [`Target::Wgpu`], [`Target::Cpu`] or [`Target::Cuda`].
+/// The devices that a program is built for. Each is one that [`Targets::named`] gives.
 #[derive(Clone, Default, Debug)]
 pub struct Targets {
     /// A kernel that one of these cannot express is an error.
@@ -40,6 +41,7 @@ pub struct CompiledKernel {
     pub cpu: Option<CpuKernel>,
     /// The source, which NVRTC has yet to compile.
     pub cuda: Option<(String, KernelInfo)>,
+    pub check: Option<(Vec<u8>, KernelInfo)>,
     /// Why a target that was asked for has no blob, by the target's name.
     pub refusals: BTreeMap<String, String>,
 }
@@ -47,12 +49,14 @@ pub struct CompiledKernel {
 impl Targets {
     /// Every target of the runtime that needs nothing of NVIDIA's, where the kernel allows.
     pub fn any() -> Self {
-        Self { required: Vec::new(), optional: vec![Target::Wgpu, Target::Cpu] }
+        Self { required: Vec::new(), optional: vec![Target::Wgpu, Target::Cpu, Target::Check] }
     }
 
     /// The target of the runtime that has this name.
     pub fn named(name: &str) -> Option<Target> {
-        [Target::Wgpu, Target::Cpu, Target::Cuda].into_iter().find(|target| target.name() == name)
+        [Target::Wgpu, Target::Cpu, Target::Cuda, Target::Check]
+            .into_iter()
+            .find(|target| target.name() == name)
     }
 }
 
@@ -62,7 +66,9 @@ impl Compiler {
             let mut fused = has_neighbouring_launches(module).then(|| module.clone());
             let fusion = fused.as_mut().map(fuse_launches).unwrap_or_default();
             let module = fused.as_ref().unwrap_or(module);
-            let devices = [targets.required.as_slice(), &targets.optional].concat();
+            let all = targets.required.iter().chain(&targets.optional);
+            let devices: Vec<_> =
+                all.map(|&target| if target == Target::Check { Target::Cpu } else { target }).collect();
             let host = self.host_partition(module, &devices)?;
             // Every kernel is compiled before the first failure counts, so that all are reported.
             let kernels: Vec<_> =
@@ -98,11 +104,12 @@ impl Compiler {
             wgpu: None,
             cpu: None,
             cuda: None,
+            check: None,
             refusals: BTreeMap::new(),
         };
         let mut refused = Vec::new();
         for &target in targets.required.iter().chain(&targets.optional) {
-            if !kernel.belongs_to(target) {
+            if target != Target::Check && !kernel.belongs_to(target) {
                 compiled
                     .refusals
                     .insert(target.name().into(), "its `[require]` leaves that target out".into());
@@ -118,13 +125,13 @@ impl Compiler {
                 return Err(self.fail(errors));
             }
             let (name, first) = (target.name(), &errors[0]);
+            compiled.refusals.insert(name.into(), first.message.clone());
             let warning = Diagnostic::warning(
                 first.code,
                 format!("the kernel `{}` cannot run on `{name}`", kernel.name),
             );
             let span = if first.span().is_none() { kernel.span } else { first.span() };
             self.report([warning.primary(span, &first.message)]);
-            compiled.refusals.insert(name.into(), first.message.clone());
         }
         Ok(compiled)
     }
@@ -148,6 +155,7 @@ impl CompiledKernel {
                 slang_cfamily::runtime_kernel(partition()?, Language::Cuda, slang_abi::cuda::ENTRY, sources)
                     .map(|kernel| self.cuda = Some(kernel))
             }
+            Target::Check => return check_blob(module, id, sources).map(|blob| self.check = blob),
             _ => Err(Diagnostic::error(
                 Code::Unsupported,
                 format!("the runtime has no `{}` device", target.name()),

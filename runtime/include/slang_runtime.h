@@ -33,7 +33,9 @@ enum {
     SLANG_ERROR_RECURSION,
     SLANG_ERROR_IO,
     SLANG_ERROR_PARSE,
-    SLANG_ERROR_PROGRAM
+    SLANG_ERROR_PROGRAM,
+    SLANG_ERROR_CHECK,
+    SLANG_ERROR_ASSERTION
 };
 
 /* Borrowed text. It does not end in a zero byte. */

@@ -20,19 +20,27 @@ struct Kind {
 }
 
 macro_rules! kind {
-    ($name:literal, $module:ident) => {{
-        #[cfg(feature = $name)]
+    ($name:literal, $module:ident, $is_built:meta) => {{
+        #[cfg($is_built)]
         let open = Some(crate::$module::open as Opener);
-        #[cfg(not(feature = $name))]
+        #[cfg(not($is_built))]
         let open = None;
         Kind { name: $name, open, opened: OnceLock::new() }
     }};
 }
 
-const DEVICE_COUNT: usize = 3;
+const DEVICE_COUNT: usize = 4;
+
+/// As the default, it also stands in for each device that is asked for by name.
+const CHECK: &str = "check";
 
 /// The best comes first.
-static KINDS: [Kind; DEVICE_COUNT] = [kind!("cuda", cuda), kind!("wgpu", wgpu_device), kind!("cpu", cpu)];
+static KINDS: [Kind; DEVICE_COUNT] = [
+    kind!("cuda", cuda, feature = "cuda"),
+    kind!("wgpu", wgpu_device, feature = "wgpu"),
+    kind!("cpu", cpu, feature = "cpu"),
+    kind!("check", check, has_check),
+];
 
 static DEFAULT_NAME: Mutex<Option<String>> = Mutex::new(None);
 
@@ -84,7 +92,8 @@ impl Device {
         Self::open_named("auto")
     }
 
-    /// Opens `cuda`, `wgpu` or `cpu`. The name `auto` asks for what [`Device::open`] gives.
+    /// Opens `cuda`, `wgpu`, `cpu` or `check`. The name `auto` asks for what [`Device::open`] gives.
+    /// While `check` is the default, every name gives that.
     pub fn open_named(name: &str) -> Result<Self, Error> {
         Self::choose(name, None)
     }
@@ -113,7 +122,7 @@ impl Device {
             .filter(|name| !name.is_empty() && name != "auto")
     }
 
-    /// `cuda`, `wgpu` or `cpu`.
+    /// `cuda`, `wgpu`, `cpu` or `check`.
     pub fn name(&self) -> &'static str {
         KINDS[self.0.kind].name
     }
@@ -168,14 +177,17 @@ impl Device {
         if let Some(chosen) = lock(&DEFAULT_DEVICE).clone().filter(|_| name == "auto") {
             return Ok(chosen);
         }
-        let default = if name == "auto" { Self::default_name() } else { None };
+        let is_known = Self::names().any(|known| known == name);
+        let default = Self::default_name().filter(|default| name == "auto" || is_known && default == CHECK);
         match default.as_deref().unwrap_or(name) {
             "auto" => Self::best_for(program),
             name => match KINDS.iter().position(|kind| kind.name == name) {
                 Some(index) => Self::open_kind(index),
                 None => Err(Error::new(
                     ErrorKind::Device,
-                    format!("there is no device called `{name}`; use `auto`, `cpu`, `wgpu` or `cuda`"),
+                    format!(
+                        "there is no device called `{name}`; use `auto`, `cpu`, `wgpu`, `cuda` or `check`"
+                    ),
                 )),
             },
         }
@@ -186,7 +198,7 @@ impl Device {
         let kernels = program.map_or(&[][..], Program::kernels);
         let mut best: Option<(usize, Device)> = None;
         let mut reasons = Vec::new();
-        for (index, Kind { name, .. }) in KINDS.iter().enumerate() {
+        for (index, Kind { name, .. }) in KINDS.iter().enumerate().filter(|(_, kind)| kind.name != CHECK) {
             // Opening a GPU takes time, so the blobs are looked at first.
             if let Some(first) =
                 kernels.first().filter(|_| !kernels.iter().any(|kernel| kernel.has_blob(name)))

@@ -23,13 +23,17 @@ pub enum ErrorKind {
     Parse,
     /// A built program is damaged, or was built for another version of the runtime.
     Program,
+    /// The `check` device has found a race, an index out of range or the like.
+    Check,
+    /// The condition of an `assert` is false.
+    Assertion,
 }
 
 impl ErrorKind {
     /// In the order of their numbers in the C ABI.
-    pub(crate) const ALL: [Self; 8] = {
+    pub(crate) const ALL: [Self; 10] = {
         use ErrorKind::*;
-        [Range, Allocation, Launch, Device, Recursion, Io, Parse, Program]
+        [Range, Allocation, Launch, Device, Recursion, Io, Parse, Program, Check, Assertion]
     };
 }
 
@@ -45,7 +49,7 @@ struct Details {
 }
 
 impl Error {
-    /// The message starts in lower case and has no full stop.
+    /// The message starts in lower case and has no full stop. Any further lines are notes.
     pub fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details { kind, message: message.into(), location: None }))
     }
@@ -86,8 +90,10 @@ impl Error {
 
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.message())?;
-        self.location().map_or(Ok(()), |location| write!(f, "\n --> {location}"))
+        let mut lines = self.message().lines();
+        f.write_str(lines.next().unwrap_or_default())?;
+        self.location().map_or(Ok(()), |location| write!(f, "\n --> {location}"))?;
+        lines.try_for_each(|note| write!(f, "\n{note}"))
     }
 }
 

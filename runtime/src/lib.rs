@@ -16,6 +16,8 @@
 mod backend;
 mod buffer;
 mod c_api;
+#[cfg(has_check)]
+mod check;
 #[cfg(feature = "cpu")]
 mod cpu;
 #[cfg(feature = "cuda")]

@@ -44,6 +44,7 @@ const TARGETS: &[(Format, &[&str], &[&str])] = &[
     (Format::File(ShaderTarget::Cpp, Kind::Header), &["hpp"], &["h", "hpp"]),
     (Format::Blob(Target::Wgpu), &["wgpu"], &[]),
     (Format::Blob(Target::Cpu), &["cpu"], &[]),
+    (Format::Blob(Target::Check), &["check"], &[]),
 ];
 
 impl Format {

@@ -118,9 +118,7 @@ impl Test {
         let default =
             if self.device == "auto" { Device::default_name() } else { Some(self.runs_on().into()) };
         let mut targets = match Targets::named(self.runs_on()) {
-            Some(target) if is_compute || self.device == NVRTC => {
-                Targets { required: vec![target], optional: Vec::new() }
-            }
+            Some(target) if self.device == NVRTC => Targets { required: vec![target], optional: Vec::new() },
             _ => targets_for(&module, default.as_deref()),
         };
         if self.device == CPP {
@@ -173,9 +171,6 @@ impl Test {
         }
         prepared.executable.package.compile_cuda().map_err(Verdict::failed)?;
         if built.is_none() {
-            if self.device == "cpu" && !prepared.executable.package.native.is_empty() {
-                return Err(Verdict::skipped(Error::NoRustc));
-            }
             prepared.executable.do_without_rustc();
         }
         if self.device != "auto" {

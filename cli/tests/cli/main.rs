@@ -4,6 +4,7 @@
 mod build;
 mod c_abi;
 mod cargo;
+mod check_device;
 mod compile;
 mod cpp;
 mod cuda;

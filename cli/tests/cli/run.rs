@@ -1,6 +1,6 @@
 //! `run`, `check` and `devices`.
 
-use crate::support::{Run, Scratch, devices, has_wgpu};
+use crate::support::{Run, Scratch, devices};
 
 pub const SCALE: &str = r#"
 [shader("compute")] [numthreads(64, 1, 1)]
@@ -159,11 +159,12 @@ fn an_unchanged_program_needs_no_rustc() {
 }
 
 #[test]
-fn without_rustc_kernels_still_run_on_a_gpu() {
-    if has_wgpu() {
-        let scratch = Scratch::new(&[("scale.slang", SCALE)]);
-        let mut command = scratch.command("run scale.slang --device wgpu");
-        command.env("SLANG_CACHE_DIR", scratch.path("cache")).without_rustc().outcome().prints("wgpu 3996\n");
+fn without_rustc_kernels_still_run() {
+    let scratch = Scratch::new(&[("scale.slang", SCALE)]);
+    for device in devices() {
+        let mut command = scratch.command(&format!("run scale.slang --device {device}"));
+        command.env("SLANG_CACHE_DIR", scratch.path("cache")).without_rustc();
+        command.outcome().prints(&format!("{device} 3996\n"));
     }
 }
 

@@ -141,7 +141,7 @@ fn a_test_that_rustc_refuses_fails_alone() {
 }
 
 #[test]
-fn without_rustc_host_code_is_interpreted_and_cpu_kernels_are_skipped() {
+fn without_rustc_host_code_and_cpu_kernels_are_interpreted() {
     let scratch = Scratch::new(&[
         ("t/host.slang", &program("printf(\"hello\"); return 0;", "// CHECK: hello")),
         ("t/kernel.slang", &compute("(filecheck-buffer=CHECK):-cpu", "// CHECK: 40400000")),
@@ -150,6 +150,6 @@ fn without_rustc_host_code_is_interpreted_and_cpu_kernels_are_skipped() {
     command.env("SLANG_CACHE_DIR", scratch.path("cache")).without_rustc();
     assert_eq!(
         rows(&scratch, &mut command, 0),
-        ["t/host.slang:1 auto passed", "t/kernel.slang:1 cpu skipped"]
+        ["t/host.slang:1 auto passed", "t/kernel.slang:1 cpu passed"]
     );
 }

@@ -40,6 +40,9 @@ struct __Texel
 
 [__intrinsic(check_index)] void __checkIndex(uint index, uint length);
 
+// It does nothing, except on the `check` device, where it is `__checkIndex`.
+void __noteIndex(uint index, uint length) {}
+
 struct __Texels
 {
     RWStructuredBuffer<uint, CDataLayout> words;
@@ -95,6 +98,10 @@ struct __Texels
             __checkIndex(texel.z, limit.z);
             return true;
         default:
+            __noteIndex(index, limit.w);
+            __noteIndex(texel.x, limit.x);
+            __noteIndex(texel.y, limit.y);
+            __noteIndex(texel.z, limit.z);
             return all(uint4(texel, index) < limit);
         }
     }

@@ -52,7 +52,7 @@ pub enum SlotKind {
 
 impl Interface {
     /// `globals` are the shader parameters that the kernel reaches.
-    pub(crate) fn new(module: &Module, kernel: &Kernel, globals: impl Iterator<Item = GlobalId>) -> Self {
+    pub fn new(module: &Module, kernel: &Kernel, globals: impl Iterator<Item = GlobalId>) -> Self {
         let own = module.uniform_params(kernel).iter().zip(0..).map(|(param, position)| Parameter {
             name: param.name.clone(),
             ty: param.ty,

@@ -160,6 +160,14 @@ impl Layout {
         (stride * index, element)
     }
 
+    /// The offset and layout of what a path of members leads to.
+    pub fn at(self, types: &Types, path: &[u32]) -> (u32, Layout) {
+        path.iter().fold((0, self), |(offset, layout), &index| {
+            let (start, member) = layout.member(types, index);
+            (offset + start, member)
+        })
+    }
+
     fn of(self, ty: TypeId) -> Layout {
         Layout::new(ty, self.rules, self.matrix_order)
     }

@@ -39,6 +39,7 @@ pub use module::{
 pub use op::{Arg, AtomicOp, Barrier, Case, HostOp, Op, Operands, Place, Root, Step, SystemValue, WaveOp};
 pub use partition::{HostPartition, KernelDeclaration, Partition, Target, TargetSet};
 pub use prim::{Domain, Prim};
+pub use slang_diagnostics::Span;
 pub use stage::{
     BuiltIn, Declared, EntryParameter, FragmentOp, Interpolation, Port, Sampling, Semantic, Signature,
     Varying,

@@ -6,6 +6,7 @@ use slang_abi::{BufferUse, KernelFault, KernelInfo, SamplerUse, TextureUse};
 use slang_ir::{Barrier, GlobalId, Interface, KernelId, Module, Op, Overrun, Root, SlotKind, Type, walk};
 
 use crate::call_order::reached_from;
+use crate::rewrite::contains;
 
 /// A handle that hardware may use, by its position among the buffers or the samplers.
 enum Filtering {
@@ -20,41 +21,30 @@ pub(crate) fn kernel_info(
     slots: &[GlobalId],
     handles: &[GlobalId],
 ) -> KernelInfo {
-    let kernel = &module.kernels[id];
-    let mut buffers = Vec::new();
-    let mut positions = FxHashMap::default();
-    let (mut samplers, mut filtering) = (Vec::new(), FxHashMap::default());
+    let mut info = declared(module, id, interface);
+    let (mut positions, mut filtering, mut samplers) = (FxHashMap::default(), FxHashMap::default(), 0);
     for ((slot, &global), &handle) in interface.slots.iter().zip(slots).zip(handles) {
-        let mut texture = None;
         match (&module.types[slot.ty], slot.kind) {
-            (Type::Texture(ty), _) => {
-                texture = Some(TextureUse {
-                    shape: Shape::ALL[ty.shape as usize],
-                    arrayed: ty.arrayed,
-                    filtered: false,
-                });
-                filtering.insert(Root::Global(handle), Filtering::Texture(buffers.len()));
+            (Type::Texture(_), SlotKind::Buffer { index, .. }) => {
+                filtering.insert(Root::Global(handle), Filtering::Texture(index as usize));
             }
-            (Type::Sampler { .. }, SlotKind::Data { offset, .. }) => {
-                filtering.insert(Root::Global(handle), Filtering::Sampler(samplers.len()));
-                samplers.push(SamplerUse { name: slot.name.clone(), offset, filters: false });
+            (Type::Sampler { .. }, _) => {
+                filtering.insert(Root::Global(handle), Filtering::Sampler(samplers));
+                samplers += 1;
             }
             _ => {}
         }
-        if let SlotKind::Buffer { ty, .. } = slot.kind {
-            let stride = module.layout_of(ty.element, ty.rules).extent(&module.types).stride();
-            positions.insert(Root::Global(global), buffers.len());
-            buffers.push(BufferUse { name: slot.name.clone(), stride, read: false, written: false, texture });
+        if let SlotKind::Buffer { index, .. } = slot.kind {
+            positions.insert(Root::Global(global), index as usize);
         }
     }
-    let mut needs_whole_groups = false;
-    for function in reached_from(module, std::iter::once(kernel.function)) {
+    let KernelInfo { buffers, samplers, .. } = &mut info;
+    for function in reached_from(module, std::iter::once(module.kernels[id].function)) {
         walk(&module.functions[function].body, &mut |inst| {
             let (place, read, written) = match &inst.op {
                 Op::Load(place) => (place, true, false),
                 Op::Store(place, _) => (place, false, true),
                 Op::Atomic { place, .. } | Op::AddressOf(place) => (place, true, true),
-                Op::Barrier(Barrier { sync, .. }) => return needs_whole_groups |= sync,
                 _ => return,
             };
             match filtering.get(&place.root) {
@@ -71,6 +61,40 @@ pub(crate) fn kernel_info(
             }
         });
     }
+    info
+}
+
+/// All but how the kernel uses its buffers and samplers.
+pub(crate) fn declared(module: &Module, id: KernelId, interface: &Interface) -> KernelInfo {
+    let kernel = &module.kernels[id];
+    let (mut buffers, mut samplers) = (Vec::new(), Vec::new());
+    for slot in &interface.slots {
+        let (name, declared) = (slot.name.clone(), &module.types[slot.ty]);
+        match slot.kind {
+            SlotKind::Buffer { ty, .. } => {
+                let texture = match declared {
+                    Type::Texture(ty) => Some(TextureUse {
+                        shape: Shape::ALL[ty.shape as usize],
+                        arrayed: ty.arrayed,
+                        filtered: false,
+                    }),
+                    _ => None,
+                };
+                let stride = module.layout_of(ty.element, ty.rules).extent(&module.types).stride();
+                buffers.push(BufferUse { name, stride, read: false, written: false, texture });
+            }
+            SlotKind::Data { offset, .. } if matches!(declared, Type::Sampler { .. }) => {
+                samplers.push(SamplerUse { name, offset, filters: false });
+            }
+            SlotKind::Data { .. } => {}
+        }
+    }
+    let needs_whole_groups =
+        reached_from(module, std::iter::once(kernel.function)).into_iter().any(|function| {
+            contains(&module.functions[function].body, &mut |op| {
+                matches!(op, Op::Barrier(Barrier { sync: true, .. }))
+            })
+        });
     let group_size = kernel.group_size.expect("lowering has chosen a group size");
     let reports = buffers.last().is_some_and(|buffer| buffer.name == Overrun::REPORT);
     let fault = |Overrun { message, location, .. }: &Overrun| KernelFault {

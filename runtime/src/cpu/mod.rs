@@ -39,7 +39,12 @@ impl Backend for Cpu {
 
     fn load(&self, name: &str, code: Code<'_>, _info: &KernelInfo) -> Result<LoadedKernel, Error> {
         let refuse = |why: &str| Error::new(ErrorKind::Program, format!("the CPU code of `{name}` {why}"));
-        let Code::Native(address) = code else { return Err(refuse("is not native code")) };
+        let Code::Native(address) = code else {
+            #[cfg(has_check)]
+            return crate::check::Interpreted::load(name, code);
+            #[cfg(not(has_check))]
+            return Err(refuse("is not native code, and only the `check` feature can interpret it"));
+        };
         // SAFETY: the symbol is a kernel, which starts with its version in every version.
         if unsafe { address.cast::<u32>().read() } != abi::VERSION {
             return Err(refuse("was built for another version of the runtime"));
@@ -56,6 +61,10 @@ impl Backend for Cpu {
     }
 
     fn launch(&self, launch: &Launch<'_>) -> Result<(), Error> {
+        #[cfg(has_check)]
+        if let Some(kernel) = launch.kernel.downcast_ref::<crate::check::Interpreted>() {
+            return kernel.run(launch, false);
+        }
         let kernel: &Kernel = launch.kernel.downcast_ref().expect("this back end loaded the kernel");
         let buffers =
             launch.buffers.iter().zip(&launch.info.buffers).map(|(binding, used)| bind(binding, used));

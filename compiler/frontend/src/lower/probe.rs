@@ -1,7 +1,7 @@
 //! The kernel that lets a test compare a function's derivatives with its finite differences.
 //!
-//! It takes one buffer of floats, and writes three counts at its start: `n` differentiable inputs, `k`
-//! other inputs and `m` differentiable outputs. Then each thread has a record:
+//! It takes one buffer of floats, which starts with three counts: `n` differentiable inputs, `k` other inputs
+//! and `m` differentiable outputs. It writes those if there is no more. Otherwise each thread has a record:
 //!
 //! | Floats | Hold |
 //! |---|---|
@@ -66,10 +66,17 @@ impl<'a> Lowering<'a, '_> {
         };
         let buffer = self.b.function.new_param("records", self.b.module.types.intern(Type::Buffer(floats)));
         let mut cursor = Cursor { buffer, index: self.b.u32(0) };
-        for count in [n, k, m] {
-            let (place, count) = (self.advance(&mut cursor), self.b.literal(Literal::f32(count as f32)));
-            self.b.store(place, count);
-        }
+        let header = [n, k, m].map(|count| (self.advance(&mut cursor), count));
+        // A buffer without records asks for the counts.
+        let length = self.b.value(Op::BufferLength(Place::new(Root::Buffer(buffer))), TypeId::U32);
+        let has_no_records = self.b.prim(Prim::Eq, &[length, cursor.index]);
+        self.b.when(has_no_records, |b| {
+            for (place, count) in header {
+                let count = b.literal(Literal::f32(count as f32));
+                b.store(place, count);
+            }
+            b.effect(Op::Return(None));
+        });
         let thread = self.system_value(SystemValue::DispatchThreadId);
         let thread = self.b.extract(thread, 0);
         let start = self.with_number(Prim::Mul, thread, (3 * n + k + 3 * m).into());

@@ -37,7 +37,6 @@ fn unknown<T>() -> Outcome<T> {
 }
 
 impl World for Folding<'_> {
-    const CHECKS_RANGE: bool = true;
     const MAX_DEPTH: usize = 512;
 
     fn spend(&mut self, steps: u64) -> Outcome {

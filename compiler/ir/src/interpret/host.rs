@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use super::datum::Datum;
 use super::list::List;
-use super::memory::{World, elements};
+use super::memory::{World, elements, range_fault};
 use super::thread::{Pause, Thread};
 use super::{Fault, Outcome};
 use crate::{
@@ -106,7 +106,6 @@ struct HostWorld<'a, H> {
 }
 
 impl<H: Host> World for HostWorld<'_, H> {
-    const CHECKS_RANGE: bool = true;
     const MAX_DEPTH: usize = 10_000;
 
     fn global(&mut self, id: GlobalId) -> Outcome<&mut Datum> {
@@ -183,9 +182,7 @@ impl<H: Host> HostWorld<'_, H> {
             HostOp::TextureSavePng => nothing(host.save_png(buffer(0)?, text(1))?),
             HostOp::CheckIndex => match [0, 1].map(|position| operands[position].as_u32()) {
                 [index, length] if index < length => Datum::Nothing,
-                [index, length] => {
-                    return Err(format!("index {index} is out of range for a length of {length}"));
-                }
+                [index, length] => return Err(range_fault(index, length)),
             },
             HostOp::Fail => return Err(text(0).into()),
             HostOp::StringConcat => Datum::Text([text(0), text(1)].concat().into()),

@@ -1,18 +1,19 @@
 //! Runs a kernel over a grid, one group at a time.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
+use super::checker::{Checker, Finding};
 use super::datum::Datum;
-use super::memory::World;
-use super::thread::{Pause, Thread};
-use super::wave::{self, Lane};
-use super::{Fault, Outcome};
+use super::group::Group;
+use super::memory::{Address, Touch, World};
+use super::{Call, Fault, Outcome};
 use crate::{
-    Barrier, GlobalId, Id, Inst, KernelId, Module, Op, ParameterSource, Partition, SlotKind, Space,
-    SystemValue, WaveOp,
+    Access, GlobalId, Id, Interface, KernelId, Module, ParameterSource, Partition, Slot, SlotKind, Space,
+    TextureAccess, Type,
 };
 
-/// What [`kernel`] runs with.
+/// What a kernel runs with.
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
     /// In threads.
@@ -26,57 +27,111 @@ pub struct Launch<'a> {
 }
 
 /// The group size of a kernel that leaves it open.
-const DEFAULT_GROUP_SIZE: [u32; 3] = [64, 1, 1];
+pub const DEFAULT_GROUP_SIZE: [u32; 3] = [64, 1, 1];
 
-/// Runs one kernel of a partition by the rules of our runtime. Groupshared memory starts as zeros.
-///
-/// A thread runs until it meets a barrier or wave operation, so one that spins on another never ends.
-///
-/// # Panics
-/// If `launch` does not match the kernel's interface.
+/// Runs one kernel of a partition, as [`Code::run`] does without checks.
 pub fn kernel(
     partition: &Partition,
     kernel: KernelId,
     launch: &Launch,
     memory: &mut [Vec<u8>],
 ) -> Result<(), Fault> {
-    let module = partition.module();
-    let declared = &module.kernels[kernel];
-    let (arguments, globals) =
-        bind(partition, kernel, launch).map_err(|message| Fault { message, span: declared.span })?;
-    let size = declared.group_size.unwrap_or(DEFAULT_GROUP_SIZE);
-    let count = [0, 1, 2].map(|axis| launch.grid[axis].div_ceil(size[axis]));
-    let mut world = GroupMemory {
-        module,
-        buffers: memory,
-        pointed_buffers: Vec::new(),
-        shared: Vec::new(),
-        private: Vec::new(),
-        thread: 0,
-    };
-    for group in positions(count) {
-        let mut members = Vec::new();
-        for (local, index) in positions(size).zip(0..) {
-            let id = [0, 1, 2].map(|axis| (group[axis] * size[axis]).saturating_add(local[axis]));
-            if (0..3).all(|axis| id[axis] < launch.grid[axis]) {
-                let thread = Thread::new(module, declared.function, arguments.clone(), &mut world)?;
-                members.push(Member { thread, id, local, index, state: State::Ready });
-            }
-        }
-        (world.shared, world.private) = (globals.clone(), vec![globals.clone(); members.len()]);
-        Group { members, id: group, size, count, wave_width: launch.wave_width }.run(&mut world)?;
-    }
-    Ok(())
+    let code = Code { module: partition.module(), kernel, interface: partition.interface(kernel) };
+    let memory: Vec<_> =
+        memory.iter_mut().map(|bytes| Cell::from_mut(&mut bytes[..]).as_slice_of_cells()).collect();
+    code.run(launch, &memory, false).map_err(|Finding { message, witnesses, .. }| Fault {
+        message,
+        calls: witnesses.into_iter().next().map(|witness| witness.calls).unwrap_or_default(),
+    })
 }
 
-/// Every position in a box, with x changing fastest.
-fn positions([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
-    (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
+/// A kernel, of a module that is as a [`Partition`] leaves it.
+#[derive(Clone, Copy)]
+pub struct Code<'a> {
+    pub module: &'a Module,
+    pub kernel: KernelId,
+    pub interface: &'a Interface,
+}
+
+impl Code<'_> {
+    /// Runs by the rules of our runtime. With `checks` it stops at an index out of range, a data race, or a read
+    /// of groupshared memory that was not written. Without, that memory starts as zeros.
+    ///
+    /// A thread runs until it meets a barrier or wave operation, so one that spins on another never ends.
+    ///
+    /// # Panics
+    /// If `launch` does not match the kernel's interface.
+    pub fn run(self, launch: &Launch, memory: &[&[Cell<u8>]], checks: bool) -> Result<(), Finding> {
+        let (module, declared) = (self.module, &self.module.kernels[self.kernel]);
+        let refuse = |message| Finding { message, witnesses: Vec::new(), help: None };
+        let (arguments, globals) = bind(self, launch).map_err(refuse)?;
+        let group_size = declared.group_size.unwrap_or(DEFAULT_GROUP_SIZE);
+        let groups = [0, 1, 2].map(|axis| launch.grid[axis].div_ceil(group_size[axis]));
+        let grid = Grid { threads: launch.grid, group_size, groups, wave_width: launch.wave_width };
+        let checker = checks.then(|| Checker::new(self, grid, launch.buffers)).transpose().map_err(refuse)?;
+        let mut world = GroupMemory {
+            module,
+            buffers: memory,
+            pointed_buffers: Vec::new(),
+            shared: Vec::new(),
+            private: Vec::new(),
+            index: 0,
+            checker,
+        };
+        let has_statics = module.globals.values().any(|global| global.space == Space::Private);
+        let mut group = Group::new(module, grid);
+        for (number, id) in Grid::positions(groups).enumerate() {
+            world.shared.clone_from(&globals);
+            if has_statics {
+                world.private = vec![globals.clone(); grid.group_threads() as usize];
+            }
+            world.checker.iter_mut().for_each(|checker| checker.start_group(number as u32));
+            group.run(id, declared.function, &arguments, &mut world)?;
+        }
+        Ok(())
+    }
+
+    /// Whether the type of a slot lets the kernel write it.
+    pub fn may_write(self, slot: &Slot) -> bool {
+        match &self.module.types[slot.ty] {
+            Type::Buffer(buffer) => buffer.access == Access::ReadWrite,
+            Type::Texture(texture) => texture.access != TextureAccess::Read,
+            _ => false,
+        }
+    }
+}
+
+/// How the threads of a launch are arranged.
+#[derive(Clone, Copy)]
+pub(super) struct Grid {
+    pub threads: [u32; 3],
+    pub group_size: [u32; 3],
+    pub groups: [u32; 3],
+    pub wave_width: u32,
+}
+
+impl Grid {
+    /// Every position in a box, with x changing fastest.
+    pub fn positions([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+        (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
+    }
+
+    /// The one of [`Grid::positions`] that has this number.
+    pub fn position([width, height, _]: [u32; 3], number: u32) -> [u32; 3] {
+        [number % width, number / width % height, number / width / height]
+    }
+
+    pub fn group_threads(&self) -> u32 {
+        self.group_size.iter().product()
+    }
+
+    pub fn thread_id(&self, group: [u32; 3], local: [u32; 3]) -> [u32; 3] {
+        [0, 1, 2].map(|axis| (group[axis] * self.group_size[axis]).saturating_add(local[axis]))
+    }
 }
 
 /// The arguments of the kernel's function, and the first value of each global.
-fn bind(partition: &Partition, kernel: KernelId, launch: &Launch) -> Outcome<(Vec<Datum>, Vec<Datum>)> {
-    let (module, interface) = (partition.module(), partition.interface(kernel));
+fn bind(Code { module, interface, .. }: Code, launch: &Launch) -> Outcome<(Vec<Datum>, Vec<Datum>)> {
     let types = &module.types;
     let mut values: Vec<_> =
         interface.parameters.iter().map(|parameter| Datum::zero(types, parameter.ty)).collect();
@@ -106,29 +161,51 @@ fn bind(partition: &Partition, kernel: KernelId, launch: &Launch) -> Outcome<(Ve
     Ok((arguments, globals))
 }
 
-struct GroupMemory<'a> {
+pub(super) struct GroupMemory<'a> {
     module: &'a Module,
-    buffers: &'a mut [Vec<u8>],
+    buffers: &'a [&'a [Cell<u8>]],
     pointed_buffers: Vec<Datum>,
     shared: Vec<Datum>,
     private: Vec<Vec<Datum>>,
-    /// The member that is running.
-    thread: usize,
+    /// That of the running thread, in its group.
+    index: u32,
+    pub checker: Option<Checker<'a>>,
 }
 
-impl GroupMemory<'_> {
-    fn bytes(&mut self, buffer: &Datum) -> Outcome<&mut Vec<u8>> {
-        Ok(&mut self.buffers[*buffer.handle::<usize>("buffer")?])
+impl<'a> GroupMemory<'a> {
+    pub fn switch_to(&mut self, index: u32) {
+        self.index = index;
+        self.checker.iter_mut().for_each(|checker| checker.index = index);
+    }
+
+    fn bytes(&self, buffer: &Datum) -> Outcome<&'a [Cell<u8>]> {
+        Ok(self.buffers[*buffer.handle::<usize>("buffer")?])
     }
 }
 
 impl World for GroupMemory<'_> {
-    const CHECKS_RANGE: bool = false;
     const MAX_DEPTH: usize = usize::MAX;
+
+    fn checks_range(&self) -> bool {
+        self.checker.is_some()
+    }
+
+    fn observe(&mut self, touch: Touch, address: &Address, calls: impl Iterator<Item = Call>) -> Outcome {
+        self.checker.as_mut().map_or(Ok(()), |checker| checker.observe(touch, address, calls))
+    }
+
+    fn names_memory(&self) -> bool {
+        true
+    }
+
+    fn buffer_name(&self, buffer: &Datum) -> Option<&str> {
+        self.checker.as_ref()?.buffer_name(*buffer.handle("buffer").ok()?)
+    }
 
     fn global(&mut self, id: GlobalId) -> Outcome<&mut Datum> {
         let is_private = self.module.globals[id].space == Space::Private;
-        Ok(if is_private { &mut self.private[self.thread][id.index()] } else { &mut self.shared[id.index()] })
+        Ok(&mut (if is_private { &mut self.private[self.index as usize] } else { &mut self.shared })
+            [id.index()])
     }
 
     fn pointed_buffers(&mut self) -> Outcome<&mut Vec<Datum>> {
@@ -140,111 +217,14 @@ impl World for GroupMemory<'_> {
     }
 
     fn read(&mut self, buffer: &Datum, offset: usize, into: &mut [u8]) -> Outcome {
-        self.bytes(buffer).map(|all| into.copy_from_slice(&all[offset..][..into.len()]))
+        let cells = &self.bytes(buffer)?[offset..][..into.len()];
+        into.iter_mut().zip(cells).for_each(|(byte, cell)| *byte = cell.get());
+        Ok(())
     }
 
     fn write(&mut self, buffer: &Datum, offset: usize, bytes: &[u8]) -> Outcome {
-        self.bytes(buffer).map(|all| all[offset..][..bytes.len()].copy_from_slice(bytes))
-    }
-}
-
-#[derive(Clone, Copy)]
-enum State<'m> {
-    Ready,
-    AtWave(WaveOp, &'m Inst),
-    AtBarrier,
-    Done,
-}
-
-struct Member<'m> {
-    thread: Thread<'m>,
-    id: [u32; 3],
-    local: [u32; 3],
-    index: u32,
-    state: State<'m>,
-}
-
-struct Group<'m> {
-    /// The threads that are inside the grid.
-    members: Vec<Member<'m>>,
-    id: [u32; 3],
-    size: [u32; 3],
-    count: [u32; 3],
-    wave_width: u32,
-}
-
-impl Group<'_> {
-    fn run(mut self, world: &mut GroupMemory) -> Result<(), Fault> {
-        loop {
-            for position in 0..self.members.len() {
-                world.thread = position;
-                self.advance(position, world)?;
-            }
-            let width = self.wave_width;
-            let waves = self.members.chunk_by_mut(|a, b| a.index / width == b.index / width);
-            if waves.map(|wave| exchange(wave, width)).filter(|&exchanged| exchanged).count() > 0 {
-                continue;
-            }
-            let Some(first) = self.members.iter().find(|member| matches!(member.state, State::AtBarrier))
-            else {
-                return Ok(());
-            };
-            let arrived =
-                self.members.iter().filter(|member| member.thread.compare_progress(&first.thread).is_eq());
-            if arrived.count() != self.size.iter().product::<u32>() as usize {
-                return Err(first.thread.fault("only a part of a group reaches this barrier".into()));
-            }
-            self.members.iter_mut().for_each(|member| member.state = State::Ready);
-        }
-    }
-
-    /// Runs a member until it needs the others.
-    fn advance(&mut self, position: usize, world: &mut GroupMemory) -> Result<(), Fault> {
-        let member = &mut self.members[position];
-        while matches!(member.state, State::Ready) {
-            let Pause::At(inst) = member.thread.run(world)? else {
-                member.state = State::Done;
-                break;
-            };
-            let vector = |components: [u32; 3]| Datum::aggregate(components.map(Datum::u32));
-            match inst.op {
-                Op::Wave(op, _) => member.state = State::AtWave(op, inst),
-                Op::Barrier(Barrier { sync: true, .. }) => member.state = State::AtBarrier,
-                Op::Barrier(_) => {}
-                Op::System(value) => member.thread.resume(match value {
-                    SystemValue::DispatchThreadId => vector(member.id),
-                    SystemValue::GroupId => vector(self.id),
-                    SystemValue::GroupThreadId => vector(member.local),
-                    SystemValue::GroupIndex => Datum::u32(member.index),
-                    SystemValue::GroupSize => vector(self.size),
-                    SystemValue::GroupCount => vector(self.count),
-                    SystemValue::WaveLaneIndex => Datum::u32(member.index % self.wave_width),
-                    SystemValue::WaveLaneCount => Datum::u32(self.wave_width),
-                }),
-                _ => return Err(member.thread.fault("the interpreter cannot run this in a kernel".into())),
-            }
-        }
+        let cells = &self.bytes(buffer)?[offset..][..bytes.len()];
+        bytes.iter().zip(cells).for_each(|(&byte, cell)| cell.set(byte));
         Ok(())
     }
-}
-
-/// Does the wave operation that the hindmost threads wait at, if any. The others are ahead in the
-/// program, so these are the ones that would be active if the wave ran in lockstep.
-fn exchange(wave: &mut [Member], width: u32) -> bool {
-    let waiting = wave.iter().filter(|member| matches!(member.state, State::AtWave(..)));
-    let Some(hindmost) = waiting.min_by(|a, b| a.thread.compare_progress(&b.thread)) else { return false };
-    let State::AtWave(op, inst) = hindmost.state else { return false };
-    let active: Vec<_> =
-        (0..wave.len()).filter(|&i| wave[i].thread.compare_progress(&hindmost.thread).is_eq()).collect();
-    let lane = |member: &Member| {
-        let mut operands = Vec::new();
-        inst.op.for_each_operand(|&operand| operands.push(member.thread.get(operand).clone()));
-        Lane { index: member.index % width, operands }
-    };
-    let lanes: Vec<_> = active.iter().map(|&position| lane(&wave[position])).collect();
-    for (own, &position) in active.iter().enumerate() {
-        wave[position].thread.resume(wave::result(op, &lanes, own));
-        wave[position].state = State::Ready;
-    }
-    true
 }

@@ -2,17 +2,41 @@
 
 use smallvec::SmallVec;
 
-use super::Outcome;
 use super::datum::Datum;
 use super::list::List;
+use super::{Call, Outcome};
 use crate::layout::Layout;
-use crate::{GlobalId, Module, Type, TypeId};
+use crate::{AtomicOp, GlobalId, Module, Type, TypeId};
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Touch {
+    Read,
+    Write,
+    Atomic(AtomicOp),
+}
 
 /// What differs among folding, kernels and host code.
 pub(super) trait World {
-    /// Whether an index out of range is a fault. If not, reads give zero and writes are dropped.
-    const CHECKS_RANGE: bool;
     const MAX_DEPTH: usize;
+
+    /// Whether an index out of range is a fault. If not, reads give zero and writes are dropped.
+    fn checks_range(&self) -> bool {
+        true
+    }
+
+    /// Is told of an access that is about to be made. `calls` has the outermost first.
+    fn observe(&mut self, _: Touch, _: &Address, _calls: impl Iterator<Item = Call>) -> Outcome {
+        Ok(())
+    }
+
+    /// Whether a fault of range says what was indexed.
+    fn names_memory(&self) -> bool {
+        false
+    }
+
+    fn buffer_name(&self, _buffer: &Datum) -> Option<&str> {
+        None
+    }
 
     /// Accounts for work that is about to be done.
     fn spend(&mut self, _steps: u64) -> Outcome {
@@ -83,7 +107,7 @@ pub(super) fn length(module: &Module, world: &mut impl World, buffer: &Datum, ty
     Ok(world.size(buffer)?.checked_div(elements(module, ty).1 as usize).unwrap_or(0) as u32)
 }
 
-fn range_fault(index: u32, length: u32) -> String {
+pub(super) fn range_fault(index: u32, length: u32) -> String {
     format!("index {index} is out of range for a length of {length}")
 }
 
@@ -102,8 +126,8 @@ impl<W: World> Memory<'_, W> {
         }
     }
 
-    fn out_of_range(index: u32, length: u32) -> Outcome<Address> {
-        if W::CHECKS_RANGE { Err(range_fault(index, length)) } else { Ok(Address::Nowhere) }
+    fn out_of_range(&self, index: u32, length: u32) -> Outcome<Address> {
+        if self.world.checks_range() { Err(range_fault(index, length)) } else { Ok(Address::Nowhere) }
     }
 
     fn with_item<T>(list: &Datum, index: u32, visit: impl FnOnce(&mut Datum) -> T) -> Outcome<T> {
@@ -116,7 +140,7 @@ impl<W: World> Memory<'_, W> {
     pub fn element(&mut self, buffer: Datum, ty: TypeId, index: u32) -> Outcome<Address> {
         let length = length(self.module, self.world, &buffer, ty)?;
         if index >= length {
-            return Self::out_of_range(index, length);
+            return self.out_of_range(index, length);
         }
         let (layout, stride) = elements(self.module, ty);
         Ok(Address::Bytes { buffer, offset: index as usize * stride as usize, layout })
@@ -129,7 +153,7 @@ impl<W: World> Memory<'_, W> {
             return self.element(buffer, ty, index);
         };
         if index >= count {
-            return Self::out_of_range(index, count);
+            return self.out_of_range(index, count);
         }
         match &mut address {
             Address::Variable { path, .. } | Address::Item { path, .. } => path.push(index),

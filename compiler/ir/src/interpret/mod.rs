@@ -1,14 +1,17 @@
 //! The one evaluator of the IR. It is slow, and it is the reference for what a program means.
 //!
-//! [`constant`] folds at compile time, [`kernel`] runs a grid of threads, and [`host`] runs host code.
+//! [`constant`] folds at compile time, [`Code::run`] runs a grid of threads, and [`host`] runs host code.
 
+mod checker;
 mod constant;
 mod datum;
+mod group;
 mod host;
 mod kernel;
 mod list;
 mod memory;
 mod pointer;
+mod shadow;
 #[cfg(test)]
 mod tests;
 mod thread;
@@ -16,16 +19,31 @@ mod wave;
 
 use slang_diagnostics::Span;
 
+pub use checker::{Finding, Witness};
 pub use constant::constant;
 pub use host::{Host, Printed, host};
-pub use kernel::{Launch, kernel};
+pub use kernel::{Code, DEFAULT_GROUP_SIZE, Launch, kernel};
 
 /// Why a run ended early.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Fault {
     pub message: String,
-    /// In the user's code.
+    /// The user's functions that were running, the innermost first.
+    pub calls: Vec<Call>,
+}
+
+/// Where one function stands.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub struct Call {
+    pub function: crate::FuncId,
     pub span: Span,
+}
+
+impl Fault {
+    /// In the user's code.
+    pub fn span(&self) -> Span {
+        self.calls.first().map_or(Span::NONE, |call| call.span)
+    }
 }
 
 impl std::fmt::Display for Fault {

@@ -36,11 +36,7 @@ impl<W: World> Memory<'_, W> {
             Address::Punned { variable, path, offset, .. } => (variable, path, offset),
             Address::Item { .. } | Address::Nowhere => return Ok(0),
         };
-        let whole = self.layout_of(variable, &local_type)?;
-        let (offset, _) = path.iter().fold((inner, whole), |(offset, layout), &index| {
-            let (start, member) = layout.member(&self.module.types, index);
-            (offset + start as usize, member)
-        });
+        let offset = inner + self.layout_of(variable, &local_type)?.at(&self.module.types, &path).0 as usize;
         Ok(match variable {
             Variable::Local(position) => pointer(LOCAL, position, offset),
             Variable::Global(id) => pointer(GLOBAL, id.index(), offset),

@@ -2,12 +2,11 @@
 
 use std::cmp::Ordering;
 
-use slang_diagnostics::Span;
 use smallvec::SmallVec;
 
 use super::datum::Datum;
-use super::memory::{self, Address, Memory, Variable, World};
-use super::{Fault, Outcome};
+use super::memory::{self, Address, Memory, Touch, Variable, World};
+use super::{Call, Fault, Outcome};
 use crate::{
     Arg, AtomicOp, Block, FuncId, Function, Id, Inst, Label, Literal, Module, Op, Passing, Place, Root, Step,
     TextureOp, ValueId, eval,
@@ -40,6 +39,7 @@ enum Role<'m> {
 }
 
 struct Frame<'m> {
+    id: FuncId,
     function: &'m Function,
     values: Vec<Datum>,
     first_local: usize,
@@ -97,8 +97,13 @@ impl<'m> Thread<'m> {
     }
 
     pub fn fault(&self, message: String) -> Fault {
-        let user = self.frames.iter().rfind(|frame| !frame.function.builtin);
-        Fault { message, span: user.and_then(|frame| frame.current).map_or(Span::NONE, |inst| inst.span) }
+        Fault { message, calls: self.calls().rev().collect() }
+    }
+
+    /// Where each of the user's functions stands, the outermost first.
+    pub fn calls(&self) -> impl DoubleEndedIterator<Item = Call> {
+        let user = self.frames.iter().filter(|frame| !frame.function.builtin);
+        user.filter_map(|frame| Some(Call { function: frame.id, span: frame.current?.span }))
     }
 
     /// Orders paused threads of one kernel by how far they are. Equal ones are active together.
@@ -203,6 +208,7 @@ impl<'m> Thread<'m> {
             }
         }
         self.frames.push(Frame {
+            id: callee,
             function,
             values,
             first_local: self.locals.len(),
@@ -233,7 +239,30 @@ impl<'m> Thread<'m> {
         Memory { module: self.module, locals: &mut self.locals, world }
     }
 
-    fn address(&mut self, place: &Place, world: &mut impl World) -> Outcome<Address> {
+    /// The address of a place that is about to be touched.
+    fn reach(&mut self, touch: Touch, place: &Place, world: &mut impl World) -> Outcome<Address> {
+        let address = self.address(if touch == Touch::Read { "read" } else { "write" }, place, world)?;
+        world.observe(touch, &address, self.calls()).map(|()| address)
+    }
+
+    fn address(&mut self, verb: &str, place: &Place, world: &mut impl World) -> Outcome<Address> {
+        self.find(place, world).map_err(|cause| {
+            let name = match place.root {
+                _ if !world.names_memory() => return cause,
+                Root::Local(local) => self.function().locals[local].name.as_deref(),
+                Root::Param(position) => Some(self.function().params[position as usize].name.as_str()),
+                Root::Global(global) => Some(self.module.globals[global].name.as_str()),
+                Root::Buffer(buffer) => world.buffer_name(self.get(buffer)),
+                Root::Address(..) | Root::Item { .. } => None,
+            };
+            match name.filter(|name| !name.is_empty()) {
+                Some(name) => format!("cannot {verb} `{name}`: {cause}"),
+                None => format!("cannot {verb}: {cause}"),
+            }
+        })
+    }
+
+    fn find(&mut self, place: &Place, world: &mut impl World) -> Outcome<Address> {
         let frame = self.frames.last().expect("the thread is running");
         let mut memory = Memory { module: self.module, locals: &mut self.locals, world };
         let mut indices = place.path.iter().map(|step| match *step {
@@ -272,13 +301,13 @@ impl<'m> Thread<'m> {
     fn step(&mut self, inst: &'m Inst, world: &mut impl World) -> Outcome<Option<Pause<'m>>> {
         match &inst.op {
             Op::Store(place, value) => {
-                let (address, datum) = (self.address(place, world)?, self.get(*value).clone());
+                let (address, datum) = (self.reach(Touch::Write, place, world)?, self.get(*value).clone());
                 self.memory(world).store(&address, datum)?;
             }
             Op::Call { callee, args } => {
                 let passed = args.iter().map(|arg| match arg {
                     Arg::Value(value) => Ok((self.get(*value).clone(), Address::Nowhere)),
-                    Arg::Reference(place) => Ok((Datum::Nothing, self.address(place, world)?)),
+                    Arg::Reference(place) => Ok((Datum::Nothing, self.address("use", place, world)?)),
                 });
                 let (arguments, references) = passed.collect::<Outcome<_>>()?;
                 self.enter(*callee, arguments, references, world)?;
@@ -351,17 +380,17 @@ impl<'m> Thread<'m> {
             },
             Op::Text(text) => Datum::Text(text.as_str().into()),
             Op::Load(place) => {
-                let address = self.address(place, world)?;
+                let address = self.reach(Touch::Read, place, world)?;
                 self.memory(world).load(&address, ty)?
             }
             Op::AddressOf(place) => {
-                let address = self.address(place, world)?;
+                let address = self.address("point into", place, world)?;
                 let mut memory = Memory { module, locals: &mut self.locals, world };
                 let pointer = memory.pointer_to(address, |position| local_type(&self.frames, position))?;
                 Datum::Scalar(Literal::from_bits(scalar, pointer))
             }
             Op::Atomic { op, place, value } => {
-                let address = self.address(place, world)?;
+                let address = self.reach(Touch::Atomic(*op), place, world)?;
                 let old = self.memory(world).load(&address, ty)?;
                 let new = self.updated(*op, old.scalar(), self.get(*value).scalar());
                 self.memory(world).store(&address, Datum::Scalar(new))?;
@@ -372,7 +401,7 @@ impl<'m> Thread<'m> {
                 let buffer = match place.root {
                     Root::Buffer(buffer) => self.get(buffer).clone(),
                     _ => {
-                        let address = self.address(place, world)?;
+                        let address = self.find(place, world)?;
                         self.memory(world).load(&address, buffer_type)?
                     }
                 };

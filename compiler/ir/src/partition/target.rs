@@ -15,6 +15,8 @@ pub enum Target {
     Metal,
     Glsl,
     Cuda,
+    /// The interpreter. It runs what another target would, so it has no partitions and is in no set.
+    Check,
 }
 
 impl Target {
@@ -31,7 +33,7 @@ impl Target {
     ];
 
     pub fn name(self) -> &'static str {
-        ["host", "cpu", "wgpu", "spirv", "wgsl", "hlsl", "metal", "glsl", "cuda"][self as usize]
+        ["host", "cpu", "wgpu", "spirv", "wgsl", "hlsl", "metal", "glsl", "cuda", "check"][self as usize]
     }
 
     /// Whether its output is for a graphics API, which has vertex and fragment stages.

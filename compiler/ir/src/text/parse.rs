@@ -280,9 +280,10 @@ impl Parser {
                     } else {
                         self.module.layout.storage
                     };
+                    let is_raw = self.cursor.eat_word("raw");
                     self.cursor.mark('>')?;
                     let access = if kind == "buffer" { Access::Read } else { Access::ReadWrite };
-                    Type::Buffer(BufferType { element, access, rules, is_raw: false })
+                    Type::Buffer(BufferType { element, access, rules, is_raw })
                 }
                 _ => return self.named_struct(&name),
             },

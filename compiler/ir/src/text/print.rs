@@ -168,7 +168,8 @@ impl Printer<'_> {
             Type::Buffer(buffer) => {
                 let kind = if buffer.access == Access::Read { "buffer" } else { "rw_buffer" };
                 let rules = (buffer.rules != module.layout.storage).then(|| buffer.rules.keyword().into());
-                format!("{kind}<{}>", joined([self.ty(buffer.element)].into_iter().chain(rules)))
+                let raw = if buffer.is_raw { " raw" } else { "" };
+                format!("{kind}<{}{raw}>", joined([self.ty(buffer.element)].into_iter().chain(rules)))
             }
             Type::Struct(_) if self.structs.contains_key(&id) => self.structs[&id].clone(),
             Type::Struct(record) => {

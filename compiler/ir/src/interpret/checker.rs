@@ -1,0 +1,381 @@
+//! Finds data races, and reads of groupshared memory that nothing has written.
+//!
+//! Two accesses to the same bytes race unless both read, both are atomic, or something orders them:
+//! - one thread makes both;
+//! - their group has met at a barrier for that kind of memory in between, or their wave at a fence;
+//! - the group of the first has passed a fence and then made an atomic update, and the group of the second
+//!   has made one. That covers locks and hand-overs between groups, and may pass one that is faulty.
+//!
+//! So a verdict does not depend on the order in which the interpreter happens to run the threads.
+
+use indexmap::IndexSet;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::kernel::{Code, Grid};
+use super::memory::{Address, Touch, Variable};
+use super::shadow::{Access, Shadow};
+use super::{Call, Outcome};
+use crate::layout::{Layout, Rules};
+use crate::{AtomicOp, Barrier, GlobalId, Id, Module, Op, Slot, SlotKind, Space, Type, TypeId, walk};
+
+/// What ended a kernel early.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Finding {
+    pub message: String,
+    /// The thread that was running comes first.
+    pub witnesses: Vec<Witness>,
+    pub help: Option<&'static str>,
+}
+
+/// One thread's part in a [`Finding`].
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Witness {
+    /// In the whole grid.
+    pub thread: [u32; 3],
+    pub group: [u32; 3],
+    /// What it did, such as `reads it`.
+    pub action: &'static str,
+    /// The innermost first. There are none if the thread has ended.
+    pub calls: Vec<Call>,
+}
+
+/// The two kinds of memory that a barrier tells apart.
+const BUFFERS: usize = 0;
+const GROUPSHARED: usize = 1;
+
+/// What the running group has done to order one kind of memory. An access with a lower clock came before.
+#[derive(Clone, Default)]
+struct Order {
+    synced: u32,
+    /// The last fence of each wave.
+    waves: Vec<u32>,
+    fenced: u32,
+    has_updated: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Region {
+    /// By its position in the launch's memory.
+    Buffer(usize),
+    Shared(GlobalId),
+}
+
+pub(super) struct Checker<'a> {
+    module: &'a Module,
+    grid: Grid,
+    /// For each buffer, a slot that names it, a raw one if there is any, and whether any may write it.
+    slots: Vec<Option<(&'a Slot, bool)>>,
+    /// The buffers, and then the globals.
+    shadows: Vec<Shadow>,
+    /// The bytes of one part of a shadow: those of the smallest scalar that the kernel moves.
+    part_size: usize,
+    /// Each is the site of the caller and a place in the callee.
+    sites: IndexSet<(u32, Call), FxBuildHasher>,
+    /// The parts that the scalars of a type cover, from its start.
+    parts: FxHashMap<Layout, std::rc::Rc<[usize]>>,
+    /// By group and kind of memory, the last fence that an atomic update has followed.
+    released: FxHashMap<(u32, usize), u32>,
+    order: [Order; 2],
+    clock: u32,
+    first_thread: u32,
+    /// The index of the running thread in its group.
+    pub index: u32,
+    /// All that is known of the fault that [`Checker::observe`] gave.
+    pub finding: Option<Finding>,
+}
+
+impl<'a> Checker<'a> {
+    /// `buffers` is as in [`super::Launch`].
+    pub fn new(code: Code<'a>, grid: Grid, buffers: &[usize]) -> Outcome<Self> {
+        let mut factors = grid.groups.into_iter().chain(grid.group_size);
+        factors
+            .try_fold(1, u32::checked_mul)
+            .ok_or("a launch that is checked must have under 2^32 threads")?;
+        let mut slots = vec![None; buffers.iter().max().map_or(0, |last| last + 1)];
+        for slot in &code.interface.slots {
+            if let SlotKind::Buffer { index, ty } = slot.kind {
+                let (known, may_write) = slots[buffers[index as usize]].get_or_insert((slot, false));
+                *known = if ty.is_raw { slot } else { known };
+                *may_write |= code.may_write(slot);
+            }
+        }
+        Ok(Self {
+            module: code.module,
+            grid,
+            shadows: (0..slots.len() + code.module.globals.len()).map(|_| Shadow::default()).collect(),
+            slots,
+            part_size: smallest_scalar_moved(code.module),
+            sites: IndexSet::default(),
+            parts: FxHashMap::default(),
+            released: FxHashMap::default(),
+            order: Default::default(),
+            clock: 0,
+            first_thread: 0,
+            index: 0,
+            finding: None,
+        })
+    }
+
+    pub fn buffer_name(&self, position: usize) -> Option<&'a str> {
+        self.slots[position].map(|(slot, _)| slot.name.as_str())
+    }
+
+    /// Groups are numbered with x changing fastest.
+    pub fn start_group(&mut self, number: u32) {
+        let waves = vec![0; self.grid.group_threads().div_ceil(self.grid.wave_width) as usize];
+        let order = Order { waves, ..Order::default() };
+        (self.first_thread, self.clock) = (number * self.grid.group_threads(), 0);
+        self.order = [order.clone(), order];
+    }
+
+    /// The group has met at `barrier` or, if that does not wait, the wave of the thread at `index` has.
+    pub fn pass(&mut self, barrier: Barrier, index: u32) {
+        self.clock = self.clock.saturating_add(1);
+        let kinds = self.order.iter_mut().zip([barrier.buffers, barrier.groupshared]);
+        for (order, _) in kinds.filter(|&(_, is_ordered)| is_ordered) {
+            let wave = &mut order.waves[(index / self.grid.wave_width) as usize];
+            *(if barrier.sync { &mut order.synced } else { wave }) = self.clock;
+            order.fenced = self.clock;
+        }
+    }
+
+    pub fn observe(&mut self, touch: Touch, address: &Address, calls: impl Iterator<Item = Call>) -> Outcome {
+        let Some((region, offset, layout)) = self.locate(address) else { return Ok(()) };
+        let site = calls.fold(0, |caller, call| self.sites.insert_full((caller, call)).0 as u32 + 1);
+        let access = Access { thread: self.first_thread + self.index, clock: self.clock, site: site.max(1) };
+        let first = offset / self.part_size;
+        if let Type::Scalar(scalar) = self.module.types[layout.ty] {
+            let mut parts = first..first + (scalar.size() as usize).div_ceil(self.part_size);
+            return parts.try_for_each(|part| self.touch(touch, region, part, access));
+        }
+        self.parts_of(layout).iter().try_for_each(|part| self.touch(touch, region, first + part, access))
+    }
+
+    /// Where an access lies, if threads share that memory and may write it.
+    fn locate(&self, address: &Address) -> Option<(Region, usize, Layout)> {
+        let shared = |variable: &Variable, path: &[u32]| {
+            let &Variable::Global(id) = variable else { return None };
+            let global = Some(&self.module.globals[id]).filter(|global| global.space == Space::Workgroup)?;
+            let whole = self.module.layout_of(global.ty, Rules::C);
+            let (offset, layout) = whole.at(&self.module.types, path);
+            Some((Region::Shared(id), offset as usize, layout))
+        };
+        match address {
+            Address::Bytes { buffer, offset, layout } => {
+                let position = *buffer.handle::<usize>("buffer").ok()?;
+                self.slots[position]?.1.then_some((Region::Buffer(position), *offset, *layout))
+            }
+            Address::Variable { variable, path } => shared(variable, path),
+            Address::Punned { variable, path, offset, layout, .. } => {
+                shared(variable, path).map(|(region, start, _)| (region, start + offset, *layout))
+            }
+            Address::Item { .. } | Address::Nowhere => None,
+        }
+    }
+
+    fn parts_of(&mut self, layout: Layout) -> std::rc::Rc<[usize]> {
+        let (types, part_size) = (&self.module.types, self.part_size);
+        let list = || {
+            let (mut parts, mut pending) = (Vec::new(), vec![(0, layout)]);
+            while let Some((offset, layout)) = pending.pop() {
+                if let Type::Scalar(scalar) = types[layout.ty] {
+                    parts.extend(offset / part_size..(offset + scalar.size() as usize).div_ceil(part_size));
+                }
+                let members = (0..types.member_count(layout.ty).unwrap_or(0)).rev();
+                let members = members.map(|index| layout.member(types, index));
+                pending.extend(members.map(|(start, member)| (offset + start as usize, member)));
+            }
+            parts.into()
+        };
+        self.parts.entry(layout).or_insert_with(list).clone()
+    }
+
+    fn touch(&mut self, touch: Touch, region: Region, part: usize, access: Access) -> Outcome {
+        let (kind, number) = match region {
+            Region::Buffer(position) => (BUFFERS, position),
+            Region::Shared(global) => (GROUPSHARED, self.slots.len() + global.index()),
+        };
+        // Each group has its own groupshared memory.
+        let first_thread = if kind == GROUPSHARED { self.first_thread } else { 0 };
+        let is_live = |earlier: &Access| earlier.thread >= first_thread;
+        // The library stores a part of a word of a byte buffer this way, and leaves the rest to other threads.
+        let is_partial = matches!(touch, Touch::Atomic(AtomicOp::And | AtomicOp::Or))
+            && matches!(region, Region::Buffer(position) if self.is_raw(position));
+
+        let shadow = &self.shadows[number];
+        let clashes = [
+            (std::slice::from_ref(&shadow.write), true, "wrote it"),
+            (&shadow.reads[..], touch != Touch::Read && !is_partial, "read it"),
+            (&shadow.atomics[..], !matches!(touch, Touch::Atomic(_)), "updated it atomically"),
+        ];
+        let raced = clashes.into_iter().filter(|&(_, clashes, _)| clashes).find_map(|(planes, _, action)| {
+            let mut earlier = planes.iter().filter_map(|plane| plane.get(part)).filter(is_live);
+            Some((earlier.find(|&other| !self.is_ordered(other, kind))?, action))
+        });
+        if let Some((other, action)) = raced {
+            let message = format!("data race on {}", self.describe(region, part));
+            let witnesses = vec![self.witness(access, present(touch)), self.witness(other, action)];
+            return self.fail(Finding { message, witnesses, help: Some(self.remedy(other, kind)) });
+        }
+        let is_set = || {
+            [&shadow.write, &shadow.atomics[0]].iter().any(|plane| plane.get(part).filter(is_live).is_some())
+        };
+        if kind == GROUPSHARED
+            && !matches!(touch, Touch::Write | Touch::Atomic(AtomicOp::Exchange))
+            && !is_set()
+        {
+            return self.fail(Finding {
+                message: format!("read of uninitialized groupshared memory at {}", self.describe(region, part)),
+                witnesses: vec![self.witness(access, present(touch))],
+                help: Some("write it first, and put `GroupMemoryBarrierWithGroupSync()` before other threads read it"),
+            });
+        }
+
+        let (order, shadow) = (&mut self.order[kind], &mut self.shadows[number]);
+        let [first, second] = match touch {
+            Touch::Write => return shadow.write.set(part, access),
+            Touch::Read => &mut shadow.reads,
+            Touch::Atomic(_) if is_partial => return Ok(()),
+            Touch::Atomic(_) => {
+                order.has_updated = true;
+                if order.fenced > 0 {
+                    self.released.insert((self.first_thread / self.grid.group_threads(), kind), order.fenced);
+                }
+                &mut shadow.atomics
+            }
+        };
+        match first.get(part).filter(is_live) {
+            // No barrier of this group can order that one.
+            Some(kept) if kept.thread < self.first_thread => Ok(()),
+            Some(kept) if kept.thread != access.thread && kept.clock >= order.synced => {
+                second.set(part, access)
+            }
+            _ => first.set(part, access),
+        }
+    }
+
+    /// Whether `earlier` is sure to come before what the running thread does now.
+    fn is_ordered(&self, earlier: Access, kind: usize) -> bool {
+        let order = &self.order[kind];
+        if let Some(index) = earlier.thread.checked_sub(self.first_thread) {
+            let [own, other] = [self.index, index].map(|index| (index / self.grid.wave_width) as usize);
+            if index == self.index
+                || earlier.clock < order.synced
+                || own == other && earlier.clock < order.waves[own]
+            {
+                return true;
+            }
+        }
+        let released = self.released.get(&(earlier.thread / self.grid.group_threads(), kind));
+        order.has_updated && released.is_some_and(|&fence| earlier.clock < fence)
+    }
+
+    fn is_raw(&self, position: usize) -> bool {
+        matches!(self.slots[position], Some((Slot { kind: SlotKind::Buffer { ty, .. }, .. }, _)) if ty.is_raw)
+    }
+
+    fn fail(&mut self, finding: Finding) -> Outcome {
+        Err(self.finding.insert(finding).message.clone())
+    }
+
+    fn witness(&self, access: Access, action: &'static str) -> Witness {
+        let site = |number: u32| self.sites.get_index(number.checked_sub(1)? as usize);
+        let sites = std::iter::successors(site(access.site), |&&(caller, _)| site(caller));
+        let threads = self.grid.group_threads();
+        let group = Grid::position(self.grid.groups, access.thread / threads);
+        let thread =
+            self.grid.thread_id(group, Grid::position(self.grid.group_size, access.thread % threads));
+        Witness { thread, group, action, calls: sites.map(|&(_, call)| call).collect() }
+    }
+
+    fn remedy(&self, other: Access, kind: usize) -> &'static str {
+        match kind {
+            GROUPSHARED => "put `GroupMemoryBarrierWithGroupSync()` between the two, or make both atomic",
+            _ if other.thread < self.first_thread => {
+                "no barrier orders two groups: make both atomic, or use two launches or two buffers"
+            }
+            _ if other.clock < self.order[GROUPSHARED].synced => {
+                "the barrier between the two orders only groupshared memory: use `AllMemoryBarrierWithGroupSync()`"
+            }
+            _ => {
+                "make both atomic, use two buffers, or put `AllMemoryBarrierWithGroupSync()` between the two"
+            }
+        }
+    }
+
+    fn describe(&self, region: Region, part: usize) -> String {
+        let (types, mut offset) = (&self.module.types, part * self.part_size);
+        let (mut text, mut layout) = match region {
+            Region::Shared(id) => {
+                let global = &self.module.globals[id];
+                (global.name.clone(), self.module.layout_of(global.ty, Rules::C))
+            }
+            Region::Buffer(position) => {
+                let Some((Slot { name, ty: declared, kind: SlotKind::Buffer { ty, .. }, .. }, _)) =
+                    self.slots[position]
+                else {
+                    return "a buffer".into();
+                };
+                if matches!(types[*declared], Type::Texture(_)) {
+                    return format!("a texel of `{name}`");
+                } else if ty.is_raw {
+                    return format!("byte {offset} of `{name}`");
+                }
+                let layout = self.module.layout_of(ty.element, ty.rules);
+                let stride = layout.extent(types).stride() as usize;
+                let element = format!("{name}[{}]", offset / stride);
+                offset %= stride;
+                (element, layout)
+            }
+        };
+        loop {
+            let (start, inner) = match &types[layout.ty] {
+                Type::Array(..) => {
+                    let (stride, element) = layout.elements(types);
+                    text += &format!("[{}]", offset as u32 / stride);
+                    (offset as u32 / stride * stride, element)
+                }
+                Type::Struct(record) => {
+                    let fields = layout.fields(types).zip(&record.fields);
+                    let Some((found, field)) =
+                        fields.filter(|((start, _), _)| *start as usize <= offset).last()
+                    else {
+                        break;
+                    };
+                    text += &format!(".{}", field.name);
+                    found
+                }
+                _ => break,
+            };
+            (offset, layout) = (offset - start as usize, inner);
+        }
+        format!("`{text}`")
+    }
+}
+
+fn present(touch: Touch) -> &'static str {
+    match touch {
+        Touch::Read => "reads it",
+        Touch::Write => "writes it",
+        Touch::Atomic(_) => "updates it atomically",
+    }
+}
+
+/// In bytes, and at most a word.
+fn smallest_scalar_moved(module: &Module) -> usize {
+    let has_scalar_of = |ty: TypeId, size: u32| {
+        let is_small = |ty: &Type| matches!(ty, Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Matrix { scalar, .. } if scalar.size() == size);
+        module.types.find_part(ty, &is_small).is_some()
+    };
+    let mut smallest = 4;
+    for function in module.functions.values() {
+        walk(&function.body, &mut |inst| {
+            if let Op::Load(place) | Op::Store(place, _) = &inst.op {
+                let ty = module.place_type(function, place);
+                smallest =
+                    [1, 2].into_iter().find(|&size| has_scalar_of(ty, size)).unwrap_or(4).min(smallest);
+            }
+        });
+    }
+    smallest as usize
+}
