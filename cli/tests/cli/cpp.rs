@@ -104,6 +104,17 @@ fn the_acceptance_programs_run_as_cpp_applications() {
 }
 
 #[test]
+fn a_users_text_stays_text_in_cpp() {
+    if !has_tool("c++") {
+        return;
+    }
+    let (scratch, name) = crate::ordinary_files::awkward_program();
+    scratch.command("compile -target cpp -target cpu -heterogeneous -o app.cpp").arg(name).outcome().exits(0);
+    let outcome = link(&scratch, &["app.cpp"]).outcome().exits(1).says(&format!("{name}:23:"));
+    assert_eq!(outcome.stdout, crate::ordinary_files::AWKWARD_OUTPUT);
+}
+
+#[test]
 fn embedded_gpu_code_runs_and_a_missing_target_is_named() {
     if !has_tool("c++") || !has_wgpu() {
         return;

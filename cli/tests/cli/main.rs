@@ -14,6 +14,8 @@ mod direct;
 mod gradients;
 mod graphics;
 mod libraries;
+mod limits;
+mod ordinary_files;
 mod primitives;
 mod project;
 mod run;

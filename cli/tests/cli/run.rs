@@ -180,18 +180,6 @@ fn a_cache_that_others_can_change_is_refused() {
 }
 
 #[test]
-fn a_file_as_editors_save_it_runs_the_same() {
-    let scratch = Scratch::new(&[]);
-    let crlf = format!("\u{feff}{}", SCALE.replace('\n', "\r\n"));
-    scratch
-        .write("my \"1st\" program.slang".replace('"', if cfg!(unix) { "\"" } else { "'" }).as_str(), &crlf);
-    scratch.write("wide.slang", crlf.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>());
-    for entry in std::fs::read_dir(scratch.path("")).unwrap() {
-        scratch.command("run --device cpu").arg(entry.unwrap().path()).outcome().prints("cpu 3996\n");
-    }
-}
-
-#[test]
 fn buffers_go_to_files_and_back() {
     let source = r#"export int main()
     {

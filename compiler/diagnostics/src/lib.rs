@@ -10,4 +10,6 @@ mod source;
 pub use code::Code;
 pub use diagnostic::{Details, Diagnostic, Label, Severity};
 pub use render::render;
-pub use source::{FileId, Include, Location, SourceFile, SourceMap, Span, read_text};
+pub use source::{
+    FileId, Include, Location, SourceFile, SourceMap, Span, Unsaved, identity, read_text, with_line_feeds,
+};

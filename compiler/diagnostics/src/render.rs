@@ -1,7 +1,5 @@
 //! Diagnostics as text, in rustc's shape.
 
-use std::borrow::Cow;
-
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 
 use crate::{Diagnostic, FileId, Label, Severity, SourceMap};
@@ -26,14 +24,23 @@ pub fn render(diagnostic: &Diagnostic, sources: &SourceMap, color: bool) -> Stri
     }
     let snippets = by_file.into_iter().map(|(id, labels)| {
         let file = sources.file(id);
+        let ranges = || labels.iter().map(|(_, label)| file.range(label.span));
+        // The renderer goes through all the text that it gets.
+        let (line, start) = file.line_of(ranges().map(|range| range.start).min().unwrap_or(0));
+        let last = ranges().map(|range| range.end).max().unwrap_or(0);
+        let end = file.text[last..].find('\n').map_or(file.text.len(), |length| last + length + 1);
+        let mut text = file.text[start..end].to_owned();
         // The end of a file is on a line of its own, which needs a character to be shown.
-        let is_at_end = labels.iter().any(|(_, label)| file.range(label.span).start == file.text.len());
-        let text = if is_at_end { Cow::Owned(format!("{} ", file.text)) } else { Cow::Borrowed(&*file.text) };
+        text.extend(ranges().any(|range| range.start == file.text.len()).then_some(' '));
         let annotations = labels.into_iter().map(|(kind, label)| {
             let message = Some(label.message.as_str()).filter(|text| !text.is_empty());
-            kind.span(file.range(label.span)).label(message)
+            let range = file.range(label.span);
+            kind.span(range.start - start..range.end - start).label(message)
         });
-        Snippet::source(text).path(file.path.to_string_lossy()).annotations(annotations)
+        Snippet::source(text)
+            .line_start(line as usize)
+            .path(file.path.to_string_lossy())
+            .annotations(annotations)
     });
     let group = Group::with_title(title)
         .elements(snippets)

@@ -1,6 +1,6 @@
 //! The files of one compilation, laid end to end so that a span is two offsets.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
@@ -38,12 +38,13 @@ pub struct SourceFile {
     /// False for text that the compiler embeds or was handed in memory.
     pub on_disk: bool,
     line_starts: OnceLock<Vec<u32>>,
+    identity: OnceLock<PathBuf>,
 }
 
 impl SourceFile {
     /// The same for every path to one file.
-    pub fn identity(&self) -> PathBuf {
-        self.path.canonicalize().unwrap_or_else(|_| self.path.clone())
+    pub fn identity(&self) -> &Path {
+        self.identity.get_or_init(|| identity(&self.path))
     }
 
     /// The 1-based line of the byte at `offset` in this file, and the offset of that line.
@@ -59,7 +60,8 @@ impl SourceFile {
     /// The part of `span` that lies in this file, as offsets into its text.
     pub fn range(&self, span: Span) -> std::ops::Range<usize> {
         let clamp = |offset: u32| (offset.saturating_sub(self.start) as usize).min(self.text.len());
-        clamp(span.start)..clamp(span.end)
+        self.text.floor_char_boundary(clamp(span.start))
+            ..self.text.ceil_char_boundary(clamp(span.end.max(span.start)))
     }
 }
 
@@ -85,11 +87,30 @@ pub fn read_text(path: &Path) -> io::Result<String> {
     if std::fs::metadata(path)?.len() > MAX_FILE_BYTES {
         return Err(io::Error::other("the file is larger than the limit of 256 MiB"));
     }
-    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
+    Ok(with_line_feeds(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned()))
 }
+
+/// Puts LF for each CR that ends a line alone. No offset changes.
+pub fn with_line_feeds(text: String) -> String {
+    if !text.contains('\r') {
+        return text;
+    }
+    text.split("\r\n").map(|part| part.replace('\r', "\n")).collect::<Vec<_>>().join("\r\n")
+}
+
+/// The same for every path to one file, even if that is not saved yet.
+pub fn identity(path: &Path) -> PathBuf {
+    let unsaved = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
+    path.canonicalize().ok().or_else(unsaved).unwrap_or_else(|| path.into())
+}
+
+/// What an editor has in the place of files, by their [`identity`].
+pub type Unsaved = HashMap<PathBuf, Arc<str>>;
 
 #[derive(Default, Debug)]
 pub struct SourceMap {
+    /// It wins over the disk.
+    pub unsaved: Unsaved,
     files: Vec<SourceFile>,
     includes: Vec<Include>,
     missed: Mutex<BTreeSet<PathBuf>>,
@@ -108,7 +129,8 @@ impl SourceMap {
     pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> FileId {
         let start = self.end() + 1;
         let (path, text) = (path.into(), text.into());
-        self.files.push(SourceFile { path, text, start, on_disk: false, line_starts: OnceLock::new() });
+        let (line_starts, identity) = Default::default();
+        self.files.push(SourceFile { path, text, start, on_disk: false, line_starts, identity });
         FileId(self.files.len() as u32 - 1)
     }
 
@@ -117,7 +139,7 @@ impl SourceMap {
         if let Some(known) = self.find(path) {
             return Ok(known);
         }
-        let text = read_text(path)?;
+        let text = self.unsaved(path).map_or_else(|| read_text(path).map(Arc::from), Ok)?;
         if u64::from(self.end()) + text.len() as u64 > u64::from(u32::MAX / 2) {
             return Err(io::Error::other("the program is larger than the limit of 2 GiB"));
         }
@@ -126,10 +148,14 @@ impl SourceMap {
         Ok(id)
     }
 
+    fn unsaved(&self, path: &Path) -> Option<Arc<str>> {
+        if self.unsaved.is_empty() { None } else { self.unsaved.get(&identity(path)).cloned() }
+    }
+
     /// The first of `paths` that the map or the disk has.
     pub fn locate(&self, paths: impl IntoIterator<Item = PathBuf>) -> Option<PathBuf> {
         paths.into_iter().find(|path| {
-            let exists = self.find(path).is_some() || path.is_file();
+            let exists = self.find(path).is_some() || path.is_file() || self.unsaved(path).is_some();
             if !exists {
                 self.missed.lock().unwrap_or_else(PoisonError::into_inner).insert(path.clone());
             }
@@ -165,6 +191,10 @@ impl SourceMap {
 
     pub fn file(&self, id: FileId) -> &SourceFile {
         &self.files[id.0 as usize]
+    }
+
+    pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
+        self.files.iter()
     }
 
     /// Every file that was read from disk: what a build depends on.

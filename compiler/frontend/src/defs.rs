@@ -237,10 +237,9 @@ impl<'a> Defs<'a> {
             }
             _ => &[],
         };
-        let is_namespace = |def: &DefId| {
-            matches!((self[*def].kind(), syntax.kind), (DeclKind::Namespace(_), DeclKind::Namespace(_)))
-        };
-        let reopened = self.named(parent, name).iter().copied().find(is_namespace);
+        let is_namespace = |kind| matches!(kind, DeclKind::Namespace(_));
+        let namesakes = if is_namespace(syntax.kind) { self.named(parent, name) } else { &[] };
+        let reopened = namesakes.iter().copied().find(|&def| is_namespace(self[def].kind()));
         let id = reopened.unwrap_or_else(|| {
             let id = self.add(syntax, parent, module);
             self.table[parent].members.push(id);

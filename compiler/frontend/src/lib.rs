@@ -15,7 +15,7 @@ mod stored;
 mod tree;
 mod ty;
 
-use slang_diagnostics::{Diagnostic, FileId, SourceMap};
+use slang_diagnostics::{Code, Diagnostic, FileId, SourceMap};
 use slang_ir::Module;
 use slang_syntax::{Bump, Environment, Syntax};
 
@@ -26,6 +26,9 @@ pub use stored::is_stored;
 use check::Checker;
 use defs::{Defs, ModuleId};
 use settings::Origins;
+
+/// The most errors that are given, and the most warnings.
+const MAX_DIAGNOSTICS: usize = 250;
 
 /// What the front end makes of a program.
 pub struct Output {
@@ -71,7 +74,7 @@ fn check<'a>(
     let (mut checker, root, origins) = declare(arena, sources, files, options);
     // With a file missing, every use of what it declares would be an error of its own.
     let is_incomplete = |diagnostic: &Diagnostic| {
-        use slang_diagnostics::Code::*;
+        use Code::*;
         diagnostic.is_error() && matches!(diagnostic.code, FileNotRead | ModuleNotFound | Limit | UserMessage)
     };
     if !checker.diagnostics.iter().any(is_incomplete) {
@@ -83,6 +86,16 @@ fn check<'a>(
 fn in_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
     diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
     diagnostics.dedup_by(|a, b| a.span() == b.span() && a.message == b.message);
+    let (mut errors, mut warnings) = (0, 0);
+    diagnostics.retain(|diagnostic| {
+        let count = if diagnostic.is_error() { &mut errors } else { &mut warnings };
+        *count += 1;
+        *count <= MAX_DIAGNOSTICS
+    });
+    let more = |things| format!("there are more {things} than the limit of {MAX_DIAGNOSTICS} that are shown");
+    diagnostics
+        .extend((warnings > MAX_DIAGNOSTICS).then(|| Diagnostic::warning(Code::Limit, more("warnings"))));
+    diagnostics.extend((errors > MAX_DIAGNOSTICS).then(|| Diagnostic::error(Code::Limit, more("errors"))));
     diagnostics
 }
 

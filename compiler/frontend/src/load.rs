@@ -54,7 +54,7 @@ impl<'a, 'l> Loader<'a, 'l> {
 
     /// The module that a file belongs to, which is a new one unless the file is loaded already.
     fn load_module(&mut self, file: FileId, environment: Environment<'_>) -> Loaded {
-        self.files.get(&self.sources.file(file).identity()).copied().unwrap_or_else(|| {
+        self.files.get(self.sources.file(file).identity()).copied().unwrap_or_else(|| {
             let module = self.new_module();
             self.load_file(file, module, environment);
             Loaded { module, open: false }
@@ -63,7 +63,7 @@ impl<'a, 'l> Loader<'a, 'l> {
 
     fn load_file(&mut self, file: FileId, module: ModuleId, environment: Environment<'_>) {
         let source = self.sources.file(file);
-        let (identity, path) = (source.identity(), source.path.clone());
+        let (identity, path) = (source.identity().to_owned(), source.path.clone());
         self.files.insert(identity.clone(), Loaded { module, open: true });
         match stored::is_stored(&path).then(|| StoredModule::read(&source.text)) {
             None => self.load_source(file, module, environment),
@@ -122,7 +122,7 @@ impl<'a, 'l> Loader<'a, 'l> {
         let path = self.sources.included(from, name.text).or_else(|| self.locate(name, from, environment));
         let Some(file) = path.and_then(|path| self.read(&path, name.span)) else { return };
         self.sources.add_include(from, name.text, file);
-        match self.files.get(&self.sources.file(file).identity()) {
+        match self.files.get(self.sources.file(file).identity()) {
             Some(loaded) => self.defs.modules[module].visible.push(loaded.module),
             None => self.load_file(file, module, environment),
         }

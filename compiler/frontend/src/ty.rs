@@ -104,6 +104,8 @@ pub struct Term<'a> {
     pub has_error: bool,
     /// How deep it nests.
     pub depth: u32,
+    /// How many terms it has when it is written out.
+    pub size: u32,
     /// An order that is the same in every run.
     pub serial: u32,
 }
@@ -134,7 +136,15 @@ impl Hash for Ty<'_> {
 }
 
 const fn leaf(head: Head, serial: u32) -> Term<'static> {
-    Term { head, args: &[], is_generic: false, has_error: matches!(head, Head::Error), depth: 0, serial }
+    Term {
+        head,
+        args: &[],
+        is_generic: false,
+        has_error: matches!(head, Head::Error),
+        depth: 0,
+        size: 1,
+        serial,
+    }
 }
 
 const LEAF_COUNT: usize = Scalar::ALL.len() + 4;
@@ -248,6 +258,7 @@ impl<'a> Interner<'a> {
             is_generic: matches!(head, Head::Param(_)) || args.iter().any(|arg| arg.is_generic),
             has_error: args.iter().any(|arg| arg.has_error),
             depth: args.iter().map(|arg| arg.depth + 1).max().unwrap_or(0),
+            size: args.iter().fold(1, |size, arg| arg.size.saturating_add(size)),
             serial: self.terms.len() as u32,
         }));
         self.terms.insert((head, args), ty);

@@ -79,37 +79,3 @@ fn a_file_that_is_cut_short_gives_diagnostics_and_no_internal_error() {
         }
     }
 }
-
-fn codes_of(text: String) -> Vec<Code> {
-    compile_text(Path::new("generated.slang"), text)
-        .1
-        .diagnostics
-        .iter()
-        .map(|diagnostic| diagnostic.code)
-        .collect()
-}
-
-#[test]
-fn large_expressions_compile() {
-    let nested = format!("{}x{}", "(".repeat(1000), ")".repeat(1000));
-    for expression in [nested, vec!["x"; 5000].join(" + ")] {
-        assert_eq!(codes_of(format!("export int f(int x) {{ return {expression}; }}")), []);
-    }
-}
-
-#[test]
-fn input_without_end_meets_a_limit() {
-    let doubling: String =
-        (0..40).map(|level| format!("#define M{} M{level} M{level}\n", level + 1)).collect();
-    let programs = [
-        format!("export int f(int x) {{ return {}x; }}", "- ".repeat(100_000)),
-        format!("{doubling}M40"),
-        "#include \"generated.slang\"".to_owned(),
-        "struct Box<T> { T value; } int f<T>(T x) { return f(Box<T>(x)); } export int g() { return f(1); }"
-            .to_owned(),
-        "export int f(int i) { int big[100000][100000]; return big[i][i]; }".to_owned(),
-    ];
-    for program in programs {
-        assert_eq!(codes_of(program.clone()), [Code::Limit], "{:.80}", program);
-    }
-}

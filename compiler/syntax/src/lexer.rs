@@ -4,6 +4,9 @@ use slang_diagnostics::Span;
 
 use crate::token::{Kind, Token};
 
+/// The bytes between the quote and the parenthesis of a raw string. C++ allows 16.
+const MAX_DELIMITER: usize = 64;
+
 #[derive(Clone)]
 pub(crate) struct Lexer<'a> {
     text: &'a str,
@@ -152,11 +155,13 @@ impl<'a> Lexer<'a> {
     }
 
     fn raw_text(&mut self) -> Kind {
-        let length = self.rest().find('(').and_then(|open| {
-            let close = format!("){}\"", &self.rest()[2..open]);
-            Some(open + self.rest()[open..].find(&close)? + close.len())
-        });
-        self.at += length.unwrap_or(2);
+        let Some(open) = self.rest().bytes().take(MAX_DELIMITER + 3).position(|byte| byte == b'(') else {
+            self.at += 2;
+            return Kind::Invalid;
+        };
+        let close = format!("){}\"", &self.rest()[2..open]);
+        let length = self.rest()[open..].find(&close).map(|inner| open + inner + close.len());
+        self.at += length.unwrap_or(self.rest().len());
         if length.is_some() { Kind::Text } else { Kind::Invalid }
     }
 

@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 
 use crate::ast::{FloatWidth, Literal};
 
+pub(crate) const NOT_UTF8: &str = "this is not valid UTF-8; save the file as UTF-8";
+
 pub(crate) fn number(text: &str) -> Result<Literal<'static>, &'static str> {
     let lower = text.to_ascii_lowercase().replace('_', "");
     let (radix, digits) = match lower.as_bytes() {
@@ -88,9 +90,14 @@ fn hex_float(text: &str, width: FloatWidth) -> Option<f64> {
     })
 }
 
+/// Reading a file puts U+FFFD for each byte that is no text. Whoever means that character writes `\ufffd`.
+fn readable(literal: &str) -> Result<&str, &'static str> {
+    if literal.contains('\u{fffd}') { Err(NOT_UTF8) } else { Ok(literal) }
+}
+
 /// The code of a character literal: a byte, or a Unicode character.
 pub(crate) fn character(literal: &str) -> Result<Literal<'static>, &'static str> {
-    let inner = &literal[1..literal.len() - 1];
+    let inner = &readable(literal)?[1..literal.len() - 1];
     let code = match inner.strip_prefix('\\') {
         Some(escape) => unescape(escape).filter(|(_, rest)| rest.is_empty()).map(|(code, _)| code),
         None => inner.parse::<char>().ok().map(u32::from),
@@ -101,7 +108,7 @@ pub(crate) fn character(literal: &str) -> Result<Literal<'static>, &'static str>
 
 /// The text between the quotes of a string literal.
 pub(crate) fn unquote(literal: &str) -> Result<String, &'static str> {
-    if let Some(raw) = literal.strip_prefix("R\"") {
+    if let Some(raw) = readable(literal)?.strip_prefix("R\"") {
         let delimiter = raw.find('(').unwrap_or(0);
         return Ok(raw[delimiter + 1..raw.len() - delimiter - 2].replace("\r\n", "\n"));
     }

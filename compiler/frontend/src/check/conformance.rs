@@ -53,6 +53,15 @@ impl<'a> Checker<'a> {
         }
         let cut_short = self.cut_short;
         self.open_goals.push((ty, wanted));
+        let found = self.asking(|checker| checker.search_conformances(ty, wanted)).unwrap_or_default();
+        self.open_goals.pop();
+        if is_settled && cut_short == self.cut_short {
+            self.memo.conformances.insert(key, found);
+        }
+        found
+    }
+
+    fn search_conformances(&mut self, ty: Ty<'a>, wanted: DefId) -> &'a [Conformance<'a>] {
         let mut found = Vec::new();
         for bound in self.assumed_bounds(ty) {
             let instances = self.instances_of(wanted, bound, ty);
@@ -71,7 +80,6 @@ impl<'a> Checker<'a> {
                 self.add_declared(item, wanted, &mut found);
             }
         }
-        self.open_goals.pop();
         let mut seen = Vec::new();
         found.retain(|conformance| {
             !seen.contains(&conformance.interface) && {
@@ -79,11 +87,7 @@ impl<'a> Checker<'a> {
                 true
             }
         });
-        let found = self.list(&found);
-        if is_settled && cut_short == self.cut_short {
-            self.memo.conformances.insert(key, found);
-        }
-        found
+        self.list(&found)
     }
 
     /// The extensions that declare a conformance to `wanted`.
@@ -164,6 +168,10 @@ impl<'a> Checker<'a> {
     pub(super) fn collect_interfaces(&mut self, bound: Ty<'a>, this: Ty<'a>, all: &mut Vec<Ty<'a>>) {
         match bound.parts() {
             _ if all.contains(&bound) => {}
+            _ if all.len() > super::limits::MAX_BASES => self.give_up(
+                self.present_span(),
+                format!("a type has more bases than the limit of {}", super::limits::MAX_BASES),
+            ),
             (Head::Both, both) => both.iter().for_each(|&part| self.collect_interfaces(part, this, all)),
             (Head::Named(def), args) => {
                 let mut item = Item { def, args };

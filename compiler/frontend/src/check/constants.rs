@@ -201,10 +201,14 @@ impl<'a> Checker<'a> {
         // From the nearest case with a value, so that a long enum does not recurse.
         let cases = &self.defs[owner].members;
         let earlier = &cases[..cases.binary_search(&case).unwrap_or(0)];
-        let stated =
-            earlier.iter().rposition(|&other| matches!(self.defs[other].kind(), DeclKind::EnumCase(Some(_))));
-        let (steps, stated) = (earlier.len() - stated.unwrap_or(0), stated.map(|index| earlier[index]));
         let is_flags = self.defs[owner].has_attribute("Flags");
+        let stated = earlier.iter().rposition(|other| {
+            matches!(self.defs[*other].kind(), DeclKind::EnumCase(Some(_)))
+                || !is_flags
+                    && scalar != Scalar::Bool
+                    && matches!(self.memo.constants.get(other), Some(Some(Some(known))) if !known.is_generic)
+        });
+        let (steps, stated) = (earlier.len() - stated.unwrap_or(0), stated.map(|index| earlier[index]));
         let start = match stated {
             Some(other) => {
                 let item = self.own_item(other);

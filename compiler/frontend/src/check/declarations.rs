@@ -3,8 +3,10 @@
 use slang_diagnostics::Code;
 use slang_ir::Scalar;
 use slang_syntax::ast::DeclKind;
+use smallvec::SmallVec;
 
 use super::Checker;
+use super::limits::MAX_BASES;
 use crate::defs::DefId;
 use crate::ty::{Head, Item, Ty};
 
@@ -86,10 +88,21 @@ impl<'a> Checker<'a> {
 
     /// Whether `ty` is `ancestor`, or has it among its bases at any depth.
     pub(super) fn derives_from(&mut self, ty: Ty<'a>, ancestor: DefId) -> bool {
+        self.leads_to_base(ty, ancestor, &mut SmallVec::new())
+    }
+
+    fn leads_to_base(&mut self, ty: Ty<'a>, ancestor: DefId, seen: &mut SmallVec<[DefId; 16]>) -> bool {
         match ty.parts() {
-            (Head::Both, both) => both.iter().any(|&part| self.derives_from(part, ancestor)),
-            (Head::Named(def), _) => {
-                def == ancestor || self.bases(def).iter().any(|&base| self.derives_from(base, ancestor))
+            (Head::Both, both) => both.iter().any(|&part| self.leads_to_base(part, ancestor, seen)),
+            (Head::Named(def), _) if def == ancestor => true,
+            (Head::Named(_), _) if seen.len() == MAX_BASES => {
+                let message = format!("a type has more bases than the limit of {MAX_BASES}");
+                self.give_up(self.defs[seen[0]].span(), message);
+                false
+            }
+            (Head::Named(def), _) if !seen.contains(&def) => {
+                seen.push(def);
+                self.bases(def).iter().any(|&base| self.leads_to_base(base, ancestor, seen))
             }
             _ => false,
         }

@@ -72,6 +72,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn meaning(&mut self, syntax: &ast::Expr<'a>) -> Meaning<'a> {
+        let meaning = self.nested(syntax.span, |checker| checker.meaning_by_kind(syntax));
+        meaning.unwrap_or(Meaning::Value(Expr::error(syntax.span)))
+    }
+
+    fn meaning_by_kind(&mut self, syntax: &ast::Expr<'a>) -> Meaning<'a> {
         let span = syntax.span;
         Meaning::Value(match syntax.kind {
             ast::ExprKind::Name(text) => return self.lookup(Name { text, span }),

@@ -21,6 +21,7 @@ mod format;
 mod generics;
 mod infer;
 mod instances;
+mod limits;
 mod lookup;
 mod members;
 mod numeric;
@@ -88,6 +89,7 @@ pub struct Checker<'a> {
     /// How many questions got no answer because they were being worked out already. What is
     /// computed while this grows may be incomplete, and is not remembered.
     cut_short: usize,
+    effort: limits::Effort,
     /// For `sizeof`.
     representations: Representations<'a>,
 }
@@ -137,16 +139,13 @@ impl<'a> Checker<'a> {
             obligations: Vec::new(),
             open_goals: Vec::new(),
             cut_short: 0,
+            effort: limits::Effort::default(),
             representations: Representations::new(options),
         }
     }
 
     pub fn has_errors(&self) -> bool {
         self.diagnostics.iter().any(Diagnostic::is_error)
-    }
-
-    pub fn report(&mut self, diagnostic: Diagnostic) {
-        self.diagnostics.push(diagnostic);
     }
 
     pub fn error(&mut self, code: Code, span: Span, message: impl Into<String>) -> Expr<'a> {
@@ -158,7 +157,7 @@ impl<'a> Checker<'a> {
         self.error(Code::Unsupported, span, format!("cargo-slang does not support {feature}"))
     }
 
-    /// The remembered answer for `key`, or else `compute`'s. `None` if the answer depends on itself.
+    /// The remembered answer for `key`, or else `compute`'s. `None` if the answer depends on itself, or is past a limit.
     fn memoized<K: Copy + Eq + Hash, V: Copy>(
         &mut self,
         table: for<'m> fn(&'m mut Memo<'a>) -> &'m mut Table<K, V>,
@@ -170,7 +169,7 @@ impl<'a> Checker<'a> {
             return known;
         }
         table(&mut self.memo).insert(key, None);
-        let value = compute(self);
+        let value = self.asking(compute)?;
         table(&mut self.memo).insert(key, Some(value));
         Some(value)
     }

@@ -18,7 +18,7 @@ fn keyword(repeat: &ast::Stmt<'_>) -> Span {
 
 impl<'a> Checker<'a> {
     pub(super) fn statement(&mut self, syntax: &ast::Stmt<'a>) -> Stmt<'a> {
-        self.labelled_statement(syntax, None)
+        self.nested(syntax.span, |checker| checker.labelled_statement(syntax, None)).unwrap_or(Stmt::EMPTY)
     }
 
     pub(super) fn statements(&mut self, syntax: &[ast::Stmt<'a>]) -> &'a [Stmt<'a>] {

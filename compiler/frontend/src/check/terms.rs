@@ -1,6 +1,5 @@
 //! Making terms in their simplest form, and putting arguments for their parameters.
 
-use slang_diagnostics::{Code, Span};
 use slang_ir::{Literal, Prim, Scalar, eval};
 use slang_syntax::ast::DeclKind;
 use smallvec::SmallVec;
@@ -10,9 +9,6 @@ use crate::defs::DefId;
 use crate::ty::{Head, Item, Ty, computing_type};
 
 pub type Terms<'a> = SmallVec<[Ty<'a>; 4]>;
-
-/// How deep a type may nest. It is what stops endlessly recursive generics.
-const MAX_TYPE_DEPTH: u32 = 200;
 
 /// Arguments for generic parameters. Parameters that it lacks stay as they are.
 #[derive(Clone, Default)]
@@ -57,6 +53,7 @@ impl<'a> Checker<'a> {
     pub fn substitute(&mut self, ty: Ty<'a>, with: &Substitution<'a>) -> Ty<'a> {
         match ty.parts() {
             _ if !ty.is_generic => ty,
+            _ if self.has_given_up() => Ty::ERROR,
             (Head::Param(_), _) => with.present(ty).unwrap_or(ty),
             (Head::Expand, &[pattern, over]) => {
                 let pack =
@@ -114,16 +111,8 @@ impl<'a> Checker<'a> {
 
     /// The term, simplified as far as its arguments allow.
     pub fn make(&mut self, head: Head, args: &[Ty<'a>]) -> Ty<'a> {
-        if args.iter().any(|arg| arg.has_error) {
+        if args.iter().any(|arg| arg.has_error) || !self.admits_term(head, args) {
             return Ty::ERROR;
-        }
-        if args.iter().any(|arg| arg.depth >= MAX_TYPE_DEPTH) {
-            let named =
-                args.iter().find_map(|arg| arg.find(&mut |part| part.as_named().is_some())?.as_named());
-            let span = named.map_or(Span::NONE, |item| self.defs[item.def].span());
-            return self
-                .error(Code::Limit, span, format!("a type nests deeper than the limit of {MAX_TYPE_DEPTH}"))
-                .ty;
         }
         self.simplify(head, args).unwrap_or_else(|| self.terms.intern(head, args))
     }
@@ -150,7 +139,10 @@ impl<'a> Checker<'a> {
                 });
                 Some(self.make(Head::Pack, &parts.copied().collect::<Terms<'a>>()))
             }
-            (Head::Associated(def), _) => self.resolve_associated(Item { def, args: self.list(args) }),
+            (Head::Associated(def), _) => {
+                let requirement = Item { def, args: self.list(args) };
+                self.asking(|checker| checker.resolve_associated(requirement)).unwrap_or(Some(Ty::ERROR))
+            }
             (Head::Prim(prim, scalar), _) => self.simplify_prim(prim, scalar, args),
             (Head::Convert { from, to }, &[value]) => {
                 Some(self.terms.constant(value.as_literal()?.convert(from).convert(to)))

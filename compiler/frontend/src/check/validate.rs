@@ -1,21 +1,23 @@
 //! Asks every question about each of the user's definitions, so that unused code is checked too.
 
+use rustc_hash::FxHashSet;
 use slang_diagnostics::Code;
 use slang_ir::Id;
 use slang_syntax::ast::{DeclKind, Modifiers};
 
+use super::limits::{MAX_OVERLOADS, MAX_TYPE_DEPTH};
 use super::{Checker, stage_named};
 use crate::defs::DefId;
 use crate::ty::{Head, Ty};
 
-/// How deep one struct may stand inside others.
-const MAX_CONTAINMENT: usize = 200;
+/// How many types one struct may hold, at any depth.
+const MAX_CONTAINED: usize = 100_000;
 
 impl<'a> Checker<'a> {
     pub fn check_program(&mut self) {
         // Checking a body declares its local types, which are then checked in turn.
         let mut next = 0;
-        while next < self.defs.len() {
+        while next < self.defs.len() && !self.has_given_up() {
             let def = DefId::from_index(next);
             if !self.defs.is_library(def) && self.derivative(def).is_none() {
                 self.check_definition(def);
@@ -82,6 +84,10 @@ impl<'a> Checker<'a> {
             return;
         }
         let namesakes = self.defs.named(own.parent, own.name());
+        if namesakes.len() > MAX_OVERLOADS {
+            let message = format!("`{}` has more definitions than the limit of {MAX_OVERLOADS}", own.name());
+            return self.give_up(own.span(), message);
+        }
         let Some(position) = namesakes.iter().position(|&other| other == def) else { return };
         let earlier_ones = namesakes[..position].to_vec();
         for other in earlier_ones {
@@ -169,6 +175,10 @@ impl<'a> Checker<'a> {
         if self.as_struct(this).is_none_or(|item| item.def != def) || !self.contains_itself(this) {
             return;
         }
+        if !this.is_generic && self.leads_to(this, this, true).is_none() && !self.has_errors() {
+            let message = format!("structs nest deeper than the limit of {MAX_TYPE_DEPTH}, or without end");
+            return self.give_up(self.defs[def].span(), message);
+        }
         let is_by_value = self.leads_to(this, this, false) == Some(true);
         let Some(field) =
             self.fields(def).iter().find(|field| self.leads_to(field.ty, this, true) != Some(false))
@@ -195,8 +205,8 @@ impl<'a> Checker<'a> {
 
     /// Whether `ty` is among what `start` holds. `None` if that has no end.
     fn leads_to(&mut self, start: Ty<'a>, ty: Ty<'a>, through_buffers: bool) -> Option<bool> {
-        let (mut level, mut seen) = (vec![start], Vec::new());
-        for _ in 0..MAX_CONTAINMENT {
+        let (mut level, mut seen) = (vec![start], FxHashSet::default());
+        for _ in 0..MAX_TYPE_DEPTH {
             let mut inner = Vec::new();
             for outer in level {
                 let parts = if self.is_class(outer) {
@@ -207,12 +217,10 @@ impl<'a> Checker<'a> {
                 } else {
                     self.field_types(outer)
                 };
-                inner.extend(parts.into_iter().flatten().filter(|part| {
-                    !seen.contains(part) && {
-                        seen.push(*part);
-                        true
-                    }
-                }));
+                inner.extend(parts.into_iter().flatten().filter(|&part| seen.insert(part)));
+                if seen.len() > MAX_CONTAINED {
+                    return None;
+                }
             }
             if inner.is_empty() || inner.contains(&ty) {
                 return Some(!inner.is_empty());

@@ -33,6 +33,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub fn default(&mut self, ty: Ty<'a>, runs_init: bool) -> Lowered<ValueId> {
+        self.spend(1)?;
         let (ty, ir_type) = (self.concrete(ty), self.ir_type(ty)?);
         if self.defaults_to_zero(ty) {
             return Ok(self.b.zero(ir_type));

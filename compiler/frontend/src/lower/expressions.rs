@@ -55,7 +55,7 @@ impl<'a> Lowering<'a, '_> {
 
     /// `None` for what is `void`.
     pub fn evaluate(&mut self, expr: &Expr<'a>) -> Lowered<Option<ValueId>> {
-        self.at(expr, |this| this.evaluate_here(expr))
+        self.at(expr, |this| this.spend(1).and_then(|()| this.evaluate_here(expr)))
     }
 
     fn evaluate_here(&mut self, expr: &Expr<'a>) -> Lowered<Option<ValueId>> {

@@ -14,6 +14,9 @@ use crate::check::{Checker, Substitution};
 use crate::tree::{Body, JumpTarget, Local, LocalId, Mode, Stmt};
 use crate::ty::{Head, Item, Ty};
 
+/// Statements, expressions and values, in all instances together.
+const MAX_STEPS: usize = 4_000_000;
+
 pub(super) fn internal(what: &str) -> Diagnostic {
     Diagnostic::error(Code::Internal, format!("internal error: {what}"))
         .note("this is a fault of cargo-slang; please report it")
@@ -113,7 +116,18 @@ impl<'a, 'l> Lowering<'a, 'l> {
                 self.launch_body(closure, &constants)?;
             }
         }
+        self.program.steps += self.b.function.values.len();
         Ok(self.b.finish())
+    }
+
+    /// Counts statements and expressions, each time that one is written out.
+    pub fn spend(&mut self, steps: usize) -> Lowered<()> {
+        self.program.steps += steps;
+        if self.program.steps + self.b.function.values.len() > MAX_STEPS {
+            let message = format!("the program is larger than the limit of {MAX_STEPS} operations");
+            self.checker.give_up(self.user_span(), message);
+        }
+        if self.checker.has_given_up() { Err(internal("a limit was passed")) } else { Ok(()) }
     }
 
     /// Names the function for `item`.

@@ -49,7 +49,7 @@ use crate::ty::{Item, Ty};
 type Lowered<T> = Result<T, Diagnostic>;
 
 /// The most functions that a program may have, which stops generics that recurse on a value.
-const MAX_INSTANCES: usize = 500_000;
+const MAX_INSTANCES: usize = 250_000;
 /// How often the sets of types behind interfaces may grow.
 const MAX_ROUNDS: usize = 100;
 
@@ -99,6 +99,8 @@ struct Program<'a> {
     /// The user's own.
     forward_derivatives: Vec<FuncId>,
     errors: Vec<Diagnostic>,
+    /// The work so far, in all rounds.
+    steps: usize,
 }
 
 /// Faults go to the checker's diagnostics, and then the module is of no use.
@@ -107,11 +109,13 @@ pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> 
     // are found by lowering. So a program that has such values is lowered until no more turn up.
     let mut unions = unions::Unions::default();
     unions.registered = outside::registered(checker, options);
+    let mut steps = 0;
     for _ in 0..MAX_ROUNDS {
         let mut module = Module { layout: options.layout, ..Module::default() };
         let mut program = Program {
             representations: Representations::new(options),
             links_cpp: options.links_cpp,
+            steps,
             host_roots: options.host_roots,
             ..Program::default()
         };
@@ -123,7 +127,8 @@ pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> 
             program.check_differentiable_functions(&mut module, checker);
         }
         program.drain(&mut module, checker);
-        if !unions.absorb(&program.representations.unions) {
+        steps = program.steps;
+        if checker.has_given_up() || !unions.absorb(&program.representations.unions) {
             if program.differentiates && program.errors.is_empty() && !checker.has_errors() {
                 program.differentiate(&mut module, checker);
             }
@@ -165,14 +170,10 @@ impl<'a> Program<'a> {
     }
 
     fn drain(&mut self, module: &mut Module, checker: &mut Checker<'a>) {
-        while let Some((id, work, origin)) = self.worklist.pop_front() {
+        while let Some((id, work, origin)) = self.worklist.pop_front().filter(|_| !checker.has_given_up()) {
             if module.functions.len() > MAX_INSTANCES {
                 let message = format!("the program has more functions than the limit of {MAX_INSTANCES}");
-                return self.errors.push(
-                    Diagnostic::error(Code::Limit, message)
-                        .at(origin)
-                        .help("look for a generic that recurses without end"),
-                );
+                return checker.give_up(origin, message + "; look for a generic that recurses without end");
             }
             match function::Lowering::new(module, checker, self, origin).work(id, work) {
                 Ok(function) => module.functions[id] = function,

@@ -11,6 +11,7 @@ const MAX_UNROLLED: i64 = 1 << 16;
 
 impl<'a> Lowering<'a, '_> {
     pub fn statement(&mut self, statement: &Stmt<'a>) -> Lowered<()> {
+        self.spend(1)?;
         match *statement {
             _ if self.b.has_exited() => {}
             Stmt::Block(statements) | Stmt::Inline(statements) => self.statements(statements)?,
@@ -40,7 +41,7 @@ impl<'a> Lowering<'a, '_> {
             Stmt::Loop(repeat) => self.repeat(repeat)?,
             Stmt::Unrolled(counter, range, body) => {
                 let [start, end] = range.map(|bound| self.concrete(bound).as_int().unwrap_or(0));
-                if end - start > MAX_UNROLLED {
+                if end.saturating_sub(start) > MAX_UNROLLED {
                     return Err(self.error(
                         Code::Limit,
                         format!("this is written out more often than the limit of {MAX_UNROLLED} times"),
@@ -126,6 +127,7 @@ impl<'a> Lowering<'a, '_> {
 
     /// Runs the `defer`s but for the first `keep`.
     fn run_defers(&mut self, keep: usize) -> Lowered<()> {
+        self.spend(self.defers.len())?;
         let all = self.defers.clone();
         while self.defers.len() > keep
             && let Some((deferred, is_due)) = self.defers.pop()

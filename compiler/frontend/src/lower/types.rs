@@ -15,6 +15,8 @@ use crate::ty::{Head, Item, Ty};
 
 /// The most scalars that one value may hold. Its size then fits in 31 bits under any layout.
 const MAX_SCALARS: u64 = 1 << 26;
+/// What a buffer, texture or sampler counts as, since a launch passes each on its own.
+const SCALARS_PER_RESOURCE: u64 = 64;
 
 /// The most bytes that share the payload of an interface-typed value. A larger type has its own field.
 const MAX_PAYLOAD: u32 = 4096;
@@ -133,8 +135,11 @@ impl<'a> Representations<'a> {
             None => {}
         }
         self.known.insert(ty, None);
-        let result = self.build(checker, types, ty).and_then(|(built, scalars)| match scalars {
-            ..=MAX_SCALARS => Ok((types.intern(built), scalars)),
+        let built = checker.asking(|checker| self.build(checker, types, ty));
+        let built = built.unwrap_or_else(|| Err(super::function::internal("a type is not known")));
+        let result = built.and_then(|(built, scalars)| match scalars {
+            // Many empty structs are as much work as many scalars.
+            ..=MAX_SCALARS => Ok((types.intern(built), scalars.max(1))),
             _ => Err(Diagnostic::error(
                 Code::Limit,
                 format!("a `{}` holds more than the limit of {MAX_SCALARS} scalars", checker.show(ty)),
@@ -185,7 +190,7 @@ impl<'a> Representations<'a> {
                     return unsupported(format!("`{}` needs a length", shown(checker)));
                 };
                 let (element, scalars) = self.measure(checker, types, element)?;
-                return Ok((Type::Array(element, length as u32), scalars.max(1).saturating_mul(length)));
+                return Ok((Type::Array(element, length as u32), scalars.saturating_mul(length)));
             }
             _ if checker.is_abstract(ty) && !ty.is_generic => return self.build_union(checker, types, ty),
             (Head::Fields, &[class]) if let Some(item) = class.as_named() => {
@@ -287,7 +292,8 @@ impl<'a> Representations<'a> {
                 return self.build_struct(checker, types, ty, item, role);
             }
         };
-        Ok((handle, 1))
+        let is_bound = !matches!(handle, Type::Scalar(_) | Type::List | Type::String | Type::Device);
+        Ok((handle, if is_bound { SCALARS_PER_RESOURCE } else { 1 }))
     }
 
     /// The field of a union that holds a `ty`, if it is one of its types.

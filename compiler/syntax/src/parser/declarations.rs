@@ -53,11 +53,7 @@ impl<'a> Parser<'a, '_> {
 
     fn attribute(&mut self) -> Attribute<'a> {
         self.eat("::");
-        let mut name = self.name();
-        while self.eat("::") || self.eat(".") {
-            let text = self.arena.alloc_str(&format!("{}_{}", name.text, self.name().text));
-            name = Name { text, span: self.span_from(name.span) };
-        }
+        let name = self.joined_name(&["::", "."], "_");
         Attribute { name, args: if self.eat("(") { self.separated(")", Self::assignment) } else { &[] } }
     }
 
@@ -217,18 +213,30 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn module_path(&mut self) -> Name<'a> {
-        let start = self.peek().span;
-        let mut path = String::new();
-        if self.peek().kind == Kind::Text {
-            path = self.advance().text.trim_matches('"').replace('\\', "/");
-        } else {
-            while path.is_empty() && !self.lost || self.eat(".") {
-                path = [path.as_str(), if path.is_empty() { "" } else { "/" }, self.name().text].concat();
+        let name = if self.peek().kind == Kind::Text {
+            let quoted = self.advance();
+            Name {
+                text: self.arena.alloc_str(&quoted.text.trim_matches('"').replace('\\', "/")),
+                span: quoted.span,
             }
-        }
-        let name = Name { text: self.arena.alloc_str(&path), span: self.span_from(start) };
+        } else {
+            self.joined_name(&["."], "/")
+        };
         self.expect(";");
         name
+    }
+
+    /// Names with any of `separators` between them, as one name with `joint` in their place.
+    fn joined_name(&mut self, separators: &[&str], joint: &str) -> Name<'a> {
+        let first = self.name();
+        if !separators.contains(&self.text_at(0)) {
+            return first;
+        }
+        let mut text = first.text.to_owned();
+        while separators.iter().any(|separator| self.eat(separator)) {
+            text.extend([joint, self.name().text]);
+        }
+        Name { text: self.arena.alloc_str(&text), span: self.span_from(first.span) }
     }
 
     fn namespace(&mut self) -> (Name<'a>, DeclKind<'a>) {
@@ -348,10 +356,13 @@ impl<'a> Parser<'a, '_> {
         while let Some(&Expr { kind: ExprKind::Pointer(inner), .. }) = pointee {
             pointee = Some(inner);
         }
+        let depth = self.depth;
         loop {
             while let Some(inner) = ty.filter(|_| self.eat("*")) {
                 ty = Some(self.arena.alloc(self.node(inner.span, ExprKind::Pointer(inner))));
+                self.deepen();
             }
+            self.depth = depth;
             let name = self.declared_name();
             if ty.is_some() && matches!(self.text_at(0), "(" | "<") {
                 let kind = self.function(ty, &mut head.generics, decls);

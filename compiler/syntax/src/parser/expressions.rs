@@ -3,6 +3,7 @@
 use slang_diagnostics::Code;
 
 use super::Parser;
+use super::speculation::Reading;
 use crate::ast::{Expr, ExprKind, Literal, Stmt, StmtKind};
 use crate::literal;
 use crate::token::Kind;
@@ -133,7 +134,7 @@ impl<'a> Parser<'a, '_> {
             return None;
         }
         let start = self.peek().span;
-        let ty = self.attempt(|parser| {
+        let ty = self.attempt(Reading::Cast, |parser| {
             parser.advance();
             let ty = parser.single_type();
             parser.expect(")");
@@ -264,19 +265,16 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    fn at_lambda(&mut self) -> bool {
+    fn at_lambda(&self) -> bool {
         let starts_params = self.peek_at(1).kind == Kind::Name && !self.variables.contains(&self.text_at(1))
             || self.text_at(2) == ":";
         if !starts_params {
             return self.text_at(1) == ")" && self.text_at(2) == "=>";
         }
-        let mut found = false;
-        self.attempt(|parser| {
-            parser.skip_balanced("(", ")");
-            found = parser.at("=>");
-            None::<()>
-        });
-        found
+        // A parameter starts with a type or modifier, or with its name and a `:`.
+        let may_go_on = self.peek_at(2).kind == Kind::Name
+            || matches!(self.text_at(2), ":" | "<" | "." | "::" | "[" | "*" | "&" | "(" | "," | ")" | "=");
+        may_go_on && self.balanced_length("(", ")").is_some_and(|length| self.text_at(length) == "=>")
     }
 
     fn lambda(&mut self) -> ExprKind<'a> {

@@ -8,6 +8,7 @@ mod declarations;
 mod expressions;
 mod functions;
 mod generics;
+mod speculation;
 mod statements;
 mod types;
 
@@ -27,6 +28,9 @@ pub(crate) struct KnownNames<'a> {
     generics: FxHashSet<&'a str>,
     types: FxHashSet<&'a str>,
     pub is_builtin_type: Option<fn(&str) -> bool>,
+    /// Tokens that were read in vain, and how many of those the length of the program excuses.
+    taken_back: usize,
+    allowance: usize,
     pub is_builtin_generic: Option<fn(&str) -> bool>,
 }
 
@@ -43,10 +47,13 @@ pub(crate) struct Parser<'a, 'p> {
     lost: bool,
     /// Nonzero while trying a reading that may be abandoned.
     speculating: u32,
+    /// The readings that did not fit, by where they start.
+    failed: FxHashSet<(usize, speculation::Reading)>,
     /// A `>` closes generic arguments here.
     in_angles: bool,
     depth: u32,
-    too_deep: bool,
+    /// It has passed a limit, and stays lost.
+    gave_up: bool,
 }
 
 impl<'a, 'p> Parser<'a, 'p> {
@@ -56,6 +63,7 @@ impl<'a, 'p> Parser<'a, 'p> {
         names: &'p mut KnownNames<'a>,
         diagnostics: &'p mut Vec<Diagnostic>,
     ) -> Self {
+        names.allowance += speculation::RETRIES_PER_TOKEN * tokens.len();
         Self {
             arena,
             tokens,
@@ -66,9 +74,10 @@ impl<'a, 'p> Parser<'a, 'p> {
             diagnostics,
             lost: false,
             speculating: 0,
+            failed: FxHashSet::default(),
             in_angles: false,
             depth: 0,
-            too_deep: false,
+            gave_up: false,
         }
     }
 
@@ -208,26 +217,19 @@ impl<'a, 'p> Parser<'a, 'p> {
         }
     }
 
-    /// Runs `parse`, and takes it back if it fails or gives `None`.
-    fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
-        let (start, was_lost) = (self.at, self.lost);
-        self.speculating += 1;
-        let result = parse(self).filter(|_| !self.lost);
-        self.speculating -= 1;
-        if result.is_none() {
-            (self.at, self.lost) = (start, was_lost || self.too_deep);
-        }
-        result
-    }
-
     /// Counts one level of nesting. The caller puts `depth` back.
     fn deepen(&mut self) {
         self.depth += 1;
-        if self.depth > MAX_DEPTH && !self.too_deep {
-            let message = format!("this nests deeper than the limit of {MAX_DEPTH}");
-            self.diagnostics.push(Diagnostic::error(Code::Limit, message).at(self.peek().span));
-            (self.too_deep, self.lost) = (true, true);
+        if self.depth > MAX_DEPTH {
+            self.give_up(format!("this nests deeper than the limit of {MAX_DEPTH}"));
         }
+    }
+
+    fn give_up(&mut self, message: String) {
+        if !self.gave_up {
+            self.diagnostics.push(Diagnostic::error(Code::Limit, message).at(self.peek().span));
+        }
+        (self.gave_up, self.lost) = (true, true);
     }
 
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> T) -> T {
@@ -240,7 +242,7 @@ impl<'a, 'p> Parser<'a, 'p> {
 
     /// If lost, skips the rest of the statement or declaration that began at `start`.
     fn recover(&mut self, start: usize) {
-        if !self.lost || self.speculating > 0 || self.too_deep {
+        if !self.lost || self.speculating > 0 || self.gave_up {
             return;
         }
         self.lost = false;
@@ -270,16 +272,21 @@ impl<'a, 'p> Parser<'a, 'p> {
         self.list(&items)
     }
 
-    /// Skips from an opening bracket to its partner, and gives those tokens.
-    fn skip_balanced(&mut self, open: &str, close: &str) -> &'a [Token<'a>] {
-        let start = self.at;
+    /// How many tokens there are from an opening bracket to its partner, with both.
+    fn balanced_length(&self, open: &str, close: &str) -> Option<usize> {
         let mut depth = 0;
-        let length = self.tokens[start..].iter().position(|token| {
+        let last = self.tokens[self.at..].iter().position(|token| {
             depth += i32::from(token.text == open) - i32::from(token.text == close);
             depth == 0
         });
-        match length {
-            Some(length) => self.at += length + 1,
+        last.map(|last| last + 1)
+    }
+
+    /// Skips from an opening bracket to its partner, and gives those tokens.
+    fn skip_balanced(&mut self, open: &str, close: &str) -> &'a [Token<'a>] {
+        let start = self.at;
+        match self.balanced_length(open, close) {
+            Some(length) => self.at += length,
             None => {
                 match self.tokens[start..].iter().position(|token| token.kind == Kind::Invalid) {
                     Some(invalid) => {
@@ -325,7 +332,7 @@ fn describe_invalid(text: &str) -> String {
     match text.chars().next() {
         Some('/') => "this comment is never closed".into(),
         Some('"' | '\'' | 'R') => "this literal has no closing quote".into(),
-        Some('\u{fffd}') => "this is not valid UTF-8; save the file as UTF-8".into(),
+        Some('\u{fffd}') => crate::literal::NOT_UTF8.into(),
         Some('\0') => "the file holds a NUL byte; save it as UTF-8".into(),
         _ => format!("the character {text:?} has no meaning here"),
     }

@@ -1,8 +1,12 @@
 //! Statements.
 
 use super::Parser;
+use super::speculation::Reading;
 use crate::ast::{Attribute, DeclKind, Modifiers, Stmt, StmtKind};
 use crate::token::Kind;
+
+/// Finding a name goes through all of them.
+const MAX_VARIABLES: usize = 20_000;
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn boxed_statement(&mut self) -> &'a Stmt<'a> {
@@ -90,6 +94,9 @@ impl<'a> Parser<'a, '_> {
         self.declaration(attributes, &mut decls);
         let variables = decls.iter().filter(|decl| matches!(decl.kind, DeclKind::Variable(_)));
         self.variables.extend(variables.map(|decl| decl.name.text));
+        if self.variables.len() > MAX_VARIABLES {
+            self.give_up(format!("more variables are in scope here than the limit of {MAX_VARIABLES}"));
+        }
         StmtKind::Decls(self.list(&decls))
     }
 
@@ -113,16 +120,13 @@ impl<'a> Parser<'a, '_> {
         if !matches!(self.text_at(1), "." | "::" | "<" | "[" | "*") && word != "::" {
             return false;
         }
-        let mut found = false;
-        self.attempt(|parser| {
+        self.looks_like(Reading::Declaration, |parser| {
             parser.single_type();
             let declarator_follows = matches!(parser.text_at(1), "=" | ";" | "," | "[" | ":");
             let is_product =
                 parser.tokens[parser.at.saturating_sub(1)].text == "*" && parser.variables.contains(&word);
-            found = parser.peek().kind == Kind::Name && declarator_follows && !is_product;
-            None::<()>
-        });
-        found
+            parser.peek().kind == Kind::Name && declarator_follows && !is_product
+        })
     }
 
     fn block(&mut self) -> &'a [Stmt<'a>] {
@@ -193,6 +197,7 @@ impl<'a> Parser<'a, '_> {
             return self.ended_by(";", StmtKind::DoWhile { body, condition });
         }
         while self.eat("catch") {
+            self.deepen();
             let error = if self.at("(") { self.parameters().first() } else { None };
             let kind = StmtKind::Catch { body, error, handler: self.boxed_statement() };
             body = self.arena.alloc(Stmt { kind, attributes: &[], span: self.span_from(body.span) });

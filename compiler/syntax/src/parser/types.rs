@@ -1,6 +1,7 @@
 //! Types, where the grammar asks for one, and generic arguments.
 
 use super::Parser;
+use super::speculation::Reading;
 use crate::ast::{Expr, ExprKind, Modifiers};
 
 impl<'a> Parser<'a, '_> {
@@ -139,7 +140,7 @@ impl<'a> Parser<'a, '_> {
         let known = self.names.generics.contains(name)
             || self.names.is_builtin_generic.is_some_and(|is_generic| is_generic(name));
         let in_angles = self.in_angles;
-        self.attempt(|parser| {
+        self.attempt(Reading::GenericArguments { in_angles }, |parser| {
             let args = parser.generic_arguments();
             let next = parser.text_at(0);
             // No comparison ends in these, whatever the name is.

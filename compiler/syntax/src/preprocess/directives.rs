@@ -8,6 +8,9 @@ use super::Preprocessor;
 use crate::token::{Kind, Token};
 
 const MAX_INCLUDE_DEPTH: usize = 200;
+/// For one file, counting a header each time that it is read, and as at least [`LEAST_INCLUDED_BYTES`].
+pub(super) const MAX_INCLUDED_BYTES: usize = 128 << 20;
+const LEAST_INCLUDED_BYTES: usize = 4096;
 
 pub(super) struct Conditional {
     pub span: Span,
@@ -50,7 +53,7 @@ impl<'a> Preprocessor<'a, '_> {
             }
             "pragma" if rest.first().is_some_and(|word| word.text == "once") => {
                 let id = self.file().id;
-                let path = self.sources.file(id).identity();
+                let path = self.sources.file(id).identity().into();
                 self.included_once.insert(path);
             }
             "pragma" if rest.first().is_some_and(|word| word.text == "pack_matrix") => {
@@ -136,7 +139,18 @@ impl<'a> Preprocessor<'a, '_> {
         match self.sources.load(&path) {
             Ok(id) => {
                 self.sources.add_include(from, &name, id);
-                if !self.included_once.contains(&self.sources.file(id).identity()) {
+                let file = self.sources.file(id);
+                let is_read = !self.included_once.contains(file.identity());
+                let bytes = if is_read { file.text.len() } else { 0 };
+                match self.include_budget.checked_sub(bytes.max(LEAST_INCLUDED_BYTES)) {
+                    Some(budget) => self.include_budget = budget,
+                    None => {
+                        let limit = MAX_INCLUDED_BYTES >> 20;
+                        return self
+                            .abandon(span, format!("includes add more than the limit of {limit} MiB"));
+                    }
+                }
+                if is_read {
                     self.open(id);
                 }
             }

@@ -1,5 +1,6 @@
 //! Defining and expanding macros.
 
+use std::cell::Cell;
 use std::rc::Rc;
 
 use slang_diagnostics::{Code, Span};
@@ -8,7 +9,9 @@ use super::directives::spell;
 use super::{Preprocessor, tokens_of};
 use crate::token::{Kind, Token};
 
+/// Those of arguments count too, and so does each [`BYTES_PER_TOKEN`] of the text that `#` and `##` make.
 pub(super) const MAX_EXPANDED_TOKENS: usize = 10_000_000;
+const BYTES_PER_TOKEN: usize = 8;
 const MAX_ARGUMENT_DEPTH: usize = 1000;
 
 pub(super) struct Macro<'a> {
@@ -17,18 +20,21 @@ pub(super) struct Macro<'a> {
     /// The last parameter takes the remaining arguments.
     variadic: bool,
     body: Vec<Token<'a>>,
+    /// Its expansion is being read.
+    is_expanding: Cell<bool>,
 }
 
 pub(super) enum Pending<'a> {
     Token(Token<'a>),
-    /// The innermost expansion ends here.
-    ExpansionEnd,
+    /// The expansion of this macro ends here.
+    ExpansionEnd(Rc<Macro<'a>>),
 }
 
 impl<'a> Preprocessor<'a, '_> {
     pub(super) fn define(&mut self, line: &[Token<'a>], span: Span) {
         let Some(name) = self.macro_name(line, span) else { return };
-        let mut definition = Macro { params: None, variadic: false, body: line[1..].to_vec() };
+        let mut definition =
+            Macro { params: None, variadic: false, body: line[1..].to_vec(), is_expanding: Cell::new(false) };
         if line.get(1).is_some_and(|next| next.text == "(" && !next.follows_space) {
             let Some(close) = line.iter().position(|token| token.text == ")") else {
                 return self.error(Code::InvalidDirective, span, "the parameters of this macro have no `)`");
@@ -59,7 +65,7 @@ impl<'a> Preprocessor<'a, '_> {
         loop {
             match self.pending.pop() {
                 Some(Pending::Token(token)) => return token,
-                Some(Pending::ExpansionEnd) => drop(self.expanding.pop()),
+                Some(Pending::ExpansionEnd(definition)) => definition.is_expanding.set(false),
                 None => return self.next_from_file(),
             }
         }
@@ -74,7 +80,7 @@ impl<'a> Preprocessor<'a, '_> {
             let Some(definition) = self.macros.get(token.text).cloned() else {
                 return self.builtin_macro(token);
             };
-            if self.expanding.contains(&token.text) {
+            if definition.is_expanding.get() {
                 return Token { painted: true, ..token };
             }
             let mut args = Vec::new();
@@ -89,20 +95,25 @@ impl<'a> Preprocessor<'a, '_> {
                     None => continue,
                 }
             }
-            let expansion = self.substitute(&definition, &args, token);
-            let Some(budget) = self.expansion_budget.checked_sub(expansion.len() + 1) else {
-                self.abandon(
-                    token.span,
-                    format!("macros expand to more than the limit of {MAX_EXPANDED_TOKENS} tokens"),
-                );
-                self.expansion_budget = usize::MAX;
-                continue;
-            };
-            self.expansion_budget = budget;
-            self.expanding.push(token.text);
-            self.pending.push(Pending::ExpansionEnd);
-            self.pending.extend(expansion.into_iter().rev().map(Pending::Token));
+            if self.spend(1 + args.iter().map(Vec::len).sum::<usize>(), token.span) {
+                let expansion = self.substitute(&definition, &args, token);
+                definition.is_expanding.set(true);
+                self.pending.push(Pending::ExpansionEnd(definition));
+                self.pending.extend(expansion.into_iter().rev().map(Pending::Token));
+            }
         }
+    }
+
+    /// Counts tokens against the limit, and says whether to go on.
+    fn spend(&mut self, tokens: usize, span: Span) -> bool {
+        match self.expansion_budget.checked_sub(tokens) {
+            Some(budget) => self.expansion_budget = budget,
+            None => self.abandon(
+                span,
+                format!("macros expand to more than the limit of {MAX_EXPANDED_TOKENS} tokens"),
+            ),
+        }
+        !self.abandoned
     }
 
     /// Expands `tokens` on their own.
@@ -198,6 +209,9 @@ impl<'a> Preprocessor<'a, '_> {
             let next = body.peek().copied();
             if let Some(index) = next.filter(|_| token.text == "#").and_then(position) {
                 body.next();
+                if !self.spend(bytes_of(&args[index]) / BYTES_PER_TOKEN, name.span) {
+                    return Vec::new();
+                }
                 result.push(Token::new(
                     Kind::Text,
                     self.arena.alloc_str(&quote(&spell(&args[index]))),
@@ -212,6 +226,10 @@ impl<'a> Preprocessor<'a, '_> {
                 }
             } else {
                 result.push(Token { span: name.span, ..*token });
+            }
+            let pasted = if pasting { bytes_of(&result[start.saturating_sub(1)..]) } else { 0 };
+            if !self.spend((result.len() - start).max(1) + pasted / BYTES_PER_TOKEN, name.span) {
+                return Vec::new();
             }
             let added = result.len() > start;
             if added {
@@ -231,6 +249,10 @@ impl<'a> Preprocessor<'a, '_> {
         }
         result
     }
+}
+
+fn bytes_of(tokens: &[Token<'_>]) -> usize {
+    tokens.iter().map(|token| token.text.len()).sum()
 }
 
 fn quote(text: &str) -> String {

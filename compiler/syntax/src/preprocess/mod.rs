@@ -17,6 +17,9 @@ use crate::token::{Kind, Token};
 use directives::Conditional;
 use macros::{Macro, Pending};
 
+/// Of a file with its includes, once macros are expanded.
+const MAX_TOKENS: usize = 4_000_000;
+
 const PREDEFINED: [(&str, &str); 4] =
     [("__SLANG__", "1"), ("__SLANG_COMPILER__", "1"), ("__HLSL__", "1"), ("__CARGO_SLANG__", "1")];
 
@@ -28,7 +31,8 @@ pub(crate) fn run<'a>(
     environment: Environment<'_>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> &'a [Token<'a>] {
-    let mut tokens = bumpalo::collections::Vec::with_capacity_in(sources.file(file).text.len() / 2, arena);
+    let expected = (sources.file(file).text.len() / 2).min(MAX_TOKENS + 1);
+    let mut tokens = bumpalo::collections::Vec::with_capacity_in(expected, arena);
     let mut preprocessor = Preprocessor {
         arena,
         sources,
@@ -38,8 +42,9 @@ pub(crate) fn run<'a>(
         included_once: FxHashSet::default(),
         macros: FxHashMap::default(),
         pending: Vec::new(),
-        expanding: Vec::new(),
+
         expansion_budget: macros::MAX_EXPANDED_TOKENS,
+        include_budget: directives::MAX_INCLUDED_BYTES,
         argument_depth: 0,
         abandoned: false,
         version: environment.version,
@@ -52,10 +57,16 @@ pub(crate) fn run<'a>(
     preprocessor.open(file);
     loop {
         let token = preprocessor.next_expanded();
+        if tokens.len() == MAX_TOKENS {
+            preprocessor
+                .abandon(token.span, format!("the file has more than the limit of {MAX_TOKENS} tokens"));
+        }
+        if preprocessor.abandoned {
+            return arena.alloc([Token::new(Kind::End, "", token.span)]);
+        }
         tokens.push(Token { version: preprocessor.version, ..token });
         if token.kind == Kind::End {
-            let tokens = tokens.into_bump_slice();
-            return if preprocessor.abandoned { &tokens[tokens.len() - 1..] } else { tokens };
+            return tokens.into_bump_slice();
         }
     }
 }
@@ -95,9 +106,8 @@ struct Preprocessor<'a, 'p> {
     macros: FxHashMap<&'a str, Rc<Macro<'a>>>,
     /// Read before the file, last first.
     pending: Vec<Pending<'a>>,
-    /// The macros whose expansions are being read.
-    expanding: Vec<&'a str>,
     expansion_budget: usize,
+    include_budget: usize,
     argument_depth: usize,
     abandoned: bool,
     version: u16,
@@ -137,13 +147,17 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn error(&mut self, code: Code, span: Span, message: impl Into<String>) {
-        self.diagnostics.push(Diagnostic::error(code, message).at(span));
+        if !self.abandoned {
+            self.diagnostics.push(Diagnostic::error(code, message).at(span));
+        }
     }
 
     /// Reports a limit and gives up on the rest of the input, whose errors would mean nothing.
     fn abandon(&mut self, span: Span, message: String) {
-        self.error(Code::Limit, span, message);
-        self.abandoned = true;
+        if std::mem::replace(&mut self.abandoned, true) {
+            return;
+        }
+        self.diagnostics.push(Diagnostic::error(Code::Limit, message).at(span));
         self.macros.clear();
         for file in &mut self.files {
             file.lexer = Lexer::new("", span.end);
