@@ -3,8 +3,6 @@
 //! A kernel is one exported static of type [`Kernel`]. It cuts the grid into tiles of threads,
 //! numbered with x changing fastest, and runs any range of them on the calling thread.
 
-use std::ffi::c_void;
-
 /// Changes whenever a type of this module does.
 pub const VERSION: u32 = 1;
 
@@ -110,8 +108,6 @@ pub struct Launch {
     pub data: *const u8,
     /// One for each of [`crate::KernelInfo::buffers`]. Several may name the same memory.
     pub buffers: *const Buffer,
-    /// Null if nobody listens.
-    pub report: *const Report,
 }
 
 #[repr(C)]
@@ -121,15 +117,4 @@ pub struct Buffer {
     pub data: *mut u8,
     /// In elements.
     pub length: u32,
-}
-
-/// Where a kernel sends its faults and what it prints. Any thread may call these.
-#[repr(C)]
-#[derive(Clone, Copy, Debug)]
-pub struct Report {
-    pub context: *mut c_void,
-    /// Takes a message in UTF-8.
-    pub fault: unsafe extern "C" fn(context: *mut c_void, message: *const u8, length: usize),
-    /// Takes text in UTF-8.
-    pub print: unsafe extern "C" fn(context: *mut c_void, text: *const u8, length: usize),
 }

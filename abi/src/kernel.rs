@@ -15,16 +15,8 @@ pub struct KernelInfo {
     /// The buffers that a launch passes, in order.
     pub buffers: Vec<BufferUse>,
     pub samplers: Vec<SamplerUse>,
-    /// If there are any, the runtime passes the last of `buffers` itself. It has one word, in which
-    /// the kernel leaves 0, or the position of one of these, counted from 1.
-    pub faults: Vec<KernelFault>,
-}
-
-#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
-pub struct KernelFault {
-    pub message: String,
-    /// As `path:line:column`.
-    pub location: String,
+    /// Set if the kernel may print or fail. The runtime then passes the last of `buffers` itself.
+    pub log: Option<crate::log::Log>,
 }
 
 #[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]

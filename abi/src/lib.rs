@@ -4,9 +4,10 @@ pub mod check;
 pub mod cpu;
 pub mod cuda;
 mod kernel;
+pub mod log;
 pub mod manifest;
 pub mod stages;
 pub mod texture;
 pub mod wgpu;
 
-pub use kernel::{BufferUse, KernelFault, KernelInfo, SamplerUse, TextureUse};
+pub use kernel::{BufferUse, KernelInfo, SamplerUse, TextureUse};

@@ -7,6 +7,7 @@ use std::cell::Cell;
 use slang_abi::KernelInfo;
 use slang_abi::check::{Blob, Place};
 use slang_abi::cpu::WAVE_WIDTH;
+use slang_abi::log::Log;
 use slang_ir::interpret::{self, Call, Finding, Witness};
 use slang_ir::{GlobalId, Id, Interface, KernelId, Module, Span, walk_mut};
 
@@ -93,6 +94,7 @@ impl Interpreted {
         };
         let memory: Vec<_> = launch.buffers.iter().map(cells).collect();
         let buffers: Vec<_> = launch.buffers.iter().map(|binding| binding.first_name).collect();
+        let log = launch.info.log.as_ref();
         let launch = interpret::Launch {
             grid: launch.grid,
             data: launch.data,
@@ -104,7 +106,7 @@ impl Interpreted {
             kernel: KernelId::from_index(0),
             interface: &self.interface,
         };
-        code.run(&launch, &memory, checks).map_err(|finding| self.report(finding))
+        code.run(&launch, &memory, checks).map_err(|finding| self.report(finding, log))
     }
 
     fn location(&self, call: &Call) -> Option<String> {
@@ -112,7 +114,7 @@ impl Interpreted {
         Some(format!("{}:{line}:{column}", self.files[file as usize]))
     }
 
-    fn report(&self, Finding { mut message, witnesses, help }: Finding) -> Error {
+    fn report(&self, Finding { mut message, witnesses, help, failure }: Finding, log: Option<&Log>) -> Error {
         for Witness { thread: [x, y, z], group: [i, j, k], action, calls } in &witnesses {
             message += &format!("\nnote: thread ({x}, {y}, {z}) of group ({i}, {j}, {k}) {action}");
             let known = calls.iter().filter_map(|call| Some((call, self.location(call)?)));
@@ -125,7 +127,13 @@ impl Interpreted {
             }
         }
         message.extend(help.map(|help| format!("\nhelp: {help}")));
-        let error = Error::new(ErrorKind::Check, message);
+        let kind = match log.iter().flat_map(|log| &log.failures).find(|known| Some(known.number) == failure)
+        {
+            Some(failure) if failure.is_assertion => ErrorKind::Assertion,
+            Some(_) => ErrorKind::Range,
+            None => ErrorKind::Check,
+        };
+        let error = Error::new(kind, message);
         match witnesses.iter().flat_map(|witness| &witness.calls).find_map(|call| self.location(call)) {
             Some(location) => error.at(&location),
             None => error,

@@ -137,10 +137,12 @@ impl Device {
         self.0.backend.is_emulated()
     }
 
-    /// Returns when all launches on this device have ended, with the first fault among them.
+    /// Returns when all launches on this device have ended, with the first fault among those of this
+    /// thread and of threads that have ended.
     pub fn wait(&self) -> Result<(), Error> {
         self.0.busy.store(false, Ordering::Relaxed);
-        self.0.backend.wait()
+        // Reading a log waits too, which leaves the back end little to do.
+        crate::log::settle().and(self.0.backend.wait())
     }
 
     fn opened() -> impl Iterator<Item = Device> {

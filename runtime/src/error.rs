@@ -68,6 +68,11 @@ impl Error {
         Self::new(ErrorKind::Io, format!("cannot {action} `{}`: {cause}", path.display()))
     }
 
+    /// Whether a kernel that gave it has failed by its own account.
+    pub(crate) fn is_failure(&self) -> bool {
+        matches!(self.kind(), ErrorKind::Assertion | ErrorKind::Range)
+    }
+
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }

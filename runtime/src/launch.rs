@@ -8,12 +8,13 @@ use std::time::{Duration, Instant};
 use slang_abi::{BufferUse, KernelInfo};
 
 use crate::backend::{Binding, Launch, Storage};
+use crate::log::Ledger;
 use crate::{Device, Error, ErrorKind, Kernel, RawBuffer, Shape, profile};
 
 impl Kernel {
     /// Starts the kernel over a grid of threads. It may return before the work is done.
     ///
-    /// `data` and `buffers` are as [`Kernel::info`] describes. `None` is an unset resource, and an error.
+    /// `data` and `buffers` are as [`Kernel::info`] describes, but for its log. `None` is an unset resource, and an error.
     pub fn launch(
         &self,
         device: &Device,
@@ -59,19 +60,31 @@ impl Kernel {
         buffers: impl Iterator<Item = Option<Resource<'a>>>,
         stream: Option<usize>,
     ) -> Result<(), Error> {
-        let info = self.info(device)?;
-        let mut buffers: Vec<_> = buffers.collect();
-        if info.faults.is_empty() {
-            return self.launch_with(device, info, grid, data, buffers, stream);
+        let ((_, info), buffers) = (self.blob(device)?, buffers.collect::<Vec<_>>());
+        let own = || buffers.iter().flatten().filter_map(Resource::buffer);
+        // A fault follows the data: it surfaces at whatever is computed from a buffer that its kernel wrote.
+        let mut ledgers: Vec<_> = own().flat_map(RawBuffer::ledgers).collect();
+        if info.log.is_none() {
+            self.launch_with(device, info, grid, data, &buffers, stream)?;
+        } else {
+            let ledger = Ledger::own();
+            ledger.record(self, info, device, |log| {
+                let with_log = [&buffers[..], &[Some(Resource::Buffer(log))]].concat();
+                self.launch_with(device, info, grid, data, &with_log, stream)
+            })?;
+            // The application will look at borrowed memory without us.
+            if stream.is_some() {
+                ledger.settle()?;
+            }
+            ledgers.push(ledger);
         }
-        let (report, mut number) = (RawBuffer::new(device, 4, 1)?, [0; 4]);
-        buffers.push(Some(Resource::Buffer(&report)));
-        self.launch_with(device, info, grid, data, buffers, stream)?;
-        report.read(0, &mut number)?;
-        let fault = (u32::from_ne_bytes(number) as usize)
-            .checked_sub(1)
-            .and_then(|position| info.faults.get(position));
-        fault.map_or(Ok(()), |fault| Err(Error::new(ErrorKind::Range, &fault.message).at(&fault.location)))
+        for ledger in ledgers.iter().filter(|ledger| !ledger.is_settled()) {
+            let written = buffers.iter().zip(&info.buffers).filter(|(_, used)| used.written);
+            written
+                .filter_map(|(resource, _)| resource.as_ref()?.buffer())
+                .for_each(|buffer| buffer.await_ledger(ledger));
+        }
+        Ok(())
     }
 
     fn launch_with(
@@ -80,7 +93,7 @@ impl Kernel {
         info: &KernelInfo,
         grid: [u32; 3],
         data: &[u8],
-        buffers: Vec<Option<Resource<'_>>>,
+        buffers: &[Option<Resource<'_>>],
         stream: Option<usize>,
     ) -> Result<(), Error> {
         let kernel = self.loaded_on(device)?;
@@ -135,10 +148,9 @@ impl Kernel {
             backend.prepare(&launch)?;
             backend.wait()?;
             let started = Instant::now();
-            backend.launch(&launch)?;
-            backend.wait()?;
+            let ended = backend.launch(&launch).and_then(|()| backend.wait());
             profile::record(self, device, started.elapsed());
-            Ok(())
+            ended
         } else if has_memory {
             let queued = backend.launch(&launch);
             device.0.busy.store(true, Ordering::Relaxed);
@@ -177,7 +189,7 @@ fn check<'a>(
     info: &KernelInfo,
     grid: [u32; 3],
     data: &[u8],
-    buffers: Vec<Option<Resource<'a>>>,
+    buffers: &[Option<Resource<'a>>],
 ) -> Result<Vec<Resource<'a>>, String> {
     if (data.len(), buffers.len()) != (info.data_size as usize, info.buffers.len()) {
         return Err(format!(
@@ -198,7 +210,7 @@ fn check<'a>(
     if let Some(unset) = info.samplers.iter().find(|sampler| sampler.read(data).is_none()) {
         return Err(format!("the sampler `{}` is not set", unset.name));
     }
-    buffers.into_iter().zip(&info.buffers).map(|(buffer, used)| check_buffer(buffer, used)).collect()
+    buffers.iter().zip(&info.buffers).map(|(&buffer, used)| check_buffer(buffer, used)).collect()
 }
 
 fn check_buffer<'a>(buffer: Option<Resource<'a>>, used: &BufferUse) -> Result<Resource<'a>, String> {

@@ -12,7 +12,7 @@
 //! ```
 
 // Each device reads only its own part of a launch.
-#[cfg_attr(not(all(feature = "cpu", feature = "wgpu")), allow(dead_code))]
+#[cfg_attr(not(all(feature = "cpu", feature = "wgpu", feature = "cuda")), allow(dead_code))]
 mod backend;
 mod buffer;
 mod c_api;
@@ -30,6 +30,7 @@ pub mod graphics;
 pub mod host;
 mod launch;
 pub mod library;
+mod log;
 mod matrix;
 pub mod printf;
 pub mod profile;

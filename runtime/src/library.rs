@@ -48,6 +48,7 @@ fn parse<T: std::str::FromStr>(text: &str, wanted: &str) -> Result<T, Error> {
 /// What exported host code does before it returns: it waits for its launches, so that their faults
 /// are its own, and for what it printed.
 pub fn finish() -> Result<(), Error> {
-    let flushed = crate::printf::flush_output().and(crate::RawBuffer::close_shared_windows());
+    let flushed =
+        crate::log::settle().and(crate::printf::write_now(&[])).and(crate::RawBuffer::close_shared_windows());
     Device::busy().map(|device| device.wait()).fold(flushed, Result::and)
 }

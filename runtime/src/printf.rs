@@ -36,15 +36,20 @@ pub enum Value<'a> {
     Text(&'a str),
 }
 
-/// Writes to standard output, by the time of [`crate::library::finish`] at the latest.
+/// Writes to standard output, by the time of [`crate::library::finish`] at the latest. What this thread's
+/// launches print comes first.
 pub fn write_output(bytes: &[u8]) -> Result<(), Error> {
+    crate::log::write_pending_output();
     let mut gathered = lock(&GATHERED);
     gathered.extend(bytes);
     if *IS_TERMINAL || gathered.len() >= GATHERED_BYTES { send(&mut gathered) } else { Ok(()) }
 }
 
-pub(crate) fn flush_output() -> Result<(), Error> {
-    send(&mut lock(&GATHERED))
+/// Writes what is gathered, and then `bytes`.
+pub(crate) fn write_now(bytes: &[u8]) -> Result<(), Error> {
+    let mut gathered = lock(&GATHERED);
+    gathered.extend(bytes);
+    send(&mut gathered)
 }
 
 fn send(gathered: &mut Vec<u8>) -> Result<(), Error> {

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::ffi::c_void;
 use std::path::Path;
 use std::ptr::NonNull;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use slang_abi::KernelInfo;
 use slang_abi::manifest::{FORMAT_VERSION, Location, MANIFEST_FILE, Manifest, ManifestVersion};
@@ -32,7 +34,9 @@ unsafe impl Sync for Blob {}
 pub struct Kernel {
     name: String,
     pub(crate) title: String,
-    blobs: BTreeMap<String, (Blob, KernelInfo)>,
+    /// Tells its program from all others of this process.
+    pub(crate) program: u64,
+    blobs: BTreeMap<String, (Blob, Arc<KernelInfo>)>,
     refusals: BTreeMap<String, String>,
     loaded: PerDevice<Result<LoadedKernel, Error>>,
 }
@@ -111,16 +115,18 @@ impl Program {
         manifest: Manifest,
         mut blob_at: impl FnMut(&Location) -> Result<Blob, Error>,
     ) -> Result<Self, Error> {
-        let mut kernels = Vec::new();
+        static PROGRAMS: AtomicU64 = AtomicU64::new(0);
+        let (mut kernels, program) = (Vec::new(), PROGRAMS.fetch_add(1, Ordering::Relaxed));
         for entry in manifest.kernels {
             let blobs = entry
                 .blobs
                 .into_iter()
-                .map(|(target, blob)| Ok((target, (blob_at(&blob.location)?, blob.info))));
+                .map(|(target, blob)| Ok((target, (blob_at(&blob.location)?, Arc::new(blob.info)))));
             let blobs = blobs.collect::<Result<_, Error>>()?;
             kernels.push(Kernel {
                 name: entry.name,
                 title: entry.title,
+                program,
                 blobs,
                 refusals: entry.refusals,
                 loaded: PerDevice::new(),
@@ -176,7 +182,7 @@ impl Kernel {
 
     /// What a launch on `device` must pass.
     pub fn info(&self, device: &Device) -> Result<&KernelInfo, Error> {
-        self.blob(device).map(|(_, info)| info)
+        self.blob(device).map(|(_, info)| &**info)
     }
 
     /// Says why `device` cannot run this kernel, if it lacks a blob or a feature for it.
@@ -209,7 +215,7 @@ impl Kernel {
         loaded.as_ref().map_err(Error::clone)
     }
 
-    fn blob(&self, device: &Device) -> Result<&(Blob, KernelInfo), Error> {
+    pub(crate) fn blob(&self, device: &Device) -> Result<&(Blob, Arc<KernelInfo>), Error> {
         self.blobs.get(device.name()).ok_or_else(|| self.missing_blob(device.name()))
     }
 }

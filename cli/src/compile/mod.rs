@@ -134,11 +134,7 @@ impl Flags {
             _ if self.heterogeneous => {
                 Options { links_cpp: true, ..self.options(Defaults::RUNTIME, HostRoots::All) }
             }
-            Some(target) => Options {
-                api: target.api(),
-                lacks_runtime: true,
-                ..self.options(target.layout(), HostRoots::None)
-            },
+            Some(target) => Options { api: target.api(), ..self.options(target.layout(), HostRoots::None) },
             None => self.options(Defaults::SHADER, HostRoots::Evident),
         }
     }

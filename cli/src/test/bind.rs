@@ -58,9 +58,7 @@ pub fn bind(
     interface: &Interface,
     inputs: &[Input],
 ) -> Result<Bound, String> {
-    let globals = module.globals.values().filter(|global| {
-        matches!(global.space, Space::Parameter(_)) && global.name != slang_compiler::ir::Overrun::REPORT
-    });
+    let globals = module.globals.values().filter(|global| matches!(global.space, Space::Parameter(_)));
     let own = module.functions[kernel.function].params.iter().map(|param| (&param.name, param.ty, false));
     let root = |(name, ty, is_global): (&String, TypeId, bool)| {
         let mut reached = interface.parameters.iter();

@@ -42,6 +42,8 @@ fn the_header_has_the_layout_of_the_rust_types() {
             format!("SLANG_ERROR_RANGE == {}", ffi::ERROR_RANGE),
             format!("SLANG_ERROR_ALLOCATION == {}", ffi::ERROR_ALLOCATION),
             format!("SLANG_ERROR_RECURSION == {}", ffi::ERROR_RECURSION),
+            format!("SLANG_ERROR_ASSERTION == {}", ffi::ERROR_ASSERTION),
+            format!("SLANG_ERROR_ASSERTION == {}", slang_runtime::ErrorKind::Assertion as u32),
             format!("SLANG_ERROR_PROGRAM == {}", slang_runtime::ErrorKind::Program as u32),
         ],
     ];

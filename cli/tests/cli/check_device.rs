@@ -183,6 +183,15 @@ fn what_is_ordered_passes() {
 }
 
 #[test]
+fn an_assertion_shows_its_calls() {
+    check_with("void small(uint x) { assert(x < 70); }", "", "small(id.x);", "")
+        .exits(1)
+        .says("assertion failed: x < 70\n --> k.slang:1:")
+        .says("thread (70, 0, 0) of group (1, 0, 0) fails\n      in `small` at k.slang:1:")
+        .says("called from `kernel` at k.slang:5:1");
+}
+
+#[test]
 fn it_runs_a_kernel_that_requires_another_device() {
     let source =
         program("", "a[id.x] = 5;").replace("SETUP", "").replace("[shader", "[require(cuda)] [shader");

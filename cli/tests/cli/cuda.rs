@@ -66,6 +66,7 @@ fn kernels_give_the_right_values_on_host_threads() {
         "test",
         "cli/tests/cuda",
         "tests/language",
+        "tests/debugging",
         "tests/host/layouts.slang",
         "tests/host/textures.slang",
     ]);

@@ -13,6 +13,7 @@ mod cuda;
 mod direct;
 mod gradients;
 mod graphics;
+mod kernel_output;
 mod libraries;
 mod limits;
 mod ordinary_files;

@@ -152,10 +152,10 @@ fn an_unchanged_program_needs_no_rustc() {
         command
     };
     command().outcome().prints("cpu 3996\n");
-    command().without_rustc().outcome().prints("cpu 3996\n");
+    // A `rustc` that fails shows that none is called, where a missing one would leave the interpreter.
+    command().env("RUSTC", env!("CARGO")).outcome().prints("cpu 3996\n");
     scratch.write("scale.slang", SCALE.replace("*=", "+="));
-    command().without_rustc().outcome().exits(1).says("no code for `cpu`: rustc was not found");
-    command().outcome().prints("cpu 1003\n");
+    command().without_rustc().outcome().prints("cpu 1003\n");
 }
 
 #[test]

@@ -15,7 +15,6 @@ mod activity;
 mod flatten;
 mod forward;
 mod lost;
-mod overrun;
 mod partials;
 mod reverse;
 mod shadows;
@@ -72,8 +71,6 @@ pub struct Rules {
     /// Functions that are only searched for lost derivatives.
     pub checked: Vec<FuncId>,
     pub shadows: Shadows,
-    /// Whether a loop that passes its bound tells the runtime so.
-    pub reports_overruns: bool,
 }
 
 /// Writes each function that is wanted.

@@ -10,7 +10,6 @@ struct CpuLaunch {
     Array<uint, 3> grid;
     const uint8_t* data;
     const CpuBuffer* buffers;
-    const void* report;
 };
 
 struct CpuVariant {

@@ -76,7 +76,7 @@ inline void check_index(uint index, uint length, const char* where) {
     if (index >= length) out_of_range(index, length, where);
 }
 
-inline void fail(const String& message, const char* where) { throw Fault(SLANG_ERROR_RANGE, message, where); }
+inline void fail(uint kind, const String& message, const char* where) { throw Fault(kind, message, where); }
 
 inline uint8_t* non_null(uint64_t pointer, const char* where) {
     if (pointer == 0) throw Fault(SLANG_ERROR_RANGE, "the pointer is null", where);

@@ -3,7 +3,7 @@ pub struct Kernel { version: u32, variants: [Variant; 3] }
 #[repr(C)]
 pub struct Variant { entry: Option<unsafe extern "C" fn(*const Launch, *mut u8, u64, u64)>, tile: [u32; 3], scratch_size: u64 }
 #[repr(C)]
-pub struct Launch { grid: [u32; 3], data: *const u8, buffers: *const Buffer, report: *const u8 }
+pub struct Launch { grid: [u32; 3], data: *const u8, buffers: *const Buffer }
 #[repr(C)]
 pub struct Buffer { data: *mut u8, length: u32 }
 pub const ABSENT: Variant = Variant { entry: None, tile: [1; 3], scratch_size: 0 };

@@ -69,7 +69,12 @@ pub fn compile(partition: Partition) -> Result<CpuKernel, Diagnostic> {
     };
     let (span, is_flat) = (kernel.span, kernel.group_size.is_some_and(|[_, height, _]| height == 1));
     // Range checks are not branches here: the vectorizer makes them masks, or one test for many lanes.
-    let options = Options { inline: Inline::Everything, guard_bounds: false, default_group_size: [64, 1, 1] };
+    let options = Options {
+        inline: Inline::Everything,
+        guard_bounds: false,
+        has_log: true,
+        default_group_size: [64, 1, 1],
+    };
     let Lowered { mut module, mut kernels } = lower_kernels(partition, options)?;
     let (function, lowered) = (module.kernels[id].function, kernels.remove(0));
     prepare::prepare(&mut module, function)?;

@@ -140,7 +140,11 @@
     }
 
     // Two words at once take a pointer, so only the targets that have pointers run these.
-    bool __holdsWide(uint offset) { return offset / 8 < __words().getCount() / 2; }
+    bool __holdsWide(uint offset)
+    {
+        __noteIndex(offset / 8, __words().getCount() / 2);
+        return offset / 8 < __words().getCount() / 2;
+    }
     T* __wide<T>(uint offset) { return (T*)&__words()[offset / 8 * 2]; }
 
     WIDE_ATOMIC(Add)

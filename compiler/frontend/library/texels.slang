@@ -40,9 +40,6 @@ struct __Texel
 
 [__intrinsic(check_index)] void __checkIndex(uint index, uint length);
 
-// It does nothing, except on the `check` device, where it is `__checkIndex`.
-void __noteIndex(uint index, uint length) {}
-
 struct __Texels
 {
     RWStructuredBuffer<uint, CDataLayout> words;

@@ -25,3 +25,6 @@ T workgroupUniformLoad<T>(inout T source)
 
 // No debugger can attach to a kernel here.
 void debugBreak() {}
+
+// It does nothing, except on the `check` device, which reports an index that is out of range.
+void __noteIndex(uint index, uint length) {}

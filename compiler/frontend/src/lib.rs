@@ -5,6 +5,7 @@
 
 mod check;
 mod defs;
+mod failures;
 mod library;
 mod load;
 mod lower;
@@ -46,9 +47,7 @@ pub fn compile(sources: &mut SourceMap, files: &[FileId], options: &Options) -> 
     let (mut checker, root, origins) = check(&arena, sources, files, options);
     let module = (!checker.has_errors()).then(|| lower::program(&mut checker, root, options));
     let mut module = module.filter(|_| !checker.has_errors());
-    for overrun in module.iter_mut().flat_map(|module| &mut module.overruns) {
-        overrun.location = sources.location(overrun.span).map(|place| place.to_string()).unwrap_or_default();
-    }
+    module.iter_mut().for_each(|module| failures::describe(module, sources));
     let diagnostics = checker.diagnostics.into_iter().map(|found| origins.relocate(found, sources));
     Output { module, diagnostics: in_order(diagnostics.collect()) }
 }

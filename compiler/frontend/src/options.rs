@@ -31,8 +31,6 @@ pub struct Options {
     /// The stage of some of those, by name. It overrides their `[shader]`.
     pub stages: BTreeMap<String, String>,
     pub host_roots: HostRoots,
-    /// The output is for an application's own launches, to which a kernel cannot report a fault.
-    pub lacks_runtime: bool,
     /// If there are any, each entry point is a function to test these derivatives of, and its kernel is a probe.
     pub probed: Vec<slang_autodiff::Direction>,
     /// The kernel of each entry point runs this derivative of it, whose parameters have derivatives of zero.

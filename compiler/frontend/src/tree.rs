@@ -136,6 +136,8 @@ pub enum ExprKind<'a> {
     Print(&'a [Piece<'a>], &'a [Expr<'a>]),
     /// Fails the compilation, with the message, of an instance in which the condition is false.
     StaticAssert(&'a Expr<'a>, &'a str),
+    /// The message may be empty.
+    Assert(&'a Expr<'a>, &'a str),
     /// The device and the grid, and the body.
     Launch(&'a [Expr<'a>; 2], &'a Closure<'a>),
     /// The count and the size of the groups, and the call that each thread makes.

@@ -71,6 +71,14 @@ impl Interface {
         Interface { parameters, data_size: interface.data_size.next_multiple_of(16), ..interface }
     }
 
+    /// Adds a global that is a buffer, after all others.
+    pub fn append_buffer(&mut self, module: &Module, id: GlobalId) {
+        let (name, ty) = (module.globals[id].name.clone(), module.globals[id].ty);
+        let position = self.parameters.len() as u32;
+        self.cut(module, name.clone(), position, &mut Vec::new(), module.layout_of(ty, Rules::C));
+        self.parameters.push(Parameter { name, ty, source: ParameterSource::Global(id) });
+    }
+
     fn cut(&mut self, module: &Module, name: String, parameter: u32, path: &mut Vec<u32>, layout: Layout) {
         let types = &module.types;
         let is_block = |ty: &Type| matches!(ty, Type::Struct(record) if record.role != StructRole::Plain);

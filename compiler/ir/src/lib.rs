@@ -34,9 +34,11 @@ pub use function::{Block, Function, Inst, Label, Local, LocalId, Param, Passing,
 pub use interface::{Interface, Parameter, ParameterSource, Slot, SlotKind};
 pub use module::{
     Binding, BindingKind, DynamicType, Export, ExportKind, FuncId, Global, GlobalId, Kernel, KernelId,
-    KernelKind, Module, Overrun, Space,
+    KernelKind, Module, Space,
 };
-pub use op::{Arg, AtomicOp, Barrier, Case, HostOp, Op, Operands, Place, Root, Step, SystemValue, WaveOp};
+pub use op::{
+    Arg, AtomicOp, Barrier, Case, Failure, HostOp, Op, Operands, Place, Root, Step, SystemValue, WaveOp,
+};
 pub use partition::{HostPartition, KernelDeclaration, Partition, Target, TargetSet};
 pub use prim::{Domain, Prim};
 pub use slang_diagnostics::Span;

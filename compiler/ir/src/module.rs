@@ -32,23 +32,7 @@ pub struct Module {
     pub has_divergent_descriptors: bool,
     /// In SPIR-V, the user's functions without a body are imports.
     pub is_library: bool,
-    pub overruns: Vec<Overrun>,
     pub boundary: Boundary,
-}
-
-/// A loop that may run more often than its derivative has room for. A kernel then writes the loop's
-/// position, counted from 1, to the buffer [`Overrun::REPORT`].
-#[derive(Clone, PartialEq, Debug)]
-pub struct Overrun {
-    pub span: Span,
-    /// The span, as `path:line:column`.
-    pub location: String,
-    pub message: String,
-}
-
-impl Overrun {
-    /// The last shader parameter. The runtime passes it, and not host code.
-    pub const REPORT: &str = "__overrun";
 }
 
 /// One type behind an interface. A value of the interface is a struct whose field `id` says which.
@@ -186,13 +170,6 @@ pub enum ExportKind {
 }
 
 impl Module {
-    pub fn overrun_report(&self) -> Option<GlobalId> {
-        self.globals
-            .ids()
-            .filter(|_| !self.overruns.is_empty())
-            .find(|&id| self.globals[id].name == Overrun::REPORT)
-    }
-
     /// The parameters that a launch gives to a kernel's function.
     pub fn uniform_params(&self, kernel: &Kernel) -> &[crate::Param] {
         if kernel.kind == KernelKind::Export { &[] } else { &self.functions[kernel.function].params }

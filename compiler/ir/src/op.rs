@@ -76,6 +76,18 @@ pub struct Case {
     pub body: Block,
 }
 
+/// What an [`Op::Fail`] reports.
+#[derive(Clone, PartialEq, Debug, Default)]
+pub struct Failure {
+    /// Otherwise it is a fault of range.
+    pub is_assertion: bool,
+    pub message: String,
+    /// As `path:line:column`. The front end sets it last, with `number`.
+    pub location: String,
+    /// From 1. Failures of one program that differ have different numbers.
+    pub number: u32,
+}
+
 /// The result's type is that of [`crate::Inst::result`].
 #[derive(Clone, PartialEq, Debug)]
 pub enum Op {
@@ -160,6 +172,10 @@ pub enum Op {
         body: Block,
         cleanup: Block,
     },
+    /// Writes to standard output. There is one operand for each `FormatPiece::Value`.
+    Print(Vec<FormatPiece>, Operands),
+    /// A fault. A thread of a kernel leaves it for the runtime to find, and goes on.
+    Fail(Box<Failure>),
 
     // Device only.
     System(SystemValue),
@@ -171,8 +187,6 @@ pub enum Op {
     Host(HostOp, Operands),
     /// A `String`.
     Text(String),
-    /// Writes to standard output. There is one operand for each `FormatPiece::Value`.
-    Print(Vec<FormatPiece>, Operands),
     /// Starts a kernel on a `Device` over a `u32x3` grid of threads. The arguments are those of
     /// the kernel's function; in a host partition they are all of [`crate::Interface::parameters`].
     Launch {
@@ -322,8 +336,6 @@ pub enum HostOp {
     TextureSavePng,
     /// `(index: u32, length: u32)`: the fault of an index that is out of range.
     CheckIndex,
-    /// `(message: String)`: a fault of the same kind, in any case.
-    Fail,
     /// `(String, String) -> String`
     StringConcat,
     /// `(String, String) -> bool`

@@ -135,6 +135,7 @@ macro_rules! visitors {
                     | Op::OnFault { .. }
                     | Op::System(_)
                     | Op::Barrier(_)
+                    | Op::Fail(_)
                     | Op::Text(_) => {}
                 }
             }

@@ -4,6 +4,7 @@ use slang_abi::KernelInfo;
 use slang_ir::interpret::{Code, DEFAULT_GROUP_SIZE};
 use slang_ir::{HostOp, Id, Inst, Interface, KernelId, Module, Op, Partition, Passing, SlotKind};
 
+use crate::log::{Listener, lower_to_log};
 use crate::{check, kernel_info, narrow_loads};
 
 /// The library calls this empty function where it finds an index to be out of range by itself.
@@ -18,7 +19,9 @@ pub struct Interpreted {
 /// `partition` has one kernel.
 pub fn prepare_interpreted(partition: Partition) -> Interpreted {
     let (kernel, (mut module, mut interfaces)) = (KernelId::from_index(0), partition.into_parts());
-    let interface = interfaces.remove(0);
+    let logs = lower_to_log(&mut module, &mut interfaces, Listener::Interpreter);
+    let (interface, log) =
+        (interfaces.remove(0), logs.expect("nothing is refused with a listener").remove(0));
     module.kernels[kernel].group_size.get_or_insert(DEFAULT_GROUP_SIZE);
     // A member that is loaded but never used takes part in no race.
     module.functions.ids().for_each(|function| narrow_loads(&mut module, function));
@@ -34,7 +37,7 @@ pub fn prepare_interpreted(partition: Partition) -> Interpreted {
     }
     check(&module, "prepare_interpreted");
 
-    let mut info = kernel_info::declared(&module, kernel, &interface);
+    let mut info = KernelInfo { log, ..kernel_info::declared(&module, kernel, &interface) };
     let code = Code { module: &module, kernel, interface: &interface };
     let slots = interface.slots.iter().filter(|slot| matches!(slot.kind, SlotKind::Buffer { .. }));
     for (used, slot) in info.buffers.iter_mut().zip(slots) {

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use slang_abi::texture::Shape;
-use slang_abi::{BufferUse, KernelFault, KernelInfo, SamplerUse, TextureUse};
-use slang_ir::{Barrier, GlobalId, Interface, KernelId, Module, Op, Overrun, Root, SlotKind, Type, walk};
+use slang_abi::{BufferUse, KernelInfo, SamplerUse, TextureUse};
+use slang_ir::{Barrier, GlobalId, Interface, KernelId, Module, Op, Root, SlotKind, Type, walk};
 
 use crate::call_order::reached_from;
 use crate::rewrite::contains;
@@ -64,7 +64,7 @@ pub(crate) fn kernel_info(
     info
 }
 
-/// All but how the kernel uses its buffers and samplers.
+/// All but its log, and how the kernel uses its buffers and samplers.
 pub(crate) fn declared(module: &Module, id: KernelId, interface: &Interface) -> KernelInfo {
     let kernel = &module.kernels[id];
     let (mut buffers, mut samplers) = (Vec::new(), Vec::new());
@@ -96,11 +96,12 @@ pub(crate) fn declared(module: &Module, id: KernelId, interface: &Interface) -> 
             })
         });
     let group_size = kernel.group_size.expect("lowering has chosen a group size");
-    let reports = buffers.last().is_some_and(|buffer| buffer.name == Overrun::REPORT);
-    let fault = |Overrun { message, location, .. }: &Overrun| KernelFault {
-        message: message.clone(),
-        location: location.clone(),
-    };
-    let faults = module.overruns.iter().filter(|_| reports).map(fault).collect();
-    KernelInfo { group_size, needs_whole_groups, data_size: interface.data_size, buffers, samplers, faults }
+    KernelInfo {
+        group_size,
+        needs_whole_groups,
+        data_size: interface.data_size,
+        buffers,
+        samplers,
+        log: None,
+    }
 }

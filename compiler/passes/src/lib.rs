@@ -11,6 +11,7 @@ mod hoist_checks;
 mod inline;
 mod interpreted;
 mod kernel_info;
+mod log;
 mod narrow_loads;
 mod plain_atomics;
 mod pointers;
@@ -24,7 +25,9 @@ mod unroll;
 
 use slang_abi::KernelInfo;
 use slang_diagnostics::Diagnostic;
-use slang_ir::{FuncId, GlobalId, Id, Interface, Module, Partition, Target};
+use slang_ir::{FuncId, GlobalId, Id, Interface, Kernel, KernelKind, Module, Partition, Target};
+
+use log::{Listener, lower_to_log};
 
 pub use bind_parameters::bind_parameters;
 pub use call_order::{callees_first, reached_from};
@@ -46,6 +49,8 @@ pub struct Options {
     pub inline: Inline,
     /// Whether to run [`guard_bounds`], and to reach textures as our runtime keeps them on a GPU too.
     pub guard_bounds: bool,
+    /// Whether our runtime launches the kernels, and so reads their output and failures.
+    pub has_log: bool,
     /// For kernels that have none of their own.
     pub default_group_size: [u32; 3],
 }
@@ -80,6 +85,15 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
     for kernel in module.kernels.values_mut() {
         kernel.group_size.get_or_insert(options.default_group_size);
     }
+
+    let is_launched = |kernel: &Kernel| !kernel.kind.is_graphics() && kernel.kind != KernelKind::Export;
+    let has_log = options.has_log && module.kernels.values().all(is_launched);
+    let logs = lower_to_log(
+        &mut module,
+        &mut interfaces,
+        if has_log { Listener::Runtime } else { Listener::Nobody },
+    )?;
+    check(&module, "lower_to_log");
 
     let mut slots = bind_parameters(&mut module, &interfaces);
     check(&module, "bind_parameters");
@@ -125,10 +139,11 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
     }
     dead_items::remove_dead_globals(&mut module, &mut interfaces, &mut slots);
 
-    let kernels = module.kernels.ids().zip(interfaces).map(|(kernel, interface)| {
+    let kernels = module.kernels.ids().zip(interfaces).zip(logs).map(|((kernel, interface), log)| {
         let handles = std::mem::take(&mut slots[module.kernels.len() + kernel.index()]);
         let slots = std::mem::take(&mut slots[kernel.index()]);
-        let info = kernel_info::kernel_info(&module, kernel, &interface, &slots, &handles);
+        let info =
+            KernelInfo { log, ..kernel_info::kernel_info(&module, kernel, &interface, &slots, &handles) };
         LoweredKernel { interface, slots, handles, info }
     });
     Ok(Lowered { kernels: kernels.collect(), module })

@@ -9,7 +9,7 @@ fn try_lower(source: &str, inline: Inline, guard_bounds: bool) -> Result<Lowered
     slang_ir::verify(&module).unwrap();
     let kernels: Vec<_> = module.kernels.ids().collect();
     let partition = Partition::new(&module, &kernels, Target::Wgpu).unwrap();
-    lower_kernels(partition, Options { inline, guard_bounds, default_group_size: [64, 1, 1] })
+    lower_kernels(partition, Options { inline, guard_bounds, has_log: true, default_group_size: [64, 1, 1] })
 }
 
 fn lower(source: &str) -> String {

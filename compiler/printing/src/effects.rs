@@ -173,7 +173,7 @@ impl Effects {
                     deepest_call = deepest_call.max(if callee.guarded { 0 } else { callee.stack_bytes });
                 }
                 Op::Host(operation, _) => found.faults |= host_op_faults(operation),
-                Op::Print(..) | Op::Launch { .. } | Op::OnFault { .. } => found.faults = true,
+                Op::Print(..) | Op::Fail(_) | Op::Launch { .. } | Op::OnFault { .. } => found.faults = true,
                 _ => {}
             }
         });

@@ -11,6 +11,7 @@ use std::sync::{Arc, Mutex};
 use super::copies::Copies;
 use crate::backend::Memory;
 use crate::host::ffi::{BufferHead, Window};
+use crate::log::Ledger;
 use crate::{Device, Error, ErrorKind, TextureInfo, lock};
 
 /// The head comes first, so that a handle of the C ABI points at both.
@@ -22,6 +23,10 @@ struct Shared {
     copies: Mutex<Copies>,
     /// Set if the application also uses its memory on a device. See [`Copies::settle`].
     is_lent: AtomicBool,
+    /// Those with launches that wrote it and may have failed. It is never locked with `copies`.
+    ledgers: Mutex<Vec<Ledger>>,
+    /// Whether there are any. Host code then has no window, so that its next access finds the fault.
+    has_ledgers: AtomicBool,
 }
 
 thread_local! {
@@ -89,8 +94,43 @@ impl RawBuffer {
         SHARED_WINDOWS.take().iter().map(Self::settle).fold(Ok(()), Result::and)
     }
 
+    pub(crate) fn ledgers(&self) -> Vec<Ledger> {
+        if self.has_ledgers() { lock(&self.0.ledgers).clone() } else { Vec::new() }
+    }
+
+    /// Has the next access by the host settle `ledger` first.
+    pub(crate) fn await_ledger(&self, ledger: &Ledger) {
+        {
+            let mut ledgers = lock(&self.0.ledgers);
+            if ledgers.iter().any(|known| known.is(ledger)) {
+                return;
+            }
+            ledgers.retain(|known| !known.is_settled());
+            ledgers.push(ledger.clone());
+            self.0.has_ledgers.store(true, Ordering::Relaxed);
+        }
+        self.update(|_| ());
+    }
+
+    fn has_ledgers(&self) -> bool {
+        self.0.has_ledgers.load(Ordering::Relaxed)
+    }
+
+    /// [`RawBuffer::update`], for an access by the host, at which the faults of kernels surface.
+    fn access<R>(&self, change: impl FnOnce(&mut Copies) -> Result<R, Error>) -> Result<R, Error> {
+        if self.has_ledgers() {
+            let ledgers = {
+                let mut ledgers = lock(&self.0.ledgers);
+                self.0.has_ledgers.store(false, Ordering::Relaxed);
+                std::mem::take(&mut *ledgers)
+            };
+            ledgers.iter().map(Ledger::settle).fold(Ok(()), Result::and)?;
+        }
+        self.update(change)
+    }
+
     pub(super) fn is_on_host(&self) -> bool {
-        self.0.copies.try_lock().is_ok_and(|copies| copies.is_on_host())
+        !self.has_ledgers() && self.0.copies.try_lock().is_ok_and(|copies| copies.is_on_host())
     }
 
     fn on_host(stride: usize, count: usize, texture: Option<TextureInfo>) -> Result<Self, Error> {
@@ -108,6 +148,8 @@ impl RawBuffer {
             texture,
             copies: Mutex::new(copies),
             is_lent: AtomicBool::new(false),
+            ledgers: Mutex::default(),
+            has_ledgers: AtomicBool::new(false),
         })))
     }
 
@@ -186,7 +228,7 @@ impl RawBuffer {
 
     pub(crate) fn edit(&self, range: Range<usize>, change: impl FnOnce(&mut [u8])) -> Result<(), Error> {
         let range = self.range(range.start, range.len())?;
-        self.update(|copies| {
+        self.access(|copies| {
             copies.prepare_write(range.clone())?;
             // SAFETY: The range is in the buffer, and the lock is held.
             change(unsafe { copies.host().bytes_mut(range) });
@@ -221,7 +263,7 @@ impl RawBuffer {
         }
         if !self.is(source) {
             // The locks are taken in turn, so copies in both directions cannot wait for each other.
-            source.update(|copies| copies.prepare_read(0..source.size()))?;
+            source.access(|copies| copies.prepare_read(0..source.size()))?;
             // SAFETY: The two allocations are distinct and of this size, and `source` keeps its own alive.
             self.overwrite(|bytes| unsafe {
                 bytes.as_mut_ptr().copy_from_nonoverlapping(source.0.head.data, bytes.len())
@@ -240,7 +282,7 @@ impl RawBuffer {
                 }
             });
         }
-        self.update(|copies| if write { copies.prepare_write(range) } else { copies.prepare_read(range) })
+        self.access(|copies| if write { copies.prepare_write(range) } else { copies.prepare_read(range) })
     }
 
     pub(crate) fn host_memory(&self) -> NonNull<u8> {
@@ -278,7 +320,7 @@ impl RawBuffer {
     }
 
     pub(crate) fn view<R>(&self, range: Range<usize>, look: impl FnOnce(&[u8]) -> R) -> Result<R, Error> {
-        self.update(|copies| {
+        self.access(|copies| {
             copies.prepare_read(range.clone())?;
             // SAFETY: Callers pass a range of the buffer, and the lock is held.
             let seen = look(unsafe { copies.host().bytes(range) });
@@ -287,7 +329,7 @@ impl RawBuffer {
     }
 
     fn overwrite<R>(&self, write: impl FnOnce(&mut [u8]) -> R) -> Result<R, Error> {
-        self.update(|copies| {
+        self.access(|copies| {
             copies.prepare_overwrite();
             // SAFETY: The range is the buffer, and the lock is held.
             let written = write(unsafe { copies.host().bytes_mut(0..self.size()) });
@@ -307,6 +349,7 @@ impl RawBuffer {
     fn publish(&self, window: &Window, bytes: &Range<usize>) {
         let count = self.count() as usize;
         let (start, end) = match self.stride() {
+            _ if self.has_ledgers() => (0, 0),
             0 => (0, count),
             stride => (bytes.start.div_ceil(stride), bytes.end / stride),
         };

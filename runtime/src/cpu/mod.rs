@@ -73,8 +73,8 @@ impl Backend for Cpu {
         let tiles = counts.into_iter().try_fold(1, u64::checked_mul).filter(|&tiles| tiles < 1 << 62);
         let tiles =
             tiles.ok_or_else(|| Error::new(ErrorKind::Launch, "the grid is too large for the CPU"))?;
-        let (grid, data, report) = (launch.grid, launch.data.as_ptr(), std::ptr::null());
-        let shared = Shared(abi::Launch { grid, data, buffers: buffers.as_ptr(), report });
+        let (grid, data) = (launch.grid, launch.data.as_ptr());
+        let shared = Shared(abi::Launch { grid, data, buffers: buffers.as_ptr() });
         schedule::run(tiles, &kernel.pace, &|range| {
             with_scratch(kernel.scratch_size, |scratch| {
                 // SAFETY: `load` chose a variant that this processor runs. The launch matches the kernel, as

@@ -18,6 +18,7 @@ pub type Main = unsafe extern "C" fn(api: *const Api, program: Program, result: 
 pub const ERROR_RANGE: u32 = 0;
 pub const ERROR_ALLOCATION: u32 = 1;
 pub const ERROR_RECURSION: u32 = 4;
+pub const ERROR_ASSERTION: u32 = 9;
 
 /// Borrowed UTF-8.
 #[repr(C)]

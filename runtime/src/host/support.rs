@@ -72,8 +72,9 @@ pub fn out_of_range(index: u32, length: u32) -> String {
     format!("index {index} is out of range for a length of {length}")
 }
 
-pub fn fail(message: &Text) -> Result<()> {
-    Err(Fault::new(ffi::ERROR_RANGE, message.as_str()))
+#[cold]
+pub fn fail(kind: u32, message: &str) -> Result<()> {
+    Err(Fault::new(kind, message))
 }
 
 /// Checks an index into an array, vector or matrix.

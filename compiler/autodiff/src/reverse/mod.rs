@@ -71,9 +71,10 @@ impl Deriver<'_> {
         pass.tape.replay(&mut builder, &body, &mut |builder, bound| {
             let poison = rules.shadows.filled(builder, output_type, f64::NAN);
             builder.store(seed.clone(), poison);
-            if rules.reports_overruns {
-                crate::overrun::report(builder, bound);
-            }
+            let message = format!(
+                "this loop ran more than the {bound} times that its `[MaxIters]` allows, so its derivative is not known"
+            );
+            builder.effect(Op::Fail(Box::new(slang_ir::Failure { message, ..Default::default() })));
         });
         builder.block.extend(backward);
         self.module.functions[id] = builder.finish();

@@ -12,6 +12,14 @@ impl Body<'_, '_> {
         let call = match &inst.op {
             Op::OnFault { body, cleanup } => return self.on_fault(body, cleanup),
             Op::Host(operation, operands) => self.host_op(inst, *operation, operands),
+            Op::Fail(failure) => {
+                let kind = if failure.is_assertion { "ASSERTION" } else { "RANGE" };
+                format!(
+                    "slang::fail(SLANG_ERROR_{kind}, {}, {})",
+                    text_literal(&failure.message),
+                    self.location()
+                )
+            }
             Op::Print(pieces, operands) => self.print(pieces, operands),
             Op::Launch { kernel, device, grid, args } => {
                 let arguments = [self.take_all(&[*device, *grid]), self.take_all(args)].concat();
@@ -52,7 +60,6 @@ impl Body<'_, '_> {
             HostOp::TextureLoadPng => format!("{this}.load_png({}, {at})", values[1]),
             HostOp::TextureSavePng => format!("{this}.save_png({}, {at})", values[1]),
             HostOp::CheckIndex => format!("slang::check_index({}, {at})", list(&values)),
-            HostOp::Fail => format!("slang::fail({}, {at})", list(&values)),
             HostOp::StringConcat => format!("slang::concat({}, {at})", list(&values)),
             HostOp::StringEqual => format!("{this} == {}", values[1].operand()),
             HostOp::StringLength => format!("uint({this}.size())"),

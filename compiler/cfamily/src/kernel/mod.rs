@@ -70,9 +70,14 @@ fn print(
     let has_waves = source.functions.values().any(|function| active_lanes::has_wave(&function.body));
     // Ranges are only known within a function, and a GPU pays for each check that stays.
     let is_guarded_gpu = language == Language::Cuda && convention != Convention::Direct;
+    let is_direct = |kernel: &Kernel| match convention {
+        Convention::Direct => true,
+        Convention::Runtime { symbol } => symbol.is_none() && kernel.kind == KernelKind::Cuda,
+    };
     let options = slang_passes::Options {
         inline: if has_waves || is_guarded_gpu { Inline::Everything } else { Inline::Required },
         guard_bounds: convention != Convention::Direct,
+        has_log: !source.kernels.values().any(is_direct),
         default_group_size: DEFAULT_GROUP_SIZE,
     };
     let Lowered { mut module, kernels } = lower_kernels(partition, options)?;
@@ -94,10 +99,6 @@ fn print(
     if let Convention::Runtime { symbol: Some(symbol) } = convention {
         names = vec![symbol.into()];
     }
-    let is_direct = |kernel: &Kernel| match convention {
-        Convention::Direct => true,
-        Convention::Runtime { symbol } => symbol.is_none() && kernel.kind == KernelKind::Cuda,
-    };
     if !module.kernels.values().any(is_direct) {
         printer.buffer_alignment = slang_abi::cuda::BUFFER_ALIGN;
     }

@@ -147,12 +147,7 @@ impl Kernel {
         });
         let (buffers, data): (Vec<_>, _) = (buffers.collect(), self.data(launch));
         assert_eq!(buffers.len(), self.code.info.buffers.len());
-        let record = abi::Launch {
-            grid: launch.grid,
-            data: data.as_ptr(),
-            buffers: buffers.as_ptr(),
-            report: std::ptr::null(),
-        };
+        let record = abi::Launch { grid: launch.grid, data: data.as_ptr(), buffers: buffers.as_ptr() };
         let mut scratch = Fenced::new(&Random(1).bytes(variant.scratch_size as usize + abi::SCRATCH_ALIGN));
         let start = scratch.start();
         let start = start.wrapping_add(start.align_offset(abi::SCRATCH_ALIGN));

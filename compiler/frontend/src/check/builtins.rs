@@ -27,6 +27,7 @@ impl<'a> Checker<'a> {
             },
             "getStringHash" => Self::string_hash,
             "static_assert" => Self::static_assert,
+            "assert" => Self::assert,
             "sizeof" => |checker, args, span| checker.measure(Head::SizeOf, args, span),
             "alignof" => |checker, args, span| checker.measure(Head::AlignOf, args, span),
             "countof" => |checker, args, span| checker.measure(Head::CountOf, args, span),
@@ -120,6 +121,22 @@ impl<'a> Checker<'a> {
     pub fn declare_library_functions(&mut self) {
         crate::packed_library::function_names()
             .for_each(|name| self.defs.declare_library_function(&mut self.syntax, name));
+    }
+
+    fn assert(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
+        let (condition, message) = match args {
+            [condition] => (condition, ""),
+            [condition, ast::Expr { kind: ast::ExprKind::Literal(ast::Literal::Text(message)), .. }] => {
+                (condition, *message)
+            }
+            _ => {
+                let expected = "expected `assert(condition)` or `assert(condition, \"message\")`";
+                return self.error(Code::NoMatchingOverload, span, expected);
+            }
+        };
+        let value = self.value(condition);
+        let value = Expr { span: condition.span, ..self.condition(value) };
+        Expr { kind: ExprKind::Assert(self.alloc(value), message), ty: Ty::VOID, span }
     }
 
     /// Calls the library's function `name`, whatever the user has declared.

@@ -95,7 +95,35 @@ impl<'a> Checker<'a> {
                 self.check_printable(conversion, arg.ty, arg.span);
             }
         }
-        Expr { kind: ExprKind::Print(self.list(&pieces), self.list(args)), ty: Ty::VOID, span }
+        let (pieces, args) = self.without_literal_strings(pieces, args);
+        Expr { kind: ExprKind::Print(self.list(&pieces), self.list(&args)), ty: Ty::VOID, span }
+    }
+
+    /// Makes each literal that `%s` prints a part of the format, since a kernel has no strings.
+    fn without_literal_strings(
+        &self,
+        mut pieces: Vec<Piece<'a>>,
+        args: &[Expr<'a>],
+    ) -> (Vec<Piece<'a>>, Vec<Expr<'a>>) {
+        let mut conversions = pieces.iter_mut().filter(|piece| matches!(piece, Piece::Value { .. }));
+        let (mut kept, mut follows_pack) = (Vec::new(), false);
+        for &arg in args {
+            follows_pack |= arg.ty.head == Head::Expand;
+            let piece = conversions.next().filter(|_| !follows_pack);
+            match (piece.as_deref(), arg.kind) {
+                (
+                    Some(&Piece::Value { flags, width, precision: None, conversion: 's' }),
+                    ExprKind::Text(text),
+                ) => {
+                    let padding = " ".repeat((width.unwrap_or(0) as usize).saturating_sub(text.len()));
+                    let padded =
+                        if flags.contains('-') { [text, &padding] } else { [&padding, text] }.concat();
+                    piece.into_iter().for_each(|piece| *piece = Piece::Text(self.arena.alloc_str(&padded)));
+                }
+                _ => kept.push(arg),
+            }
+        }
+        (pieces, kept)
     }
 
     /// Reports a value that does not suit its conversion.

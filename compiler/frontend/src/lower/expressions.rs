@@ -173,6 +173,7 @@ impl<'a> Lowering<'a, '_> {
                 return self.evaluate(value);
             }
             ExprKind::Print(pieces, args) => return self.print(pieces, args).map(|()| None),
+            ExprKind::Assert(condition, message) => return self.assert(condition, message).map(|()| None),
             ExprKind::StaticAssert(condition, message) => {
                 let condition = self.value(condition)?;
                 return match self.b.function.literal(condition) {

@@ -121,7 +121,6 @@ pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> 
         };
         program.representations.unions = unions.clone();
         program.differentiates = checker.differentiates();
-        program.rules.reports_overruns = !options.lacks_runtime;
         let tentative = roots::add(&mut program, &mut module, checker, root, options);
         if program.differentiates && options.host_roots == crate::HostRoots::Evident {
             program.check_differentiable_functions(&mut module, checker);

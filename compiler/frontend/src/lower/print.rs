@@ -1,7 +1,7 @@
-//! `printf`: one operand of the right type for each conversion.
+//! `printf`, with one operand of the right type for each conversion, and `assert`.
 
 use slang_diagnostics::Code;
-use slang_ir::{FormatPiece, Op, Operands, Scalar, ValueId};
+use slang_ir::{Failure, FormatPiece, Inst, Op, Operands, Prim, Scalar, ValueId};
 
 use super::Lowered;
 use super::function::{Lowering, internal};
@@ -44,6 +44,19 @@ impl<'a> Lowering<'a, '_> {
             }
         }
         self.b.effect(Op::Print(pieces, operands));
+        Ok(())
+    }
+
+    pub fn assert(&mut self, condition: &Expr<'a>, message: &str) -> Lowered<()> {
+        let holds = self.value(condition)?;
+        // A kernel whose assertions are all known to hold has nothing to report.
+        if !self.b.function.literal(holds).is_some_and(|known| known.is_true()) {
+            let failure = Failure { is_assertion: true, message: message.into(), ..Failure::default() };
+            let fails = self.b.prim(Prim::Not, &[holds]);
+            self.b.when(fails, |b| {
+                b.append(Inst { op: Op::Fail(failure.into()), result: None, span: condition.span })
+            });
+        }
         Ok(())
     }
 

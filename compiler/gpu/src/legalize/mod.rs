@@ -75,6 +75,7 @@ pub(crate) fn lower(partition: Partition, profile: Profile) -> Result<Input, Dia
         // The runtime binds a parameter differently for each kernel, so kernels cannot share code.
         inline: if is_runtime { Inline::Everything } else { Inline::Required },
         guard_bounds: is_runtime,
+        has_log: is_runtime,
         default_group_size: DEFAULT_GROUP_SIZE,
     };
     let mut lowered = lower_kernels(partition, options)?;

@@ -81,7 +81,6 @@ impl Body<'_, '_> {
             HostOp::TextureLoadPng => format!("{this}.load_png({})", borrow(1)),
             HostOp::TextureSavePng => format!("{this}.save_png({})", borrow(1)),
             HostOp::CheckIndex => format!("rt::index({}, {})", values[0].text(), values[1].text()),
-            HostOp::Fail => format!("rt::fail({})", borrow(0)),
             HostOp::StringConcat => format!("rt::concat({}, {})", borrow(0), borrow(1)),
             HostOp::StringEqual => format!("{this}.as_str() == {}.as_str()", values[1].receiver()),
             HostOp::StringLength => format!("{this}.as_str().len() as u32"),
@@ -168,7 +167,7 @@ impl Body<'_, '_> {
         self.conclude(inst, format!("{}({})", self.printer.launches[kernel], arguments.join(", ")), true);
     }
 
-    fn conclude(&mut self, inst: &Inst, call: String, faults: bool) {
+    pub(super) fn conclude(&mut self, inst: &Inst, call: String, faults: bool) {
         let expr = if faults { self.unwrap(&call, inst.span) } else { Expr::operator(call) };
         self.evaluate(inst, &expr);
     }

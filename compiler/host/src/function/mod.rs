@@ -211,6 +211,10 @@ impl Body<'_, '_> {
             Op::Atomic { op, place, value } => self.atomic(inst, *op, place, *value),
             Op::Call { callee, args } => self.call(inst, *callee, args),
             Op::Host(operation, operands) => self.host_op(inst, *operation, operands),
+            Op::Fail(failure) => {
+                let kind = if failure.is_assertion { "ASSERTION" } else { "RANGE" };
+                self.conclude(inst, format!("rt::fail(rt::ffi::ERROR_{kind}, {:?})", failure.message), true)
+            }
             Op::Print(pieces, operands) => self.print(inst, pieces, operands),
             Op::Launch { kernel, device, grid, args } => self.launch(inst, *kernel, [*device, *grid], args),
             Op::If { condition, accept, reject } => self.branch(*condition, accept, reject),

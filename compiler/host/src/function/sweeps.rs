@@ -200,7 +200,7 @@ impl Body<'_, '_> {
                         !effects.functions[callee].faults && !effects.functions[callee].uses_globals
                     }
                     Op::Host(operation, _) => matches!(operation, HostOp::CheckIndex | HostOp::ListLength),
-                    Op::Loop { .. } | Op::Launch { .. } | Op::Print(..) => false,
+                    Op::Loop { .. } | Op::Launch { .. } | Op::Print(..) | Op::Fail(_) => false,
                     _ => true,
                 };
             });

@@ -25,6 +25,8 @@ pub struct Finding {
     /// The thread that was running comes first.
     pub witnesses: Vec<Witness>,
     pub help: Option<&'static str>,
+    /// The number of the [`crate::Failure`], if the kernel itself says that it has failed.
+    pub failure: Option<u32>,
 }
 
 /// One thread's part in a [`Finding`].
@@ -215,7 +217,12 @@ impl<'a> Checker<'a> {
         if let Some((other, action)) = raced {
             let message = format!("data race on {}", self.describe(region, part));
             let witnesses = vec![self.witness(access, present(touch)), self.witness(other, action)];
-            return self.fail(Finding { message, witnesses, help: Some(self.remedy(other, kind)) });
+            return self.fail(Finding {
+                message,
+                witnesses,
+                help: Some(self.remedy(other, kind)),
+                failure: None,
+            });
         }
         let is_set = || {
             [&shadow.write, &shadow.atomics[0]].iter().any(|plane| plane.get(part).filter(is_live).is_some())
@@ -224,7 +231,7 @@ impl<'a> Checker<'a> {
             && !matches!(touch, Touch::Write | Touch::Atomic(AtomicOp::Exchange))
             && !is_set()
         {
-            return self.fail(Finding {
+            return self.fail(Finding { failure: None,
                 message: format!("read of uninitialized groupshared memory at {}", self.describe(region, part)),
                 witnesses: vec![self.witness(access, present(touch))],
                 help: Some("write it first, and put `GroupMemoryBarrierWithGroupSync()` before other threads read it"),

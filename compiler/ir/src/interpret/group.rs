@@ -88,6 +88,7 @@ impl<'m> Group<'m> {
             message,
             witnesses: vec![self.witness(thread, "does this", calls)],
             help: None,
+            failure: None,
         })
     }
 
@@ -107,6 +108,7 @@ impl<'m> Group<'m> {
         Err(Finding {
             message: format!("only a part of a group reaches this barrier: {arrived} of its {size} threads"),
             witnesses: [witness(first, "waits")].into_iter().chain(absent).collect(),
+            failure: None,
             help: Some(
                 "move the barrier to where every thread of the group goes, and let none return before it",
             ),
@@ -136,6 +138,21 @@ impl<'m> Group<'m> {
                     SystemValue::WaveLaneIndex => Datum::u32(member.index % grid.wave_width),
                     SystemValue::WaveLaneCount => Datum::u32(grid.wave_width),
                 }),
+                Op::Fail(failure) => {
+                    if let Some(checker) = &mut world.checker {
+                        let fault = member.thread.fault(failure.message.clone());
+                        let witness = Witness {
+                            thread: member.id,
+                            group: self.id,
+                            action: "fails",
+                            calls: fault.calls.clone(),
+                        };
+                        let (message, failure) = (failure.message.clone(), Some(failure.number));
+                        checker.finding =
+                            Some(Finding { message, witnesses: vec![witness], help: None, failure });
+                        return Err(fault);
+                    }
+                }
                 Op::Host(HostOp::CheckIndex, operands) => {
                     let [index, length] =
                         [0, 1].map(|position| member.thread.get(operands[position]).as_u32());

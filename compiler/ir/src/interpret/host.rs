@@ -145,6 +145,7 @@ impl<H: Host> HostWorld<'_, H> {
             Op::Print(format, _) => {
                 self.host.print(format, &operands.into_iter().map(printed).collect::<Vec<_>>())?
             }
+            Op::Fail(failure) => return Err(failure.message.clone()),
             Op::Launch { kernel, .. } => self.launch(*kernel, operands[0], operands[1], &operands[2..])?,
             _ => return Err("the interpreter cannot run this in host code".into()),
         }
@@ -184,7 +185,6 @@ impl<H: Host> HostWorld<'_, H> {
                 [index, length] if index < length => Datum::Nothing,
                 [index, length] => return Err(range_fault(index, length)),
             },
-            HostOp::Fail => return Err(text(0).into()),
             HostOp::StringConcat => Datum::Text([text(0), text(1)].concat().into()),
             HostOp::StringEqual => Datum::Scalar(Literal::bool(text(0) == text(1))),
             HostOp::StringLength => Datum::u32(text(0).len() as u32),

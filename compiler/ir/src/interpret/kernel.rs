@@ -54,8 +54,8 @@ pub struct Code<'a> {
 }
 
 impl Code<'_> {
-    /// Runs by the rules of our runtime. With `checks` it stops at an index out of range, a data race, or a read
-    /// of groupshared memory that was not written. Without, that memory starts as zeros.
+    /// Runs by the rules of our runtime. With `checks` it stops at an index out of range, a data race, a `Fail`
+    /// or a read of groupshared memory that was not written. Without, that memory starts as zeros.
     ///
     /// A thread runs until it meets a barrier or wave operation, so one that spins on another never ends.
     ///
@@ -63,7 +63,7 @@ impl Code<'_> {
     /// If `launch` does not match the kernel's interface.
     pub fn run(self, launch: &Launch, memory: &[&[Cell<u8>]], checks: bool) -> Result<(), Finding> {
         let (module, declared) = (self.module, &self.module.kernels[self.kernel]);
-        let refuse = |message| Finding { message, witnesses: Vec::new(), help: None };
+        let refuse = |message| Finding { message, witnesses: Vec::new(), help: None, failure: None };
         let (arguments, globals) = bind(self, launch).map_err(refuse)?;
         let group_size = declared.group_size.unwrap_or(DEFAULT_GROUP_SIZE);
         let groups = [0, 1, 2].map(|axis| launch.grid[axis].div_ceil(group_size[axis]));

@@ -21,7 +21,6 @@ pub(super) fn extract(source: &Module, reach: &Reach, globals: &[GlobalId]) -> E
         types: source.types.clone(),
         layout: source.layout,
         is_library: source.is_library,
-        overruns: source.overruns.clone(),
         formats: source.formats.clone(),
         attachments: source.attachments.clone(),
         has_divergent_descriptors: source.has_divergent_descriptors,

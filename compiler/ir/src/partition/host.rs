@@ -57,16 +57,14 @@ impl HostPartition {
         }
 
         let mut globals = reach.sorted_globals();
-        let report = source.overrun_report();
-        let passed = |id| parameters_of(source, id).into_iter().filter(|&global| Some(global) != report);
-        globals.extend(kernels.iter().flat_map(|&id| passed(id)));
+        globals.extend(kernels.iter().flat_map(|&id| parameters_of(source, id)));
         globals.sort_unstable();
         globals.dedup();
         let extracted = extract::extract(source, &reach, &globals);
         let declare = |&id: &KernelId| KernelDeclaration {
             name: source.kernels[id].name.clone(),
             source: id,
-            interface: interface_of(source, id, passed(id).collect(), &extracted),
+            interface: interface_of(source, id, parameters_of(source, id), &extracted),
             uses_pointers: Reach::new(source, [source.kernels[id].function], Target::Cpu)
                 .uses_pointers(source),
         };

@@ -55,9 +55,8 @@ impl Target {
     pub(super) fn refusal(self, module: &Module, function: &Function, op: &Op) -> Option<Refusal> {
         let (host, double) = (self == Target::Host, TypeId::scalar(Scalar::F64));
         match op {
-            Op::Host(..) | Op::Text(_) | Op::Print(..) | Op::Launch { .. } if !host => {
-                Some(Refusal::NeedsHost)
-            }
+            Op::Host(..) | Op::Text(_) | Op::Launch { .. } if !host => Some(Refusal::NeedsHost),
+            Op::Print(..) if !host && module.is_library => Some(Refusal::NeedsHost),
             Op::System(_) | Op::Barrier(_) | Op::Wave(..) if host => Some(Refusal::NeedsDevice),
             Op::Fragment(..) if !self.is_graphics() => Some(Refusal::NeedsFragment),
             Op::Texture(op, _) if op.needs_hardware() && !self.has_samplers() => Some(Refusal::NeedsDevice),

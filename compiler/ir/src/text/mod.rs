@@ -56,6 +56,7 @@
 //! | `barrier(groupshared, buffers, sync)`, `wave reduce add %v`, `wave is_first()` | |
 //! | `atomic compare_exchange(%expected) @a, %v`, `length %buffer` | |
 //! | `host clock_seconds()`, `text "a"`, `print("x = ", spec("0", 8, _, "x") %v)` | |
+//! | `fail 1 "message" "a.slang:2:3"`, `fail assertion 2 "" ""` | |
 //! | `launch sum(%device, %grid, %argument)`, `export main = @main main` | |
 //!
 //! A struct is declared before its use. Spans are not kept.

@@ -52,7 +52,7 @@ keywords! {
         BufferCreate "buffer_create" BufferLoad "buffer_load" BufferSave "buffer_save"
         BufferFill "buffer_fill" BufferCopy "buffer_copy"
         TextureCreate "texture_create" TextureLoadPng "texture_load_png" TextureSavePng "texture_save_png"
-        CheckIndex "check_index" Fail "fail"
+        CheckIndex "check_index"
         StringConcat "string_concat" StringEqual "string_equal" StringLength "string_length"
         StringToInt "string_to_int" StringToFloat "string_to_float"
         ListCreate "list_create" ListResize "list_resize" ListLength "list_length" ListSame "list_same"

@@ -148,6 +148,12 @@ impl BodyParser<'_> {
             }
             "host" => Op::Host(self.cursor().keyword()?, self.operands()?),
             "text" => Op::Text(self.cursor().name()?.text),
+            "fail" => Op::Fail(Box::new(crate::Failure {
+                is_assertion: self.cursor().eat_word("assertion"),
+                number: self.cursor().number()?,
+                message: self.cursor().name()?.text,
+                location: self.cursor().name()?.text,
+            })),
             "print" => {
                 let (pieces, values): (_, Vec<_>) = self.list(Self::format_piece)?.into_iter().unzip();
                 Op::Print(pieces, values.into_iter().flatten().collect())

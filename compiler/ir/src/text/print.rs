@@ -410,6 +410,15 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
             Op::Texture(op, operands) => format!("texture {}({})", op.name(), self.values(operands)),
             Op::Host(op, operands) => format!("host {}({})", op.keyword(), self.values(operands)),
             Op::Text(text) => format!("text {}", quoted(text)),
+            Op::Fail(failure) => {
+                let kind = if failure.is_assertion { " assertion" } else { "" };
+                format!(
+                    "fail{kind} {} {} {}",
+                    failure.number,
+                    quoted(&failure.message),
+                    quoted(&failure.location)
+                )
+            }
             Op::Print(pieces, operands) => {
                 let mut operands = operands.iter();
                 let size = |size: Option<u32>| size.map_or("_".into(), |size| size.to_string());

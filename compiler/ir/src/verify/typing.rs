@@ -162,6 +162,7 @@ impl Typing<'_> {
             }
             Op::Texture(op, operands) => self.texture(*op, operands),
             Op::Host(op, operands) => self.host(*op, operands),
+            Op::Fail(_) => Ok(TypeId::VOID),
             Op::Text(_) => Ok(self.known(&Type::String)),
             Op::Print(pieces, operands) => {
                 let expected = pieces.iter().filter_map(|piece| match piece {
@@ -344,7 +345,6 @@ impl Typing<'_> {
             HostOp::TextureLoadPng => (&[device, string], texture(self.declared()?)?),
             HostOp::TextureSavePng => (&[texture(first()?)?, string], TypeId::VOID),
             HostOp::CheckIndex => (&[TypeId::U32; 2], TypeId::VOID),
-            HostOp::Fail => (&[string], TypeId::VOID),
             HostOp::StringConcat => (&[string, string], string),
             HostOp::StringEqual => (&[string, string], TypeId::BOOL),
             HostOp::StringLength => (&[string], TypeId::U32),

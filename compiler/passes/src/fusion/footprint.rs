@@ -42,6 +42,8 @@ pub(super) struct Footprint {
     /// All that a launch binds.
     pub buffers: Vec<Source>,
     pub is_precise: bool,
+    /// Whether it may print or fail.
+    pub has_log: bool,
 }
 
 impl Footprint {
@@ -53,8 +55,12 @@ impl Footprint {
         if users.any(|function| contains(&function.body, &mut |op| matches!(op, Op::IfTarget { .. }))) {
             return Err("differs between targets");
         }
-        let options =
-            Options { inline: Inline::Everything, guard_bounds: false, default_group_size: [64, 1, 1] };
+        let options = Options {
+            inline: Inline::Everything,
+            guard_bounds: false,
+            has_log: true,
+            default_group_size: [64, 1, 1],
+        };
         let partition = Partition::new(source, &[id], Target::Cpu).ok();
         let lowered =
             partition.and_then(|partition| lower_kernels(partition, options).ok()).ok_or("has an error")?;
@@ -84,7 +90,10 @@ impl Footprint {
         let buffers =
             kernel.interface.slots.iter().filter(|slot| matches!(slot.kind, SlotKind::Buffer { .. }));
         let buffers = buffers.map(|slot| reader.source(slot)).collect();
-        refusal.map_or(Ok(Self { accesses, buffers, is_precise: function.precise }), Err)
+        refusal.map_or(
+            Ok(Self { accesses, buffers, is_precise: function.precise, has_log: kernel.info.log.is_some() }),
+            Err,
+        )
     }
 }
 
@@ -108,7 +117,7 @@ impl Reader<'_> {
     }
 
     fn access(&self, global: GlobalId, place: &Place, writes: bool) -> Option<Access> {
-        let slot = self.slot(global)?;
+        let slot = self.slot(global).filter(|slot| slot.name != slang_abi::log::NAME)?;
         let (SlotKind::Buffer { ty, .. }, Some(&Step::Index(index))) = (slot.kind, place.path.first()) else {
             return None;
         };

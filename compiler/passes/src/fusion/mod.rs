@@ -130,6 +130,7 @@ impl Fuser {
             require(sizes.is_none_or(|(a, b)| a == b), "their group sizes differ")?;
             require(earlier.targets == kernel.targets, "they require different targets")?;
             require(other.is_precise == own.is_precise, "only one of them is `precise`")?;
+            require(!(other.has_log && own.has_log), "both may print or fail, which must come in order")?;
             for (a, b) in other.accesses.iter().flat_map(|a| own.accesses.iter().map(move |b| (a, b))) {
                 let are_apart = a.element != b.element
                     || launch

@@ -1,0 +1,78 @@
+//! The buffer of words in which a kernel leaves its first failure and what it prints.
+//!
+//! It starts with a header of zeros. Each call of `printf` counts itself there, and fills the record that has
+//! its number, if the buffer has room for that: the format's position, the thread's id, then the values.
+
+use serde::{Deserialize, Serialize};
+
+/// The name of the buffer among a kernel's.
+pub const NAME: &str = "__log";
+
+/// The number of the first failure, or 0. The id of its thread follows.
+pub const FAILURE: u32 = 0;
+/// The count of calls of `printf`. Its high word follows.
+pub const CALLS: u32 = 4;
+pub const HEADER_WORDS: u32 = 8;
+/// The words of a record that come before its values.
+pub const RECORD_HEAD_WORDS: u32 = 4;
+/// The size of the log of a kernel that prints. That of any other is its header.
+pub const PRINTING_WORDS: u32 = 2 << 20;
+
+/// What the numbers in one kernel's log stand for.
+#[derive(Clone, PartialEq, Eq, Debug, Default, Serialize, Deserialize)]
+pub struct Log {
+    pub failures: Vec<Failure>,
+    pub formats: Vec<Vec<Piece>>,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
+pub struct Failure {
+    /// It means the same in all kernels of a program, so their launches can share a log.
+    pub number: u32,
+    /// Otherwise it is a fault of range.
+    pub is_assertion: bool,
+    pub message: String,
+    /// As `path:line:column`.
+    pub location: String,
+}
+
+#[derive(Clone, PartialEq, Eq, Debug, Serialize, Deserialize)]
+pub enum Piece {
+    Text(String),
+    /// One conversion of C's `printf`, which takes the next value.
+    Value {
+        flags: String,
+        width: Option<u32>,
+        precision: Option<u32>,
+        conversion: char,
+        stored: Stored,
+    },
+}
+
+/// The type of a value in a record. The low word comes first.
+#[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
+pub enum Stored {
+    I32,
+    U32,
+    F32,
+    /// The 64-bit type that the conversion asks for.
+    Wide,
+}
+
+impl Log {
+    /// The size of every record: that of the largest.
+    pub fn record_words(&self) -> u32 {
+        let words = |piece: &Piece| match piece {
+            Piece::Text(_) => 0,
+            Piece::Value { stored: Stored::Wide, .. } => 2,
+            Piece::Value { .. } => 1,
+        };
+        RECORD_HEAD_WORDS
+            + self.formats.iter().map(|format| format.iter().map(words).sum()).max().unwrap_or(0)
+    }
+
+    /// How many records fit.
+    pub fn capacity(&self) -> u32 {
+        (PRINTING_WORDS - HEADER_WORDS) / self.record_words()
+    }
+}
