@@ -1,4 +1,4 @@
-//! Direct calls of rustc or of a C++ compiler, with their results kept by content.
+//! Direct calls of rustc, of a C++ compiler or of NVRTC, with their results kept by content.
 
 use std::env::consts::{ARCH, DLL_SUFFIX, OS};
 use std::fs::File;
@@ -11,7 +11,7 @@ use slang_compiler::cpu::{self, Form, InstructionSet};
 use slang_compiler::host;
 use wait_timeout::ChildExt;
 
-use crate::{Error, NativeKernel};
+use crate::{Error, NativeKernel, Nvrtc};
 
 const FOLDER_VARIABLE: &str = "SLANG_CACHE_DIR";
 
@@ -139,12 +139,48 @@ impl Cache {
 
     /// The path of the compiled crate. Only the first request for it calls the compiler.
     pub fn compile(&self, code: &Crate, time_limit: Option<Duration>) -> Result<PathBuf, Error> {
+        let parts = [ARCH, OS, &code.source].into_iter().chain(code.flags.iter().map(String::as_str));
+        self.entry(parts, code.suffix, |name, output, scratch| {
+            run_compiler(code, name, output, scratch, time_limit)
+        })
+    }
+
+    /// What [`Nvrtc::image`] gives. Only the first request for it calls NVRTC.
+    pub fn cuda_image(
+        &self,
+        nvrtc: &Nvrtc,
+        source: &str,
+        architecture: u32,
+        flags: &[String],
+    ) -> Result<Vec<u8>, Error> {
+        let tool = format!("NVRTC {:?} for {architecture}", nvrtc.version()?);
+        let parts = [&tool, source].into_iter().chain(flags.iter().map(String::as_str));
+        let path = self.entry(parts, ".cuda", |_, output, _| {
+            std::fs::write(output, nvrtc.image(source, architecture, flags)?)
+                .map_err(Error::io("write", output))
+        })?;
+        std::fs::read(&path).map_err(Error::io("read", &path))
+    }
+
+    /// Removes all that has been compiled.
+    pub fn clear(&self) {
+        self.remove_older_than(Duration::ZERO);
+    }
+
+    /// The path of the file that depends on `parts`. If it is missing, `make` gets its name, the path to
+    /// write, and a folder for other files.
+    fn entry<'a>(
+        &self,
+        parts: impl Iterator<Item = &'a str>,
+        suffix: &str,
+        make: impl FnOnce(&str, &Path, &Path) -> Result<(), Error>,
+    ) -> Result<PathBuf, Error> {
         let mut key = blake3::Hasher::new();
-        for part in [ARCH, OS, &code.source].into_iter().chain(code.flags.iter().map(String::as_str)) {
+        for part in parts {
             key.update(part.as_bytes()).update(&[0]);
         }
         let name = format!("{NAME_PREFIX}{}", &key.finalize().to_hex()[..KEY_DIGITS]);
-        let path = self.folder.join(format!("{name}{}", code.suffix));
+        let path = self.folder.join(format!("{name}{suffix}"));
         if let Ok(file) = File::open(&path) {
             // The time only puts off its removal.
             let _ = file.set_modified(SystemTime::now());
@@ -152,18 +188,18 @@ impl Cache {
         }
 
         let scratch = tempfile::tempdir_in(&self.folder).map_err(Error::io("write in", &self.folder))?;
-        let output = scratch.path().join(format!("{name}{}", code.suffix));
-        run_compiler(code, &name, &output, scratch.path(), time_limit)?;
+        let output = scratch.path().join(format!("{name}{suffix}"));
+        make(&name, &output, scratch.path())?;
         // Another process may have put the same file there, and have it in use.
         std::fs::rename(&output, &path)
             .or_else(|cause| if path.exists() { Ok(()) } else { Err(cause) })
             .map_err(Error::io("write", &path))?;
-        self.remove_unused();
+        self.remove_older_than(LIFETIME);
         Ok(path)
     }
 
-    /// Removes only files with the names that `compile` gives. What cannot be removed stays.
-    fn remove_unused(&self) {
+    /// Removes only files with the names that `entry` gives. What cannot be removed stays.
+    fn remove_older_than(&self, lifetime: Duration) {
         for entry in std::fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let path = entry.path();
             let key = path.file_stem().and_then(|stem| stem.to_str()?.strip_prefix(NAME_PREFIX));
@@ -175,7 +211,7 @@ impl Cache {
                 .and_then(|metadata| metadata.modified())
                 .ok()
                 .and_then(|time| time.elapsed().ok());
-            if is_ours && age.is_some_and(|age| age > LIFETIME) {
+            if is_ours && age.is_some_and(|age| age >= lifetime) {
                 let _ = std::fs::remove_file(path);
             }
         }

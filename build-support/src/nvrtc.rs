@@ -48,31 +48,69 @@ pub struct Nvrtc {
 
 impl Nvrtc {
     pub fn get() -> Result<&'static Self, Error> {
+        Self::get_preferring(&[])
+    }
+
+    /// The first call settles which library is used. It looks in `folders` before the usual places.
+    pub fn get_preferring(folders: &[PathBuf]) -> Result<&'static Self, Error> {
         static FOUND: OnceLock<Result<Nvrtc, String>> = OnceLock::new();
-        FOUND.get_or_init(Self::find).as_ref().map_err(|cause| Error::NoNvrtc(cause.clone()))
+        FOUND.get_or_init(|| Self::find(folders)).as_ref().map_err(|cause| Error::NoNvrtc(cause.clone()))
     }
 
     /// PTX, which a driver compiles for its own GPU.
     pub fn ptx(&self, source: &str) -> Result<Vec<u8>, Error> {
+        self.ptx_with(source, &[])
+    }
+
+    /// What one kind of GPU loads soonest: its machine code, or PTX if this NVRTC is older than the GPU.
+    /// Unlike PTX, machine code also loads on a driver that is a few releases older than NVRTC.
+    pub fn image(&self, source: &str, architecture: u32, flags: &[String]) -> Result<Vec<u8>, Error> {
+        self.compile(source, &format!("sm_{architecture}"), flags, "CUBIN")
+            .or_else(|_| self.ptx_with(source, flags))
+    }
+
+    pub(crate) fn version(&self) -> Result<[c_int; 2], Error> {
+        let [mut major, mut minor] = [0; 2];
+        // SAFETY: `nvrtc.h` gives the function this type.
+        self.check(unsafe {
+            self.function::<unsafe extern "C" fn(*mut c_int, *mut c_int) -> Status>("Version")?(
+                &mut major, &mut minor,
+            )
+        })?;
+        Ok([major, minor])
+    }
+
+    fn ptx_with(&self, source: &str, flags: &[String]) -> Result<Vec<u8>, Error> {
         let chosen = std::env::var(ARCHITECTURE_VARIABLE).ok().filter(|number| !number.is_empty());
         let architecture = format!("compute_{}", chosen.as_deref().unwrap_or(DEFAULT_ARCHITECTURE));
-        let mut ptx = self.compile(source, &architecture, "PTX")?;
+        let mut ptx = self.compile(source, &architecture, flags, "PTX")?;
         ptx.pop_if(|last| *last == 0);
         Ok(ptx)
     }
 
     /// Machine code for one kind of GPU, such as `sm_90`.
     pub fn cubin(&self, source: &str, architecture: &str) -> Result<Vec<u8>, Error> {
-        self.compile(source, architecture, "CUBIN")
+        self.compile(source, architecture, &[], "CUBIN")
     }
 
-    fn compile(&self, source: &str, architecture: &str, output: &str) -> Result<Vec<u8>, Error> {
+    fn compile(
+        &self,
+        source: &str,
+        architecture: &str,
+        flags: &[String],
+        output: &str,
+    ) -> Result<Vec<u8>, Error> {
         type Create =
             unsafe extern "C" fn(*mut Program, *const c_char, *const c_char, c_int, Texts, Texts) -> Status;
         type Texts = *const *const c_char;
         let text = |text: &str| CString::new(text).map_err(|cause| Error::Nvrtc(cause.to_string()));
         let (source, architecture) = (text(source)?, text(&format!("--gpu-architecture={architecture}"))?);
-        let options = [architecture.as_ptr(), c"--std=c++17".as_ptr()];
+        let flags = flags.iter().map(|flag| text(flag)).collect::<Result<Vec<_>, _>>()?;
+        let options: Vec<_> = [&architecture, c"--std=c++17"]
+            .into_iter()
+            .chain(flags.iter().map(CString::as_c_str))
+            .map(CStr::as_ptr)
+            .collect();
         let mut program = std::ptr::null_mut();
         // SAFETY: `nvrtc.h` gives the functions these types. The strings outlast the calls, and the program
         // is used only between its creation and its destruction.
@@ -134,7 +172,7 @@ impl Nvrtc {
         symbol.map(|symbol| *symbol).map_err(|_| Error::Nvrtc(format!("the library lacks `nvrtc{name}`")))
     }
 
-    fn find() -> Result<Self, String> {
+    fn find(preferred: &[PathBuf]) -> Result<Self, String> {
         let has_library =
             |folder: &Path| FILES.into_iter().map(|file| folder.join(file)).find(|path| path.is_file());
         if let Some(folder) = folder_in(FOLDER_VARIABLE) {
@@ -143,7 +181,7 @@ impl Nvrtc {
             };
             return Self::load(&has_library(&folder).ok_or_else(missing)?);
         }
-        match usual_folders().iter().find_map(|folder| has_library(folder)) {
+        match preferred.iter().chain(&usual_folders()).find_map(|folder| has_library(folder)) {
             Some(path) => Self::load(&path),
             None => FILES
                 .into_iter()

@@ -96,7 +96,13 @@ impl Compiler {
         })
     }
 
-    fn kernel(&mut self, module: &Module, id: KernelId, targets: &Targets) -> Result<CompiledKernel, Failed> {
+    /// One kernel of a program. It needs a deep stack.
+    pub fn kernel(
+        &mut self,
+        module: &Module,
+        id: KernelId,
+        targets: &Targets,
+    ) -> Result<CompiledKernel, Failed> {
         let kernel = &module.kernels[id];
         let mut compiled = CompiledKernel {
             name: kernel.name.clone(),

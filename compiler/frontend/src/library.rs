@@ -29,6 +29,23 @@ macro_rules! texture_part {
     };
 }
 
+/// A part with the macros that those about tensors share.
+macro_rules! tensor_part {
+    ($file:literal, $prefixes:expr) => {
+        Part {
+            text: concat!(
+                include_str!("../library/tensor_macros.slangh"),
+                include_str!(concat!("../library/", $file))
+            ),
+            prefixes: $prefixes,
+            ..part!($file)
+        }
+    };
+}
+
+/// The names that need tensors. Those of PyTorch's host code come last.
+const TENSORS: &[&str] = &["TensorView", "DiffTensorView", "TorchTensor", "syncTorchCudaStream"];
+
 /// The names that need textures. Those that host code makes them with come first.
 #[rustfmt::skip]
 const TEXTURES: &[&str] = &[
@@ -42,6 +59,7 @@ const HOST_TEXTURES: usize = 9;
 const DIFFERENTIATION: &[&str] = &[
     "fwd_diff", "bwd_diff", "__fwd_diff", "__bwd_diff", "Differential", "Differentiable", "IDifferentiable", "diffPair",
     "detach", "updatePrimal", "updateDiff", "updatePair", "ForwardD", "BackwardD", "PrimalSubstitute",
+    "DiffTensorView",
 ];
 
 pub const PARTS: &[Part] = &[
@@ -126,7 +144,10 @@ pub const PARTS: &[Part] = &[
     ),
     Part { prefixes: TEXTURES.split_at(HOST_TEXTURES).0, ..part!("host_textures.slang") },
     part!("subpass_inputs.slang", "SubpassInput"),
-    part!("cuda.slang", "Tensor", "cuda"),
+    part!("cuda.slang", "cuda"),
+    tensor_part!("tensors.slang", TENSORS),
+    tensor_part!("diff_tensors.slang", &["DiffTensorView"]),
+    tensor_part!("torch.slang", TENSORS.split_at(2).1),
 ];
 
 impl Part {

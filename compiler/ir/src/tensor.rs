@@ -33,6 +33,8 @@ pub mod diff {
     pub const DIFF: u32 = 1;
     /// `bool`: stores leave the primal alone.
     pub const DROPS_STORES: u32 = 2;
+    /// `bool`: no two threads touch one derivative.
+    pub const IS_EXCLUSIVE: u32 = 3;
 }
 
 impl Types {
@@ -40,7 +42,7 @@ impl Types {
         let Type::Struct(record) = &self[id] else { return None };
         let (kind, fields): (_, &[_]) = match record.name.split_once('<')?.0 {
             "TensorView" => (TensorKind::View, &["elements", "sizes", "strides", "start", "rank"]),
-            "DiffTensorView" => (TensorKind::Diff, &["primal", "diff", "dropsStores"]),
+            "DiffTensorView" => (TensorKind::Diff, &["primal", "diff", "dropsStores", "isExclusive"]),
             "TorchTensor" => (TensorKind::Torch, &["view"]),
             _ => return None,
         };

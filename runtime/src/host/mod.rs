@@ -35,6 +35,20 @@ pub fn standalone_source() -> &'static str {
     )
 }
 
+/// The sizes and strides of a `TensorView` of `count` adjacent elements.
+pub fn dense_tensor<const N: usize>(
+    count: usize,
+    shape: &[u32],
+) -> std::result::Result<([u32; N], [u32; N]), Error> {
+    let product = |sizes: &[u32]| sizes.iter().fold(1u64, |all, &size| all.saturating_mul(size.into()));
+    if shape.len() > N || product(shape) != count as u64 {
+        let message = format!("{shape:?} is no shape of {count} elements in at most {N} dimensions");
+        return Err(Error::new(ErrorKind::Range, message));
+    }
+    let sizes = std::array::from_fn(|dimension| shape.get(dimension).copied().unwrap_or(1));
+    Ok((sizes, std::array::from_fn(|dimension| product(&sizes[dimension + 1..]) as u32)))
+}
+
 #[inline(always)]
 fn api() -> &'static ffi::Api {
     &c_api::API

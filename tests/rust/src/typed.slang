@@ -113,3 +113,10 @@ export float survey(Device device)
 }
 
 export int surveyCount() { return surveys; }
+
+[CUDAKernel]
+void sumRows(TensorView<float> table, DiffTensorView sums)
+{
+    let row = cudaBlockIdx().x * cudaBlockDim().x + cudaThreadIdx().x;
+    for (uint column = 0; column < table.size(1); column++) sums[row] += table[row, column];
+}

@@ -308,7 +308,6 @@ fn unsupported_feature(name: &str) -> Option<&'static str> {
     let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
     Some(match name {
         "Buffer" | "RWBuffer" => "typed buffers",
-        "DiffTensorView" => "`DiffTensorView`",
         _ if starts(&["Texture", "RWTexture", "WTexture", "DepthTexture", "Sampler"]) => {
             "textures and samplers"
         }

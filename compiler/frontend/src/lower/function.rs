@@ -152,7 +152,10 @@ impl<'a, 'l> Lowering<'a, 'l> {
         }
         let defs = &self.checker.defs;
         let is_free = item.args.is_empty() && matches!(defs.parent(item.def).kind(), DeclKind::Namespace(_));
-        let is_cpp = self.program.links_cpp && is_free && defs[item.def].has(Modifiers::EXTERN_CPP);
+        let is_cpp = self.program.links_cpp
+            && is_free
+            && defs[item.def].has(Modifiers::EXTERN_CPP)
+            && !defs[item.def].has_attribute("TorchEntryPoint");
         // C++ has a `main` of its own.
         self.b.function.cpp_name =
             Some(defs[item.def].name()).filter(|&name| is_cpp && name != "main").map(Into::into);

@@ -3,6 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_diagnostics::Span;
 use slang_ir::layout::Rules;
+use slang_ir::tensor::TensorKind;
 use slang_ir::{
     Access, Constant, Literal, Member, NamedId, NamedKind, Scalar, StructRole, TextureAccess, Type, TypeId,
 };
@@ -250,6 +251,7 @@ impl<'a> Printer<'a> {
             }
         }
         out.close_item();
+        self.tensor_constructor(definition, source, out);
         if is_plain {
             out.module(
                 &format!("impl {name}"),
@@ -259,6 +261,30 @@ impl<'a> Printer<'a> {
             out.module(&format!("impl ::std::default::Default for {name}"), default);
             emit!(out, "rt::plain_data!({name}, {size}{checks});");
         }
+    }
+
+    fn tensor_constructor(&mut self, definition: &Definition, source: Source, out: &mut Writer) {
+        let Some(kind) = self.module.types.tensor_kind(source.ty) else { return };
+        let (first, borrows) = (definition.fields[0].1, self.borrows(source));
+        let held = if borrows { self.lent_name(first, Some("'a")) } else { self.owned_name(first) };
+        let constructor = match kind {
+            TensorKind::View => format!(
+                "/// All of a buffer, with the last dimension adjacent. The shape must have as many elements.
+pub fn new(elements: {held}, shape: &[u32]) -> ::std::result::Result<Self, slang_runtime::Error> {{
+    let (sizes, strides) = rt::dense_tensor(elements.len(), shape)?;
+    Ok(Self {{ elements, sizes, strides, start: 0, rank: shape.len() as u32 }})
+}}"
+            ),
+            TensorKind::Diff => format!(
+                "/// Values, and their derivatives.
+pub fn new(primal: {held}, diff: {held}) -> Self {{
+    Self {{ primal, diff, drops_stores: false.into(), is_exclusive: false.into() }}
+}}"
+            ),
+            TensorKind::Torch => return,
+        };
+        let lifetime = if borrows { "<'a>" } else { "" };
+        out.module(&format!("impl{lifetime} {}{lifetime}", definition.name), &constructor);
     }
 
     /// A constant of plain data, as it lies in memory.

@@ -22,6 +22,23 @@ fn enums_and_constants_have_their_values() -> Result<(), Error> {
 }
 
 #[test]
+fn a_cuda_kernel_takes_tensors_of_buffers() -> Result<(), Error> {
+    use typed::{DiffTensorViewFloat, TensorViewFloat};
+    for device in devices() {
+        let mut table = device.buffer(&[1.0f32, 2.0, 3.0, 4.0, 5.0, 6.0])?;
+        let (mut sums, mut slopes) = (device.zeroed_buffer(2)?, device.zeroed_buffer(2)?);
+        assert_eq!(TensorViewFloat::new(&mut table, &[2, 4]).unwrap_err().kind(), ErrorKind::Range);
+        let pair = DiffTensorViewFloat::new(
+            TensorViewFloat::new(&mut sums, &[2])?,
+            TensorViewFloat::new(&mut slopes, &[2])?,
+        );
+        typed::sum_rows(&device, [2, 1, 1], &TensorViewFloat::new(&mut table, &[2, 3])?, &pair)?;
+        assert_eq!(sums.to_vec()?, [6.0, 15.0]);
+    }
+    Ok(())
+}
+
+#[test]
 fn doc_comments_are_carried_over() {
     let module = include_str!(concat!(env!("OUT_DIR"), "/slang/typed/module.rs"));
     let lines: Vec<_> = module.lines().map(str::trim).collect();
