@@ -32,7 +32,7 @@ impl LoadedProgram {
         Self::new(Candidate::of_file(source, options.clone()), Compiler::default())
     }
 
-    pub(crate) fn new(candidate: Candidate, mut compiler: Compiler) -> Self {
+    pub fn new(candidate: Candidate, mut compiler: Compiler) -> Self {
         let module = compiler.load(&[&candidate.source], &candidate.options);
         Self { name: candidate.name.clone(), compiler, module, candidate }
     }

@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use rayon::prelude::*;
-use slang_compiler::diagnostics::Code;
-use slang_compiler::{Compiler, Diagnostic, Options, ShaderTarget, Targets};
+use slang_compiler::diagnostics::{Code, Unsaved, identity};
+use slang_compiler::{Compiler, Diagnostic, HostRoots, Library, Options, ShaderTarget, Targets};
 
 use crate::config::{CONFIG_FILE, Config};
 use crate::libraries::Libraries;
@@ -20,6 +20,8 @@ pub struct Project {
     pub targets: Option<Targets>,
     pub shader_targets: Vec<ShaderTarget>,
     pub candidates: Vec<Candidate>,
+    /// What `[build]` gives every program.
+    pub options: Options,
     /// The folder in which the candidates were found, if they were not listed. Those that others import or
     /// include are then no programs.
     pub(crate) searched: Option<PathBuf>,
@@ -44,21 +46,36 @@ impl Candidate {
         let name = identifier(&source.file_stem().unwrap_or_default().to_string_lossy());
         Self { name, source: source.into(), cpp: Vec::new(), options }
     }
+
+    /// With the options for finding errors, which makes nothing that would have to be linked.
+    pub fn for_check(mut self, is_in_crate: bool) -> Self {
+        self.options.host_roots = HostRoots::Evident;
+        self.options.links_cpp = !is_in_crate || !self.cpp.is_empty();
+        self.options.has_application = is_in_crate;
+        self
+    }
 }
 
 impl Project {
     /// The nearest crate that holds `path`, or else `path` as a project without cargo.
     /// The current folder is the empty path.
     pub fn around(path: &Path) -> Result<Self, Error> {
+        Self::at(&Self::root_around(path))
+    }
+
+    pub fn is_root(folder: &Path) -> bool {
+        [CONFIG_FILE, MANIFEST_FILE].iter().any(|file| folder.join(file).is_file())
+    }
+
+    /// The folder of [`Project::around`].
+    pub fn root_around(path: &Path) -> PathBuf {
         let depth = std::path::absolute(path.join(".")).map_or(1, |absolute| absolute.components().count());
         let above = |folder: &PathBuf| match folder.file_name() {
             Some(_) => folder.parent().map(Path::to_owned),
             None => Some(folder.join("..")),
         };
         let mut folders = std::iter::successors(Some(path.to_owned()), above).take(depth);
-        let is_root =
-            |folder: &PathBuf| [CONFIG_FILE, MANIFEST_FILE].iter().any(|file| folder.join(file).is_file());
-        Self::at(&folders.find(is_root).unwrap_or_else(|| path.into()))
+        folders.find(|folder| Self::is_root(folder)).unwrap_or_else(|| path.into())
     }
 
     pub fn at(root: &Path) -> Result<Self, Error> {
@@ -100,11 +117,26 @@ impl Project {
             );
         }
         let (root, libraries) = (root.to_owned(), OnceLock::new());
-        Ok(Self { targets, shader_targets, candidates, searched, config, build: None, root, libraries })
+        Ok(Self {
+            targets,
+            shader_targets,
+            candidates,
+            options,
+            searched,
+            config,
+            build: None,
+            root,
+            libraries,
+        })
     }
 
     pub fn root(&self) -> &Path {
         &self.root
+    }
+
+    /// Whether each candidate is a program, even if another reads it.
+    pub fn lists_programs(&self) -> bool {
+        self.searched.is_none()
     }
 
     /// How the crate loads `file`, if that is one of its programs or of the modules that it ships.
@@ -140,21 +172,44 @@ impl Project {
         programs
     }
 
-    /// Asks cargo for the dependencies only if an import needs them, since that takes time.
     pub fn load(&self, candidate: &Candidate) -> LoadedProgram {
-        let program = LoadedProgram::new(candidate.clone(), self.config.compiler());
-        let Compiler { diagnostics, .. } = &program.compiler;
-        if !diagnostics.iter().any(|found| found.code == Code::ModuleNotFound)
-            || !self.root.join(MANIFEST_FILE).is_file()
-        {
+        self.load_unsaved(candidate, &Unsaved::new())
+    }
+
+    /// Asks cargo for the dependencies only if an import needs them, since that takes time.
+    pub fn load_unsaved(&self, candidate: &Candidate, unsaved: &Unsaved) -> LoadedProgram {
+        let program = LoadedProgram::new(candidate.clone(), self.compiler(unsaved));
+        if !self.needs_libraries(&program.compiler.diagnostics) {
             return program;
         }
-        let (mut candidate, mut compiler) = (candidate.clone(), self.config.compiler());
-        match self.libraries() {
-            Ok(libraries) => candidate.options.libraries = libraries.to_vec(),
+        let (mut candidate, mut compiler) = (candidate.clone(), self.compiler(unsaved));
+        match self.importable() {
+            Ok(libraries) => candidate.options.libraries = libraries,
             Err(cause) => compiler.diagnostics.push(Diagnostic::error(Code::OtherTool, cause)),
         }
         LoadedProgram::new(candidate, compiler)
+    }
+
+    /// One in which the spans of a candidate's settings lie in `slang.toml`.
+    pub fn compiler(&self, unsaved: &Unsaved) -> Compiler {
+        let mut compiler = self.config.compiler();
+        compiler.sources.unsaved = unsaved.clone();
+        compiler
+    }
+
+    /// Whether loading again with [`Project::importable`] may help.
+    pub fn needs_libraries(&self, diagnostics: &[Diagnostic]) -> bool {
+        diagnostics.iter().any(|found| found.code == Code::ModuleNotFound)
+            && self.root.join(MANIFEST_FILE).is_file()
+    }
+
+    /// The modules that the crate and its dependencies ship. The first call asks cargo.
+    pub fn importable(&self) -> Result<Vec<Library>, &str> {
+        if self.root.join(MANIFEST_FILE).is_file() {
+            self.libraries().map(Libraries::to_vec)
+        } else {
+            Ok(Vec::new())
+        }
     }
 
     pub(crate) fn libraries(&self) -> Result<&Libraries, &str> {
@@ -184,10 +239,6 @@ impl Project {
         }
         Ok(())
     }
-}
-
-fn identity(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.into())
 }
 
 /// For each candidate, whether no other reads it. `read` has the files that each one reads.

@@ -63,12 +63,14 @@ impl SourceOptions {
     pub fn load(&self, file: Option<&Path>, purpose: Purpose) -> Result<Loaded, Failure> {
         let mut project = Project::around(file.and_then(Path::parent).unwrap_or(Path::new("")))?;
         let adjust = |candidate: &mut Candidate, is_in_crate: bool| {
+            if purpose != Purpose::Build {
+                *candidate = candidate.clone().for_check(is_in_crate);
+            }
             let options = &mut candidate.options;
             *options = self.added_to(std::mem::take(options));
-            options.host_roots = if purpose == Purpose::Check { HostRoots::Evident } else { HostRoots::All };
-            // Looking makes nothing that would have to be linked.
-            options.links_cpp = purpose != Purpose::Build && (!is_in_crate || !candidate.cpp.is_empty());
-            options.has_application = purpose == Purpose::Inspect || purpose == Purpose::Check && is_in_crate;
+            if purpose == Purpose::Inspect {
+                (options.host_roots, options.has_application) = (HostRoots::All, true);
+            }
         };
         let Some(file) = file else {
             project.candidates.iter_mut().for_each(|candidate| adjust(candidate, true));

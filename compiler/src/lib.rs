@@ -8,15 +8,17 @@ mod deep_stack;
 mod partitions;
 mod program;
 mod shader;
+mod sides;
 
 use std::path::Path;
 
 pub use deep_stack::{STACK_BYTES, with_deep_stack};
 pub use program::{CompiledKernel, CompiledProgram, Targets};
 pub use shader::ShaderTarget;
+pub use sides::sides;
 pub use slang_diagnostics::{self as diagnostics, Diagnostic, SourceMap};
 use slang_diagnostics::{Code, FileId};
-pub use slang_frontend::{Conformance, Direction, HostRoots, Library, Options, Setting, is_stored};
+pub use slang_frontend::{Conformance, Direction, HostRoots, Library, Options, Setting, editor, is_stored};
 pub use slang_gpu::Options as ShaderOptions;
 pub use slang_ir::{self as ir, Module, Target};
 pub use slang_passes::Decision;

@@ -40,21 +40,12 @@ fn record(module: &Module, layout: Layout) -> String {
     let (types, extent) = (&module.types, layout.extent(&module.types));
     let Type::Struct(record) = &types[layout.ty] else { unreachable!("only structs are collected") };
     let mut rows = vec![["offset", "size", "field", "type"].map(String::from)];
-    let padding = |from: u32, to: u32| {
-        (to > from).then(|| [from.to_string(), (to - from).to_string(), "(padding)".into(), String::new()])
-    };
-    let mut end = 0;
-    for ((offset, own), field) in layout.fields(types).zip(&record.fields) {
-        rows.extend(padding(end, offset));
-        end = offset + own.extent(types).size;
-        rows.push([
-            offset.to_string(),
-            (end - offset).to_string(),
-            field.name.clone(),
-            types.display(field.ty),
-        ]);
-    }
-    rows.extend(padding(end, extent.size));
+    rows.extend(layout.parts(types).into_iter().map(|part| {
+        let (name, ty) = part.field.map_or(("(padding)".into(), String::new()), |field| {
+            (field.name.clone(), types.display(field.ty))
+        });
+        [part.offset.to_string(), part.size.to_string(), name, ty]
+    }));
     let rules = if layout.rules == Rules::C { String::new() } else { format!(", as {:?}", layout.rules) };
     format!(
         "  {}: {} bytes, aligned to {}{rules}\n{}\n",

@@ -1,14 +1,12 @@
 //! `cargo slang inspect`
 
 mod layouts;
-mod sides;
 
 use std::path::PathBuf;
 
 use slang_abi::stages::Stages;
 use slang_abi::wgpu::buffer_binding;
 use slang_build::LoadedProgram;
-use slang_compiler::diagnostics::Span;
 use slang_compiler::ir::{KernelDeclaration, SlotKind};
 use slang_compiler::{CompiledKernel, CompiledProgram, Failed, Module, SourceMap, Targets};
 
@@ -42,7 +40,7 @@ fn describe(loaded: &mut LoadedProgram, targets: &Targets) -> Result<String, Fai
     let stages = if has_wgpu { loaded.stages()? } else { None };
     let module = loaded.module.as_ref().map_err(|&failed| failed)?;
     let program = loaded.compiler.program(module, targets)?;
-    let functions = sides::describe(module, &loaded.compiler.sources);
+    let functions = sides(module, &loaded.compiler.sources);
     let (module, sources) = (program.fused.as_ref().unwrap_or(module), &loaded.compiler.sources);
     let kernels = program.host.kernels().values().zip(&program.kernels);
     let sections = [
@@ -60,8 +58,12 @@ fn describe(loaded: &mut LoadedProgram, targets: &Targets) -> Result<String, Fai
     Ok(format!("program {}\n\n{body}", loaded.name))
 }
 
-fn place(sources: &SourceMap, span: Span) -> String {
-    sources.location(span).map_or(String::new(), |at| format!("{}:{}", at.path.display(), at.line))
+fn sides(module: &Module, sources: &SourceMap) -> String {
+    let rows = slang_compiler::sides(module, sources).into_iter().flat_map(|((span, name), reasons)| {
+        let sides = ["host", "device"].into_iter().zip(reasons);
+        sides.filter_map(move |(side, why)| Some([name.clone(), side.into(), why?, sources.line_name(span)]))
+    });
+    columns(2, &rows.collect::<Vec<_>>())
 }
 
 fn kernel(
@@ -77,7 +79,7 @@ fn kernel(
     ];
     let blobs: Vec<_> = blobs.into_iter().filter_map(|(target, info)| Some((target, info?))).collect();
     let mut text =
-        format!("  {} ({})\n", compiled.name, place(sources, module.kernels[declared.source].span));
+        format!("  {} ({})\n", compiled.name, sources.line_name(module.kernels[declared.source].span));
     for (target, info) in &blobs {
         let [x, y, z] = info.group_size;
         let whole =
@@ -112,7 +114,7 @@ fn fusion(program: &CompiledProgram, sources: &SourceMap) -> String {
             None => "fused with the launch before it".into(),
             Some(why) => format!("not fused with the launch before it: {why}"),
         };
-        [place(sources, decision.span), outcome]
+        [sources.line_name(decision.span), outcome]
     });
     columns(2, &rows.collect::<Vec<_>>())
 }

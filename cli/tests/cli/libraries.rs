@@ -142,6 +142,17 @@ fn a_link_that_cannot_work_names_the_symbol() {
 }
 
 #[test]
+fn a_constant_operation_of_the_wrong_kind_is_not_valid() {
+    // OpConstant, OpSpecConstant, OpSpecConstantOp and OpSwitch, each inside an OpSpecConstantOp.
+    for inner in [43, 50, 52, 251] {
+        let words = [0x0723_0203_u32, 0x0001_0000, 0, 9, 0, 8 << 16 | 52, 1, 2, inner, 3, 4, 5, 6];
+        let scratch = Scratch::new(&[]);
+        scratch.write("a.spv", words.map(u32::to_le_bytes).as_flattened());
+        scratch.run("link a.spv -o b.spv").exits(1).says("an operation that it cannot have");
+    }
+}
+
+#[test]
 fn what_spirv_cannot_share_is_refused() {
     for (text, cause) in [
         ("export float first(StructuredBuffer<float> all) { return all[0]; }", "takes or returns"),

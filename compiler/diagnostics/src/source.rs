@@ -223,6 +223,11 @@ impl SourceMap {
         Some(Location { path: &file.path, line, column: column as u32 + 1 })
     }
 
+    /// Such as `demo.slang:12`.
+    pub fn line_name(&self, span: Span) -> String {
+        self.location(span).map_or(String::new(), |at| format!("{}:{}", at.path.display(), at.line))
+    }
+
     fn end(&self) -> u32 {
         self.files.last().map_or(0, |file| file.start + file.text.len() as u32)
     }

@@ -10,6 +10,7 @@ mod library;
 mod load;
 mod lower;
 mod options;
+mod outline;
 mod packed_library;
 mod settings;
 mod stored;
@@ -18,11 +19,19 @@ mod ty;
 
 use slang_diagnostics::{Code, Diagnostic, FileId, SourceMap};
 use slang_ir::Module;
-use slang_syntax::{Bump, Environment, Syntax};
+use slang_syntax::{Bump, Syntax};
 
 pub use options::{Api, Conformance, HostRoots, Library, Options, Setting};
 pub use slang_autodiff::Direction;
 pub use stored::is_stored;
+
+/// What a language server asks.
+pub mod editor {
+    pub use crate::check::editor::{
+        Analysis, CURSOR, Callable, Completion, Description, Link, OpenCall, Referent, analyze,
+    };
+    pub use crate::outline::{Kind, Symbol, outline};
+}
 
 use check::Checker;
 use defs::{Defs, ModuleId};
@@ -70,7 +79,7 @@ fn check<'a>(
     files: &[FileId],
     options: &Options,
 ) -> (Checker<'a>, ModuleId, Origins) {
-    let (mut checker, root, origins) = declare(arena, sources, files, options);
+    let (mut checker, root, origins) = declare(arena, Syntax::new(arena), sources, files, options);
     // With a file missing, every use of what it declares would be an error of its own.
     let is_incomplete = |diagnostic: &Diagnostic| {
         use Code::*;
@@ -101,7 +110,7 @@ fn in_order(mut diagnostics: Vec<Diagnostic>) -> Vec<Diagnostic> {
 /// Checks every definition of the standard library, of which a compilation reads only what it uses.
 pub fn check_library(sources: &mut SourceMap) -> Vec<Diagnostic> {
     let arena = Bump::new();
-    let (mut checker, ..) = declare(&arena, sources, &[], &Options::default());
+    let (mut checker, ..) = declare(&arena, Syntax::new(&arena), sources, &[], &Options::default());
     checker.check_library();
     checker.diagnostics
 }
@@ -109,11 +118,12 @@ pub fn check_library(sources: &mut SourceMap) -> Vec<Diagnostic> {
 /// Without files, it declares the whole library.
 fn declare<'a>(
     arena: &'a Bump,
+    mut syntax: Syntax<'a>,
     sources: &mut SourceMap,
     files: &[FileId],
     options: &Options,
 ) -> (Checker<'a>, ModuleId, Origins) {
-    let (mut syntax, mut defs, mut diagnostics) = (Syntax::new(arena), Defs::new(arena), Vec::new());
+    let (mut defs, mut diagnostics) = (Defs::new(arena), Vec::new());
     let is_type = |name: &str| name == "void" || ty::builtin_type_name(name).is_some();
     syntax.declare_builtins(is_type, packed_library::is_generic_function);
     let named = lower::outside::aliases(options).map(|text| sources.add("<options>", text));
@@ -132,11 +142,7 @@ fn declare<'a>(
         libraries: &options.libraries,
         files: Default::default(),
     };
-    let environment = Environment {
-        include_dirs: &options.include_dirs,
-        defines: &options.defines,
-        version: options.language_version,
-    };
+    let environment = options.environment();
     let root = loader.load(&[&own, named.as_slice()].concat(), environment);
     let origins = loader.apply_settings(arena, options, root, environment);
     loader.load_library(|_| files.is_empty());

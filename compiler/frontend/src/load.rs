@@ -44,7 +44,9 @@ impl<'a, 'l> Loader<'a, 'l> {
     }
 
     fn read(&mut self, path: &Path, span: Span) -> Option<FileId> {
-        self.sources.load(path).map_err(|cause| self.unreadable(path, &cause, span)).ok()
+        let file = self.sources.load(path).map_err(|cause| self.unreadable(path, &cause, span)).ok()?;
+        self.syntax.note_file(span, self.sources.file(file).start);
+        Some(file)
     }
 
     fn unreadable(&mut self, path: &Path, cause: &dyn std::fmt::Display, span: Span) {

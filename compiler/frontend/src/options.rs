@@ -58,6 +58,16 @@ pub struct Options {
     pub instances: Vec<Setting>,
 }
 
+impl Options {
+    pub(crate) fn environment(&self) -> slang_syntax::Environment<'_> {
+        slang_syntax::Environment {
+            include_dirs: &self.include_dirs,
+            defines: &self.defines,
+            version: self.language_version,
+        }
+    }
+}
+
 /// A folder of modules that `import name.module;` finds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Library {

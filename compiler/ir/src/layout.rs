@@ -81,6 +81,14 @@ impl Extent {
     }
 }
 
+/// Bytes of a struct.
+pub struct Part<'t> {
+    pub offset: u32,
+    pub size: u32,
+    /// `None` for padding.
+    pub field: Option<&'t crate::Field>,
+}
+
 impl Layout {
     pub fn new(ty: TypeId, rules: Rules, matrix_order: MatrixOrder) -> Self {
         Self { ty, rules, matrix_order, component_stride: None }
@@ -131,6 +139,21 @@ impl Layout {
     /// The offset and layout of each field of a struct.
     pub fn fields(self, types: &Types) -> impl Iterator<Item = (u32, Layout)> {
         self.field_extents(types).map(|(offset, layout, _)| (offset, layout))
+    }
+
+    /// The fields of a struct, and the padding between and after them.
+    pub fn parts(self, types: &Types) -> Vec<Part<'_>> {
+        let Type::Struct(record) = &types[self.ty] else { return Vec::new() };
+        let padding =
+            |offset: u32, end: u32| (end > offset).then(|| Part { offset, size: end - offset, field: None });
+        let (mut parts, mut end) = (Vec::new(), 0);
+        for ((offset, own), field) in self.fields(types).zip(&record.fields) {
+            parts.extend(padding(end, offset));
+            end = offset + own.extent(types).size;
+            parts.push(Part { offset, size: end - offset, field: Some(field) });
+        }
+        parts.extend(padding(end, self.extent(types).size));
+        parts
     }
 
     /// The stride and layout of the elements of an array or vector, or the rows of a matrix.

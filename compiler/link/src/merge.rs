@@ -10,13 +10,24 @@ use crate::{Error, Input, Linker, ids};
 /// SPIR-V's own limit.
 const MAX_BOUND: Word = 4_194_303;
 
-/// rspirv panics on such a module.
-fn is_cut_short(bytes: &[u8]) -> bool {
-    let (words, mut next) = (bytes.as_chunks().0, 5);
-    while let Some(&word) = words.get(next) {
-        next += (u32::from_le_bytes(word) as usize >> 16).max(1);
+/// The faults on which rspirv panics.
+fn hazard(bytes: &[u8]) -> Option<&'static str> {
+    let words: Vec<_> = bytes.as_chunks().0.iter().map(|&word| Word::from_le_bytes(word)).collect();
+    let mut rest = words.get(5..).filter(|_| words[0] == rspirv::spirv::MAGIC_NUMBER)?;
+    while let Some(&first) = rest.first() {
+        let Some(instruction) = rest.split_off(..(first as usize >> 16).max(1)) else {
+            return Some("it ends in the middle of an instruction");
+        };
+        // rspirv reads the operands of these only where they stand alone.
+        let is_special = |&word: &Word| {
+            let special = [Op::Constant, Op::SpecConstant, Op::SpecConstantOp, Op::Switch];
+            special.iter().any(|&op| op as u16 == word as u16)
+        };
+        if first as u16 == Op::SpecConstantOp as u16 && instruction.get(3).is_some_and(is_special) {
+            return Some("an `OpSpecConstantOp` has an operation that it cannot have");
+        }
     }
-    bytes.starts_with(&rspirv::spirv::MAGIC_NUMBER.to_le_bytes()) && next > words.len()
+    None
 }
 
 pub fn merge<'a>(inputs: &[Input<'a>]) -> Result<Linker<'a>, Error> {
@@ -24,8 +35,8 @@ pub fn merge<'a>(inputs: &[Input<'a>]) -> Result<Linker<'a>, Error> {
     let (mut first, mut version) = (0, (1, 0));
     for input in inputs {
         let unreadable = |cause: String| Error::Unreadable { input: input.name.into(), cause };
-        if is_cut_short(input.bytes) {
-            return Err(unreadable("it ends in the middle of an instruction".into()));
+        if let Some(cause) = hazard(input.bytes) {
+            return Err(unreadable(cause.into()));
         }
         let mut module = dr::load_bytes(input.bytes).map_err(|error| unreadable(error.to_string()))?;
         let header = module.header.clone().ok_or_else(|| unreadable("it has no header".into()))?;

@@ -206,6 +206,16 @@ pub struct Function<'a> {
 pub struct Body<'a>(pub(crate) &'a [Token<'a>]);
 
 impl Body<'_> {
+    /// Whether one of its tokens stands at a span offset.
+    pub fn touches(&self, offset: u32) -> bool {
+        self.0.iter().any(|token| (token.span.start..=token.span.end).contains(&offset))
+    }
+
+    /// Of its last token.
+    pub fn end(&self) -> Span {
+        self.0.last().map_or(Span::NONE, |token| token.span)
+    }
+
     /// Whether `word` stands anywhere in it.
     pub fn mentions(&self, word: &str) -> bool {
         self.0.iter().any(|token| token.text == word)

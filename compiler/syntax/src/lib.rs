@@ -12,14 +12,16 @@ mod packed;
 mod parser;
 mod preprocess;
 mod token;
+mod trail;
 
 use std::path::PathBuf;
 
 pub use bumpalo::Bump;
-use slang_diagnostics::{Diagnostic, FileId, SourceMap};
+use slang_diagnostics::{Diagnostic, FileId, SourceMap, Span};
 
 pub use packed::Packer;
 pub use token::Token;
+pub use trail::{DefinedMacro, Trail};
 
 use parser::{KnownNames, Parser};
 
@@ -53,14 +55,37 @@ impl<'a> Syntax<'a> {
         Self { arena, names: KnownNames::default() }
     }
 
+    /// It leaves a [`Trail`], and its trees keep what could be read of broken code.
+    pub fn for_editor(arena: &'a Bump) -> Self {
+        let mut syntax = Self::new(arena);
+        syntax.names.trail = Some(Trail::default());
+        syntax
+    }
+
+    pub fn trail(&self) -> Option<&Trail<'a>> {
+        self.names.trail.as_ref()
+    }
+
+    /// Notes for an editor that `name` stands for the file that starts at the span offset `start`.
+    pub fn note_file(&mut self, name: Span, start: u32) {
+        self.names.trail.iter_mut().for_each(|trail| trail.files.push((name, Span { start, end: start })));
+    }
+
     pub fn preprocess(
-        &self,
+        &mut self,
         sources: &mut SourceMap,
         file: FileId,
         environment: Environment<'_>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Tokens<'a> {
-        Tokens(preprocess::run(self.arena, sources, file, environment, diagnostics))
+        Tokens(preprocess::run(
+            self.arena,
+            sources,
+            file,
+            environment,
+            self.names.trail.as_mut(),
+            diagnostics,
+        ))
     }
 
     pub fn parse_file(

@@ -5,6 +5,7 @@ use slang_ir::Access;
 use slang_syntax::ast::{self, DeclKind, Name};
 
 use super::Checker;
+use super::editor::{Role, Target};
 use super::expressions::Meaning;
 use super::generics::GenericArg;
 use super::lookup::{Candidate, Overloads};
@@ -15,6 +16,9 @@ use crate::ty::{Head, Item, Ty};
 
 impl<'a> Checker<'a> {
     pub(super) fn call(&mut self, callee: &ast::Expr<'a>, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
+        if let Some(unfinished) = self.unfinished_call(callee, args) {
+            return unfinished;
+        }
         if let ast::ExprKind::Name(name) = callee.kind
             && let Some(special) = self.special_call(name, args, span)
         {
@@ -93,6 +97,7 @@ impl<'a> Checker<'a> {
 
     pub(super) fn finish_call(&mut self, chosen: Chosen<'a>, span: Span) -> Result<Expr<'a>, Diagnostic> {
         let Chosen { name, item, receiver, mut args, .. } = chosen;
+        self.note(name, Target::Def(item), Role::Uses);
         if !self.is_accessible(item.def) {
             return Err(self.inaccessible_error(item.def, name));
         }

@@ -134,9 +134,14 @@ impl<'a> Checker<'a> {
 
     /// Such as `float lerp(float a, out int b)`.
     pub(super) fn show_signature(&mut self, item: Item<'a>) -> String {
-        let signature = self.signature(item.def);
+        let result = self.signature(item.def).result;
+        let (result, params) = (self.instantiate(result, item), self.show_parameters(item));
+        format!("{} {}({})", self.show(result), self.defs[item.def].name(), params.join(", "))
+    }
+
+    pub(super) fn show_parameters(&mut self, item: Item<'a>) -> Vec<String> {
         let mut params = Vec::new();
-        for param in signature.params {
+        for param in self.signature(item.def).params {
             let mode = match param.mode {
                 Mode::In => "",
                 Mode::Out => "out ",
@@ -145,7 +150,6 @@ impl<'a> Checker<'a> {
             let ty = self.instantiate(param.ty, item);
             params.push(format!("{mode}{} {}", self.show(ty), param.name.text));
         }
-        let result = self.instantiate(signature.result, item);
-        format!("{} {}({})", self.show(result), self.defs[item.def].name(), params.join(", "))
+        params
     }
 }

@@ -73,7 +73,11 @@ impl<'a> Checker<'a> {
 
     pub(super) fn meaning(&mut self, syntax: &ast::Expr<'a>) -> Meaning<'a> {
         let meaning = self.nested(syntax.span, |checker| checker.meaning_by_kind(syntax));
-        meaning.unwrap_or(Meaning::Value(Expr::error(syntax.span)))
+        let meaning = meaning.unwrap_or(Meaning::Value(Expr::error(syntax.span)));
+        if self.notes.is_some() {
+            self.note_meaning(syntax, meaning);
+        }
+        meaning
     }
 
     fn meaning_by_kind(&mut self, syntax: &ast::Expr<'a>) -> Meaning<'a> {

@@ -5,6 +5,7 @@ use slang_syntax::ast::{DeclKind, Name};
 use smallvec::SmallVec;
 
 use super::Checker;
+use super::editor::{Role, Target};
 use super::expressions::Meaning;
 use super::generics::GenericArg;
 use super::scope::Binding;
@@ -38,8 +39,14 @@ const SCOPE_DISTANCE: u32 = 1000;
 
 impl<'a> Checker<'a> {
     pub(super) fn lookup(&mut self, name: Name<'a>) -> Meaning<'a> {
+        if self.is_cursor(name) {
+            self.offer_scope();
+        }
         match self.scope.bindings.iter().rev().find(|(bound, _)| *bound == name.text) {
-            Some(&(_, Binding::Local(local))) => return Meaning::Value(self.use_local(local, name.span)),
+            Some(&(_, Binding::Local(local))) => {
+                self.note(name, Target::Local(self.scope.locals[local]), Role::Uses);
+                return Meaning::Value(self.use_local(local, name.span));
+            }
             Some(&(_, Binding::Def(def))) => {
                 let item = Item { def, args: self.own_item(self.scope.def).args };
                 return self.candidate_meaning(Candidate { item, receiver: None, distance: 0 }, name);
@@ -210,6 +217,7 @@ impl<'a> Checker<'a> {
     /// The meaning of one definition that is not a function.
     pub(super) fn candidate_meaning(&mut self, candidate: Candidate<'a>, name: Name<'a>) -> Meaning<'a> {
         let (item, span) = (candidate.item, name.span);
+        self.note(name, Target::Def(item), Role::Uses);
         if !self.is_accessible(item.def) {
             self.report(self.inaccessible_error(item.def, name));
         }

@@ -70,6 +70,9 @@ impl<'a> Checker<'a> {
     pub(super) fn member(&mut self, base: Meaning<'a>, name: Name<'a>) -> Meaning<'a> {
         let (ty, receiver) = match base {
             Meaning::Namespace(namespace) => {
+                if self.is_cursor(name) {
+                    self.offer_namespace(namespace);
+                }
                 let found = self.namespace_members(namespace, name.text);
                 if found.is_empty() {
                     let shown = self.defs[namespace].name().to_owned();
@@ -92,6 +95,9 @@ impl<'a> Checker<'a> {
         if let Some(contents) = self.block_contents(ty) {
             let inner = receiver.map(|block| self.wrap(block, contents, |block| ExprKind::Field(block, 0)));
             return self.member(inner.map_or(Meaning::Type(contents), Meaning::Value), name);
+        }
+        if self.is_cursor(name) {
+            self.offer_members(ty, receiver);
         }
         let mut found = self.members(ty, name.text);
         if let Some(pointer) = receiver.filter(|_| found.is_empty() && self.pointee(ty).is_some()) {

@@ -15,6 +15,7 @@ mod declarations;
 mod derivatives;
 mod differentials;
 mod display;
+pub mod editor;
 mod equality;
 mod expressions;
 mod format;
@@ -90,6 +91,8 @@ pub struct Checker<'a> {
     /// computed while this grows may be incomplete, and is not remembered.
     cut_short: usize,
     effort: limits::Effort,
+    /// Only for an editor.
+    notes: Option<Box<editor::Notes<'a>>>,
     /// For `sizeof`.
     representations: Representations<'a>,
 }
@@ -140,6 +143,7 @@ impl<'a> Checker<'a> {
             open_goals: Vec::new(),
             cut_short: 0,
             effort: limits::Effort::default(),
+            notes: None,
             representations: Representations::new(options),
         }
     }

@@ -5,6 +5,7 @@ use slang_ir::{Arena, Id};
 use slang_syntax::ast::Name;
 
 use super::Checker;
+use super::editor::{Role, Target};
 use crate::defs::{DefId, ModuleId};
 use crate::tree::{Body, Expr, ExprKind, JumpTarget, Local, LocalId, Mode, Stmt};
 use crate::ty::{Item, Ty};
@@ -134,6 +135,7 @@ impl<'a> Checker<'a> {
         let local = self.hidden_local(ty, name.span);
         self.scope.locals[local] = Local { name: name.text, mutable, ..self.scope.locals[local] };
         self.bind(name, Binding::Local(local));
+        self.note(name, Target::Local(self.scope.locals[local]), Role::Declares);
         local
     }
 

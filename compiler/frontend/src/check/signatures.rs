@@ -5,6 +5,7 @@ use slang_ir::SystemValue;
 use slang_syntax::ast::{self, Decl, DeclKind, Modifiers, Name};
 
 use super::Checker;
+use super::editor::{Role, Target};
 use crate::defs::DefId;
 use crate::tree::{Body, Expr, ExprKind, Mode, Stmt};
 use crate::ty::Ty;
@@ -137,6 +138,9 @@ impl<'a> Checker<'a> {
         let default = variable.value.map(|_| self.defs.add(decl, self.scope.def, self.scope.module));
         // A `groupshared` parameter names the caller's memory.
         let mode = if modifiers.has(Modifiers::GROUPSHARED) { Mode::InOut } else { mode };
+        let (Name { text: name, span }, constant) = (decl.name, None);
+        let local = crate::tree::Local { name, ty, span, mutable: true, assigned: false, constant };
+        self.note(decl.name, Target::Local(local), Role::Declares);
         Param { name: decl.name, ty, mode, modifiers, semantic: variable.semantic, default }
     }
 

@@ -34,7 +34,7 @@ impl<'a> Checker<'a> {
         library.into_iter().for_each(|def| self.check_definition(def));
     }
 
-    fn check_definition(&mut self, def: DefId) {
+    pub(super) fn check_definition(&mut self, def: DefId) {
         self.constraints(def);
         self.check_unique(def);
         self.check_rules(def);

@@ -89,6 +89,15 @@ impl<'a> Representations<'a> {
         extent
     }
 
+    /// C's layout of a type, with the table that holds it. `None` unless it is plain data.
+    pub fn plain_layout(checker: &mut Checker<'a>, ty: Ty<'a>) -> Option<(Types, Layout)> {
+        let (mut own, mut types) = (Self::default(), Types::default());
+        let id = own.ir_type(checker, &mut types, ty).ok()?;
+        // The size of an interface-typed field depends on the whole program.
+        let is_known = types.is_plain_data(id) && !own.known.keys().any(|&part| checker.is_abstract(part));
+        is_known.then(|| (types, Layout::new(id, Rules::C, MatrixOrder::RowMajor)))
+    }
+
     pub(super) fn position(&self, ty: Ty<'a>, field: u32) -> Position {
         self.packed
             .get(&ty)

@@ -3,6 +3,11 @@
 use slang_diagnostics::{SourceMap, Span};
 
 /// The lines of the doc comment of the declaration whose name is at `name`.
+pub fn doc_comment(sources: &SourceMap, name: Span) -> Option<Vec<&str>> {
+    let lines = comment(sources, name)?;
+    Some(lines.iter().map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end()).collect())
+}
+
 fn comment(sources: &SourceMap, name: Span) -> Option<Vec<&str>> {
     let file = sources.file(sources.file_of(name)?);
     let (before, after) = file.text.split_at_checked(file.range(name).start)?;
@@ -38,8 +43,7 @@ fn comment(sources: &SourceMap, name: Span) -> Option<Vec<&str>> {
 
 /// Lines of Rust that document an item with the comment at `name`, if it has one.
 pub(super) fn carried(sources: &SourceMap, name: Span) -> Option<String> {
-    let lines = comment(sources, name)?;
-    let lines: Vec<_> = lines.iter().map(|line| line.strip_prefix(' ').unwrap_or(line).trim_end()).collect();
+    let lines = doc_comment(sources, name)?;
     // rustdoc would run a code block as a test, and rustc refuses some characters in a comment.
     let is_plain = |line: &&str| {
         !["```", "~~~", "    "].iter().any(|mark| line.contains(mark))

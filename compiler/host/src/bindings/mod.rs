@@ -6,6 +6,7 @@ mod docs;
 pub(crate) mod stages;
 mod types;
 
+pub use docs::doc_comment;
 use slang_diagnostics::Span;
 use slang_ir::{Export, ExportKind, FuncId, Member, Passing, Space, TypeId};
 pub(crate) use types::PublicTypes;

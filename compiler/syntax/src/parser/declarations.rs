@@ -23,7 +23,7 @@ impl<'a> Parser<'a, '_> {
             if !self.eat(";") {
                 self.nested(|parser| parser.declaration(&[], decls));
             }
-            if self.lost {
+            if self.drops_broken() {
                 decls[count..]
                     .iter_mut()
                     .for_each(|broken| *broken = Decl::new(broken.name, DeclKind::Error));
@@ -378,8 +378,11 @@ impl<'a> Parser<'a, '_> {
                 Variable { ty: declared.map(|ty| self.array_suffixes(ty)), ..Variable::default() };
             self.annotations(&mut variable);
             variable.value = self.eat("=").then(|| &*self.arena.alloc(self.assignment()));
-            let kind =
-                if self.lost { DeclKind::Error } else { DeclKind::Variable(self.arena.alloc(variable)) };
+            let kind = if self.drops_broken() {
+                DeclKind::Error
+            } else {
+                DeclKind::Variable(self.arena.alloc(variable))
+            };
             self.push(&head, name, kind, decls);
             if !self.eat(",") {
                 return self.expect(";");

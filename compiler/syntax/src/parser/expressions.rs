@@ -176,7 +176,7 @@ impl<'a> Parser<'a, '_> {
                 }
                 "(" => {
                     self.advance();
-                    ExprKind::Call(self.arena.alloc(expr), self.separated(")", Self::assignment))
+                    ExprKind::Call(self.arena.alloc(expr), self.arguments())
                 }
                 "[" => {
                     self.advance();
@@ -194,6 +194,16 @@ impl<'a> Parser<'a, '_> {
         }
         self.depth = depth;
         expr
+    }
+
+    /// For an editor, those of a call without its `)` end in an `Error` at the token where they break off.
+    fn arguments(&mut self) -> &'a [Expr<'a>] {
+        let args = self.separated(")", Self::assignment);
+        if !self.lost || self.drops_broken() {
+            return args;
+        }
+        let span = self.tokens.get(self.at).map_or(self.previous_span(), |token| token.span);
+        self.list(&[args, &[Expr { kind: ExprKind::Error, span }]].concat())
     }
 
     fn primary(&mut self) -> Expr<'a> {

@@ -5,6 +5,7 @@ use slang_diagnostics::Code;
 use super::Parser;
 use super::generics::Generics;
 use crate::ast::{Body, Decl, DeclKind, Expr, ExprKind, Function, Modifiers, Name, Property, Variable};
+use crate::token::{Kind, Token};
 
 impl<'a> Parser<'a, '_> {
     /// A name, or `operator` with its symbol.
@@ -57,7 +58,7 @@ impl<'a> Parser<'a, '_> {
 
     fn optional_body(&mut self) -> Option<Body<'a>> {
         if self.at("{") {
-            return Some(Body(self.skip_balanced("{", "}")));
+            return Some(Body(self.unclosed_body().unwrap_or_else(|| self.skip_balanced("{", "}"))));
         }
         self.expect(";");
         if self.at("{") {
@@ -69,6 +70,21 @@ impl<'a> Parser<'a, '_> {
             return Some(Body(self.skip_balanced("{", "}")));
         }
         None
+    }
+
+    /// For an editor, a body that lacks a `}` goes as far as its indentation, so that the rest of the file is read.
+    fn unclosed_body(&mut self) -> Option<&'a [Token<'a>]> {
+        let trail = self.names.trail.as_ref().filter(|_| self.balanced_length("{", "}").is_none())?;
+        let rest = &self.tokens[self.at..];
+        let is_at_margin = |token: &Token<'_>| token.starts_line && trail.is_at_margin(token.text);
+        let is_indented = !rest.get(1).is_some_and(is_at_margin);
+        let is_last = |token: &Token<'_>| {
+            token.kind == Kind::End || is_at_margin(token) && (is_indented || token.text == "}")
+        };
+        let end = 1 + rest[1..].iter().position(is_last)?;
+        let body = &rest[..end + usize::from(rest[end].text == "}")];
+        self.at += body.len();
+        Some(body)
     }
 
     /// From `(` to `)`.

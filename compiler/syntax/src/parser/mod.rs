@@ -31,6 +31,8 @@ pub(crate) struct KnownNames<'a> {
     /// Tokens that were read in vain, and how many of those the length of the program excuses.
     taken_back: usize,
     allowance: usize,
+    /// Only for an editor.
+    pub trail: Option<crate::Trail<'a>>,
     pub is_builtin_generic: Option<fn(&str) -> bool>,
 }
 
@@ -118,6 +120,11 @@ impl<'a, 'p> Parser<'a, 'p> {
             self.fail("the end of the line");
         }
         expr
+    }
+
+    /// Whether what was just read is to be dropped, since it would only give more errors.
+    fn drops_broken(&self) -> bool {
+        self.lost && self.names.trail.is_none()
     }
 
     fn peek_at(&self, ahead: usize) -> Token<'a> {

@@ -136,8 +136,8 @@ impl<'a> Parser<'a, '_> {
         while !self.at("}") && !self.at_end() {
             let start = self.at;
             let statement = self.statement();
-            // What was read of a broken statement would only give more errors, except for its names.
-            let keep = !self.lost || matches!(statement.kind, StmtKind::Decls(_));
+            // The names of a broken declaration are kept, so that their uses give no errors.
+            let keep = !self.drops_broken() || matches!(statement.kind, StmtKind::Decls(_));
             statements.push(if keep { statement } else { Stmt { kind: StmtKind::Error, ..statement } });
             self.recover(start);
         }

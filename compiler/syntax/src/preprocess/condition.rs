@@ -20,7 +20,7 @@ impl<'a> Preprocessor<'a, '_> {
         self.value(&condition) != 0
     }
 
-    fn resolve_defined(&self, mut line: &[Token<'a>]) -> Vec<Token<'a>> {
+    fn resolve_defined(&mut self, mut line: &[Token<'a>]) -> Vec<Token<'a>> {
         let mut tokens = Vec::new();
         while let Some((first, rest)) = line.split_first() {
             let (name, rest) = match rest {
@@ -36,6 +36,7 @@ impl<'a> Preprocessor<'a, '_> {
                     continue;
                 }
             };
+            self.note_macro(name.text);
             tokens.push(Token::new(
                 Kind::Number,
                 if self.macros.contains_key(name.text) { "1" } else { "0" },

@@ -37,10 +37,11 @@ impl<'a> Preprocessor<'a, '_> {
                 self.file().conditionals.push(conditional);
             }
             "elif" | "else" | "endif" => self.next_branch(name.text, rest, span),
-            _ if skipping => {}
+            _ if skipping => self.note_skipped(rest),
             "define" => self.define(rest, span),
             "undef" => {
                 if let Some(name) = self.macro_name(rest, span) {
+                    self.note_macro(name);
                     self.macros.remove(name);
                 }
             }
@@ -100,8 +101,9 @@ impl<'a> Preprocessor<'a, '_> {
         if directive == "if" {
             return self.evaluate(rest, span);
         }
-        self.macro_name(rest, span)
-            .is_some_and(|name| self.macros.contains_key(name) == (directive == "ifdef"))
+        let Some(name) = self.macro_name(rest, span) else { return false };
+        self.note_macro(name);
+        self.macros.contains_key(name) == (directive == "ifdef")
     }
 
     pub(super) fn macro_name(&mut self, rest: &[Token<'a>], span: Span) -> Option<&'a str> {
@@ -140,6 +142,8 @@ impl<'a> Preprocessor<'a, '_> {
             Ok(id) => {
                 self.sources.add_include(from, &name, id);
                 let file = self.sources.file(id);
+                let start = Span { start: file.start, end: file.start };
+                self.trail.iter_mut().for_each(|trail| trail.files.push((span, start)));
                 let is_read = !self.included_once.contains(file.identity());
                 let bytes = if is_read { file.text.len() } else { 0 };
                 match self.include_budget.checked_sub(bytes.max(LEAST_INCLUDED_BYTES)) {

@@ -7,6 +7,8 @@ use slang_diagnostics::{Code, Span};
 
 use super::directives::spell;
 use super::{Preprocessor, tokens_of};
+use crate::DefinedMacro;
+use crate::ast::Name;
 use crate::token::{Kind, Token};
 
 /// Those of arguments count too, and so does each [`BYTES_PER_TOKEN`] of the text that `#` and `##` make.
@@ -15,6 +17,7 @@ const BYTES_PER_TOKEN: usize = 8;
 const MAX_ARGUMENT_DEPTH: usize = 1000;
 
 pub(super) struct Macro<'a> {
+    pub name: &'a str,
     /// `None` for a macro that is used without parentheses.
     params: Option<Vec<&'a str>>,
     /// The last parameter takes the remaining arguments.
@@ -33,8 +36,13 @@ pub(super) enum Pending<'a> {
 impl<'a> Preprocessor<'a, '_> {
     pub(super) fn define(&mut self, line: &[Token<'a>], span: Span) {
         let Some(name) = self.macro_name(line, span) else { return };
-        let mut definition =
-            Macro { params: None, variadic: false, body: line[1..].to_vec(), is_expanding: Cell::new(false) };
+        let mut definition = Macro {
+            name,
+            params: None,
+            variadic: false,
+            body: line[1..].to_vec(),
+            is_expanding: Cell::new(false),
+        };
         if line.get(1).is_some_and(|next| next.text == "(" && !next.follows_space) {
             let Some(close) = line.iter().position(|token| token.text == ")") else {
                 return self.error(Code::InvalidDirective, span, "the parameters of this macro have no `)`");
@@ -57,6 +65,11 @@ impl<'a> Preprocessor<'a, '_> {
             }
             definition.params = Some(params);
             definition.body = line[close + 1..].to_vec();
+        }
+        if let Some(trail) = &mut self.trail {
+            let (name, extent) =
+                (Name { text: name, span: line[0].span }, span.to(line[line.len() - 1].span));
+            trail.macros.push(DefinedMacro { name, extent, text: spell(line) });
         }
         self.macros.insert(name, Rc::new(definition));
     }
@@ -95,6 +108,7 @@ impl<'a> Preprocessor<'a, '_> {
                     None => continue,
                 }
             }
+            self.note_macro(token.text);
             if self.spend(1 + args.iter().map(Vec::len).sum::<usize>(), token.span) {
                 let expansion = self.substitute(&definition, &args, token);
                 definition.is_expanding.set(true);

@@ -11,9 +11,10 @@ use bumpalo::Bump;
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_diagnostics::{Code, Diagnostic, FileId, SourceMap, Span};
 
-use crate::Environment;
+use crate::ast::Name;
 use crate::lexer::Lexer;
 use crate::token::{Kind, Token};
+use crate::{Environment, Trail};
 use directives::Conditional;
 use macros::{Macro, Pending};
 
@@ -29,6 +30,7 @@ pub(crate) fn run<'a>(
     sources: &mut SourceMap,
     file: FileId,
     environment: Environment<'_>,
+    trail: Option<&mut Trail<'a>>,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> &'a [Token<'a>] {
     let expected = (sources.file(file).text.len() / 2).min(MAX_TOKENS + 1);
@@ -37,6 +39,7 @@ pub(crate) fn run<'a>(
         arena,
         sources,
         include_dirs: environment.include_dirs,
+        trail,
         diagnostics,
         files: Vec::new(),
         included_once: FxHashSet::default(),
@@ -99,6 +102,7 @@ struct Preprocessor<'a, 'p> {
     arena: &'a Bump,
     sources: &'p mut SourceMap,
     include_dirs: &'p [PathBuf],
+    trail: Option<&'p mut Trail<'a>>,
     diagnostics: &'p mut Vec<Diagnostic>,
     /// The innermost include is last. The outermost file is never closed.
     files: Vec<OpenFile<'a>>,
@@ -116,7 +120,9 @@ struct Preprocessor<'a, 'p> {
 impl<'a> Preprocessor<'a, '_> {
     fn open(&mut self, id: FileId) {
         let file = self.sources.file(id);
-        let mut lexer = Lexer::new(self.arena.alloc_str(&file.text), file.start);
+        let text = &*self.arena.alloc_str(&file.text);
+        self.trail.iter_mut().for_each(|trail| trail.texts.push((text, file.start)));
+        let mut lexer = Lexer::new(text, file.start);
         let ahead = lexer.next();
         self.files.push(OpenFile { id, lexer, ahead, conditionals: Vec::new() });
     }
@@ -142,7 +148,22 @@ impl<'a> Preprocessor<'a, '_> {
                 self.files.pop();
             } else if !file.is_skipping() {
                 return token;
+            } else {
+                self.note_skipped(&[token]);
             }
+        }
+    }
+
+    fn note_skipped(&mut self, tokens: &[Token<'a>]) {
+        if let Some(trail) = &mut self.trail {
+            let names = tokens.iter().filter(|token| token.kind == Kind::Name);
+            trail.skipped.extend(names.map(|token| Name { text: token.text, span: token.span }));
+        }
+    }
+
+    fn note_macro(&mut self, name: &'a str) {
+        if let Some(trail) = &mut self.trail {
+            trail.macro_uses.extend(self.macros.get(name).map(|definition| (name, definition.name)));
         }
     }
 

@@ -2,19 +2,15 @@
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
-use slang_compiler::diagnostics::Span;
-use slang_compiler::ir::{ExportKind, FuncId, HostPartition, KernelKind, Op, Partition, walk};
-use slang_compiler::{Module, SourceMap, Target};
-
-use super::place;
-use crate::table::columns;
+use slang_diagnostics::{SourceMap, Span};
+use slang_ir::{ExportKind, FuncId, HostPartition, KernelKind, Module, Op, Partition, Target, walk};
 
 /// Why a function is host code, and why it is device code, by its declaration.
-type Reasons = BTreeMap<(Span, String), [Option<String>; 2]>;
+pub type Reasons = BTreeMap<(Span, String), [Option<String>; 2]>;
 
 /// `module` is as the user wrote it, before any launch is fused.
-pub(super) fn describe(module: &Module, sources: &SourceMap) -> String {
-    let Ok(host) = HostPartition::new(module) else { return String::new() };
+pub fn sides(module: &Module, sources: &SourceMap) -> Reasons {
+    let Ok(host) = HostPartition::new(module) else { return Reasons::new() };
     let mut reasons = Reasons::new();
     let roots = host.module().exports.iter().filter_map(|export| match export.kind {
         ExportKind::Dispatch => None,
@@ -23,24 +19,24 @@ pub(super) fn describe(module: &Module, sources: &SourceMap) -> String {
     });
     follow(host.module(), roots.collect(), 0, &mut reasons);
     for (id, kernel) in module.kernels.iter() {
-        let is_built =
-            host.kernels().values().any(|declared| declared.source == id) || kernel.kind == KernelKind::Cuda;
-        let targets = [Target::Cpu, Target::Wgpu, Target::Cuda].into_iter();
-        for target in targets.filter(|&target| is_built && kernel.belongs_to(target)) {
+        let is_built = host.kernels().values().any(|declared| declared.source == id)
+            || kernel.kind != KernelKind::Launch;
+        let targets: &[_] = if kernel.kind.is_graphics() {
+            &[Target::Spirv]
+        } else {
+            &[Target::Cpu, Target::Wgpu, Target::Cuda]
+        };
+        for &target in targets.iter().filter(|&&target| is_built && kernel.belongs_to(target)) {
             let Ok(partition) = Partition::new(module, &[id], target) else { continue };
             let why = match kernel.kind {
-                KernelKind::Launch => format!("the launch at {} calls it", place(sources, kernel.span)),
+                KernelKind::Launch => format!("the launch at {} calls it", sources.line_name(kernel.span)),
                 _ => format!("the entry point `{}` reaches it", kernel.name),
             };
             let roots = partition.module().kernels.values().map(|own| (own.function, why.clone()));
             follow(partition.module(), roots.collect(), 1, &mut reasons);
         }
     }
-    let rows = reasons.into_iter().flat_map(|((span, name), reasons)| {
-        let sides = ["host", "device"].into_iter().zip(reasons);
-        sides.filter_map(move |(side, why)| Some([name.clone(), side.into(), why?, place(sources, span)]))
-    });
-    columns(2, &rows.collect::<Vec<_>>())
+    reasons
 }
 
 /// Notes the shortest way to each of the user's functions. The library's pass their own reason on.
