@@ -4,8 +4,8 @@ use std::path::Path;
 
 use slang_compiler::SourceMap;
 use slang_compiler::ir::interpret::{self, Host, Printed};
-use slang_compiler::ir::{FormatPiece, FormatSpec, FuncId, HostPartition, Id, KernelId};
-use slang_runtime::printf::{self, Spec, Value};
+use slang_compiler::ir::{FormatPiece, FuncId, HostPartition, Id, KernelId};
+use slang_runtime::printf;
 use slang_runtime::{Device, Error, ErrorKind, Program, RawBuffer, Texture, library};
 
 /// Runs `main`, and gives its result.
@@ -120,22 +120,7 @@ impl Host for Runtime<'_> {
     }
 
     fn print(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Result<(), String> {
-        let (mut text, mut operands) = (Vec::new(), operands.iter());
-        for piece in format {
-            match piece {
-                FormatPiece::Text(plain) => text.extend(plain.bytes()),
-                &FormatPiece::Value(FormatSpec { ref flags, width, precision, conversion }) => {
-                    let value = match *operands.next().expect("each conversion has an operand") {
-                        Printed::Signed(number) => Value::Signed(number),
-                        Printed::Unsigned(number) => Value::Unsigned(number),
-                        Printed::Float(number) => Value::Float(number),
-                        Printed::Text(text) => Value::Text(text),
-                    };
-                    Spec { flags, width, precision, conversion }.format(value, &mut text);
-                }
-            }
-        }
-        self.message(printf::write_output(&text))
+        self.message(printf::write_output(&printf::interpreted(format, operands)))
     }
 
     fn launch(

@@ -156,7 +156,7 @@ impl Device {
     }
 
     /// The open device that `is_same` picks, or else a new one of the kind that has this name.
-    #[cfg(feature = "wgpu")]
+    #[cfg(any(feature = "wgpu", feature = "cuda"))]
     pub(crate) fn adopt(
         name: &str,
         is_same: impl FnMut(&Device) -> bool,

@@ -186,3 +186,30 @@ fn scientific(number: f64, precision: usize) -> (String, Option<i64>) {
     let (digits, exponent) = text.split_once('e').expect("scientific notation has an exponent");
     (digits.to_owned() + &"0".repeat(precision - exact), exponent.parse().ok())
 }
+
+/// The text of a `printf` that the interpreter runs.
+#[cfg(has_check)]
+pub fn interpreted(
+    format: &[slang_ir::FormatPiece],
+    operands: &[slang_ir::interpret::Printed<'_>],
+) -> Vec<u8> {
+    use slang_ir::interpret::Printed;
+    use slang_ir::{FormatPiece, FormatSpec};
+
+    let (mut text, mut operands) = (Vec::new(), operands.iter());
+    for piece in format {
+        match piece {
+            FormatPiece::Text(plain) => text.extend(plain.bytes()),
+            &FormatPiece::Value(FormatSpec { ref flags, width, precision, conversion }) => {
+                let value = match *operands.next().expect("each conversion has an operand") {
+                    Printed::Signed(number) => Value::Signed(number),
+                    Printed::Unsigned(number) => Value::Unsigned(number),
+                    Printed::Float(number) => Value::Float(number),
+                    Printed::Text(text) => Value::Text(text),
+                };
+                Spec { flags, width, precision, conversion }.format(value, &mut text);
+            }
+        }
+    }
+    text
+}

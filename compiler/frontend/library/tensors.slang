@@ -19,6 +19,18 @@
 [__intrinsic(atomic_exchange)] T __tensorExchange<T>(inout T target, T value);
 [__intrinsic(atomic_compare_exchange)] T __tensorCompareExchange<T>(inout T target, T expected, T value);
 
+[__intrinsic(check_index)] void __checkTensorIndex(uint index, uint size);
+
+bool __isInside(uint index, uint size)
+{
+    __target_switch
+    {
+    case host: __checkTensorIndex(index, size); break;
+    default: __noteIndex(index, size); break;
+    }
+    return index < size;
+}
+
 // The first `N` count.
 struct __TensorIndex<let N : int>
 {
@@ -120,12 +132,12 @@ struct TensorView<T>
     uint __offset<let N : int>(__TensorIndex<N> at, uint lastStride)
     {
         var offset = __start + at.a * (N == 1 ? lastStride : __strides[0]);
-        var isInside = at.a < __sizes[0];
+        var isInside = __isInside(at.a, __sizes[0]);
 #define DIMENSION(number, index)                                                \
         if (N > number)                                                         \
         {                                                                       \
             offset += index * (N == number + 1 ? lastStride : __strides[number]); \
-            isInside &= index < __sizes[number];                                \
+            isInside &= __isInside(index, __sizes[number]);                          \
         }
         DIMENSION(1, at.b) DIMENSION(2, at.c) DIMENSION(3, at.d) DIMENSION(4, at.e)
         return select(isInside, offset, ~0u);

@@ -27,6 +27,11 @@ struct TorchTensor<T>
     {
         let view = __view;
         __GPU_FOREACH(Device.open(), uint3(size(0) * size(1) * size(2) * size(3) * size(4), 1, 1), LAMBDA(uint3 id) {
+            if (view.dims() <= 1)
+            {
+                view[id.x] = value;
+                return;
+            }
             let d = id.x / view.size(4);
             let c = d / view.size(3);
             let b = c / view.size(2);

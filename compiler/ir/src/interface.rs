@@ -62,7 +62,20 @@ impl Interface {
             let global = &module.globals[id];
             Parameter { name: global.name.clone(), ty: global.ty, source: ParameterSource::Global(id) }
         });
-        let parameters: Vec<_> = own.chain(shared).collect();
+        Self::of_parameters(module, own.chain(shared).collect())
+    }
+
+    /// For named values that cross to or from host code.
+    pub fn of_values<'a>(module: &Module, values: impl IntoIterator<Item = (&'a str, TypeId)>) -> Self {
+        let parameters = values.into_iter().zip(0..).map(|((name, ty), position)| Parameter {
+            name: name.into(),
+            ty,
+            source: ParameterSource::Argument(position),
+        });
+        Self::of_parameters(module, parameters.collect())
+    }
+
+    fn of_parameters(module: &Module, parameters: Vec<Parameter>) -> Self {
         let mut interface = Interface::default();
         for (parameter, index) in parameters.iter().zip(0..) {
             let layout = module.layout_of(parameter.ty, module.layout.uniform);

@@ -1,6 +1,7 @@
 //! The IR passes that Slang's back ends share. [`lower_kernels`] is the pipeline.
 
 mod bind_parameters;
+mod bounded_indices;
 mod call_order;
 mod dead_code;
 mod dead_items;
@@ -30,6 +31,7 @@ use slang_ir::{FuncId, GlobalId, Id, Interface, Kernel, KernelKind, Module, Part
 use log::{Listener, lower_to_log};
 
 pub use bind_parameters::bind_parameters;
+pub use bounded_indices::{Bounded, BoundedIndices, find_bounded_indices};
 pub use call_order::{callees_first, reached_from};
 pub use dead_code::remove_dead_code;
 pub use fusion::{Decision, fuse_launches, has_neighbouring_launches};

@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 use slang_ir::{Block, Function, Id, Inst, LocalId, Op, Root, Step, walk};
+use slang_passes::{BoundedIndices, find_bounded_indices};
 
-use super::bounded::{BoundedIndices, find_bounded_indices};
 use super::streams::{Streams, find_streams};
 use crate::CpuKernel;
 use crate::regions::Region;

@@ -7,7 +7,6 @@
 //! What a loop or a local needs is known only after its code has been seen. So a chunk is written
 //! under [`Assumptions`], and written again whenever one of them turns out too hopeful.
 
-mod bounded;
 mod control;
 mod facts;
 mod fields;

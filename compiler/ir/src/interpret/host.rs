@@ -8,8 +8,8 @@ use super::memory::{World, elements, range_fault};
 use super::thread::{Pause, Thread};
 use super::{Fault, Outcome};
 use crate::{
-    FormatPiece, FuncId, GlobalId, HostOp, HostPartition, Id, Inst, KernelId, Literal, Op, Scalar, SlotKind,
-    TypeId,
+    FormatPiece, FuncId, GlobalId, HostOp, HostPartition, Id, Inst, Interface, KernelId, Literal, Op, Scalar,
+    SlotKind, TypeId, Types,
 };
 
 /// An operand of [`Op::Print`], in the type that its [`crate::FormatSpec`] asks for.
@@ -81,15 +81,73 @@ pub fn host(
     function: FuncId,
     host: &mut impl Host,
 ) -> Result<Option<Literal>, Fault> {
+    run(partition, function, Vec::new(), host)
+        .map(|result| if let Datum::Scalar(result) = result { Some(result) } else { None })
+}
+
+/// Values as an [`Interface`] lays them out. A buffer is `None` if it is not set.
+pub struct Values<Buffer> {
+    pub data: Vec<u8>,
+    pub buffers: Vec<Option<Rc<Buffer>>>,
+}
+
+/// Runs a function that takes only values. The interfaces are those of its parameters and of its result.
+pub fn call<H: Host>(
+    partition: &HostPartition,
+    function: FuncId,
+    host: &mut H,
+    [parameters, result]: [&Interface; 2],
+    given: Values<H::Buffer>,
+) -> Result<Values<H::Buffer>, Fault> {
+    let (types, fault) = (&partition.module().types, |message| Fault { message, calls: Vec::new() });
+    let mut arguments: Vec<_> =
+        parameters.parameters.iter().map(|parameter| Datum::zero(types, parameter.ty)).collect();
+    for slot in &parameters.slots {
+        *arguments[slot.parameter as usize].at_mut(&slot.path) = match slot.kind {
+            SlotKind::Buffer { index, .. } => {
+                given.buffers[index as usize].clone().map_or(Datum::Nothing, |buffer| Datum::Handle(buffer))
+            }
+            SlotKind::Data { offset, layout } => {
+                Datum::decode_from(types, layout, &given.data[offset as usize..]).map_err(fault)?
+            }
+        };
+    }
+    let returned = run(partition, function, arguments, host)?;
+    encode(types, result, &[&returned]).map_err(fault)
+}
+
+fn encode<Buffer: 'static>(
+    types: &Types,
+    interface: &Interface,
+    values: &[&Datum],
+) -> Outcome<Values<Buffer>> {
+    let (mut data, mut buffers) = (vec![0; interface.data_size as usize], Vec::new());
+    for slot in &interface.slots {
+        match (slot.kind, values[slot.parameter as usize].at(&slot.path)) {
+            (SlotKind::Buffer { .. }, Datum::Handle(handle)) => buffers.push(handle.clone().downcast().ok()),
+            (SlotKind::Buffer { .. }, _) => buffers.push(None),
+            (SlotKind::Data { offset, layout }, datum) => {
+                datum.encode_into(types, layout, &mut data[offset as usize..])?
+            }
+        }
+    }
+    Ok(Values { data, buffers })
+}
+
+fn run(
+    partition: &HostPartition,
+    function: FuncId,
+    arguments: Vec<Datum>,
+    host: &mut impl Host,
+) -> Result<Datum, Fault> {
     let module = partition.module();
     let globals =
         module.globals.values().map(|global| Datum::from_constant(&module.types, global.ty, &global.initial));
     let mut world = HostWorld { partition, globals: globals.collect(), pointed_buffers: Vec::new(), host };
-    let mut thread = Thread::new(module, function, Vec::new(), &mut world)?;
+    let mut thread = Thread::new(module, function, arguments, &mut world)?;
     loop {
         match thread.run(&mut world)? {
-            Pause::Done(Datum::Scalar(result)) => return Ok(Some(result)),
-            Pause::Done(_) => return Ok(None),
+            Pause::Done(result) => return Ok(result),
             Pause::At(inst) => match world.perform(&thread, inst) {
                 Ok(result) => thread.resume(result),
                 Err(message) => thread.fail(message)?,
@@ -206,17 +264,8 @@ impl<H: Host> HostWorld<'_, H> {
 
     fn launch(&mut self, kernel: KernelId, device: &Datum, grid: &Datum, arguments: &[&Datum]) -> Outcome {
         let interface = &self.partition.kernels()[kernel].interface;
-        let mut data = vec![0; interface.data_size as usize];
-        let mut buffers = Vec::new();
-        for slot in &interface.slots {
-            let datum = arguments[slot.parameter as usize].at(&slot.path);
-            match slot.kind {
-                SlotKind::Buffer { .. } => buffers.push(datum.handle("buffer").ok()),
-                SlotKind::Data { offset, layout } => {
-                    datum.encode_into(&self.partition.module().types, layout, &mut data[offset as usize..])?
-                }
-            }
-        }
+        let Values { data, buffers } = encode(&self.partition.module().types, interface, arguments)?;
+        let buffers: Vec<_> = buffers.iter().map(Option::as_deref).collect();
         let grid = [0, 1, 2].map(|axis| grid.at(&[axis]).as_u32());
         self.host.launch(kernel, device.handle("device")?, grid, &data, &buffers)
     }

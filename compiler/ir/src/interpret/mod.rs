@@ -21,7 +21,7 @@ use slang_diagnostics::Span;
 
 pub use checker::{Finding, Witness};
 pub use constant::constant;
-pub use host::{Host, Printed, host};
+pub use host::{Host, Printed, Values, call, host};
 pub use kernel::{Code, DEFAULT_GROUP_SIZE, Launch, kernel};
 
 /// Why a run ended early.

@@ -1,22 +1,22 @@
 //! Indices of the form `a < b && c < d ? index : ~0u`, as a tensor makes them.
 //!
-//! Nothing has an element at `~0u`, so such an access is one at `index` with more range tests. That keeps
-//! the index linear, and lets the tests be made once for a chunk.
+//! Nothing has an element at `~0u`, so such an access is one at `index` with more range tests. On the CPU that
+//! keeps the index linear, and lets the tests be made once for many threads.
 
 use rustc_hash::FxHashMap;
 use slang_ir::{Function, Literal, Op, Prim, TypeId, ValueId, walk};
 
-pub(super) struct Bounded {
+pub struct Bounded {
     pub index: ValueId,
     /// Each is a `u32`, and what it must be less than.
     pub limits: Vec<[ValueId; 2]>,
 }
 
-pub(super) type BoundedIndices = FxHashMap<ValueId, Bounded>;
+pub type BoundedIndices = FxHashMap<ValueId, Bounded>;
 
 const MAX_LIMITS: usize = 8;
 
-pub(super) fn find_bounded_indices(function: &Function) -> BoundedIndices {
+pub fn find_bounded_indices(function: &Function) -> BoundedIndices {
     let (mut conditions, mut found) = (FxHashMap::<ValueId, Vec<_>>::default(), BoundedIndices::default());
     walk(&function.body, &mut |inst| {
         let Some(result) = inst.result else { return };

@@ -1,0 +1,99 @@
+"""`.fwd`, `.bwd` and `.autograd`."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+import torch
+from torch.autograd import gradcheck
+from torch.testing import assert_close
+
+from slangrs import SlangError, TensorError
+
+
+def doubles(*shape):
+    return torch.rand(shape, dtype=torch.float64, requires_grad=True)
+
+
+@pytest.fixture(scope="module")
+def layer(derivatives):
+    outputs = {"y": lambda a: (len(a.x), a.weights.shape[1]), "visits": 1}
+    return derivatives.layer.autograd(outputs=outputs, threads="y").apply
+
+
+def test_forward_mode(derivatives, device):
+    x, y, slopes = torch.tensor([1.0, 2]), torch.zeros(2), torch.zeros(2)
+    derivatives.cube.fwd(x=(x, torch.tensor([1.0, 10])), y=derivatives.DiffTensorView(y, slopes)).launch(2)
+    assert (y.tolist(), slopes.tolist()) == ([1, 8], [3, 120])
+
+
+def test_backward_mode_adds_to_gradients_and_uses_up_seeds(derivatives, device):
+    x, gradient, y, seeds = torch.tensor([1.0, 2]), torch.ones(2), torch.zeros(2), torch.tensor([1.0, 10])
+    derivatives.cube.bwd(x=(x, gradient), y=(y, seeds)).launch(2)
+    assert (gradient.tolist(), seeds.tolist(), y.tolist()) == ([4, 121], [0, 0], [0, 0])
+
+
+def test_the_once_forms_overwrite_gradients_and_keep_seeds(derivatives, device):
+    x, gradient, seeds = torch.tensor([1.0, 2]), torch.ones(2), torch.tensor([1.0, 10])
+    derivatives.cubeOnce.bwd(x=(x, gradient), y=(torch.zeros(2), seeds)).launch(2)
+    assert (gradient.tolist(), seeds.tolist()) == ([3, 120], [1, 10])
+
+
+def test_threads_that_share_an_element_all_add_to_its_gradient(load, device):
+    module = load("""
+        [CUDAKernel] [Differentiable] void spread(DiffTensorView x, DiffTensorView y)
+        {
+            let at = (cudaBlockIdx() * cudaBlockDim() + cudaThreadIdx()).xy;
+            y[at] = x[at.x];
+        }
+    """)
+    gradient, y = torch.zeros(40), torch.zeros(40, 3000)
+    module.spread.bwd(x=(torch.zeros(40), gradient), y=(y, torch.ones_like(y))).launch(y.shape)
+    assert gradient.tolist() == [3000] * 40
+
+
+def test_gradcheck(derivatives, layer, device):
+    assert gradcheck(lambda x, w: layer(x, w, 1.5)[0], (doubles(3, 4), doubles(4, 2)), check_forward_ad=True)
+    in_steps = derivatives.inSteps.autograd(outputs={"y": "x"}, threads="x")
+    assert gradcheck(in_steps.apply, doubles(5), check_forward_ad=True)
+
+
+def test_only_what_requires_grad_gets_one(layer, device):
+    x, weights = doubles(50, 4).detach(), doubles(4, 20)
+    y, visits = layer(x, weights, 2.0)
+    assert y.requires_grad and not visits.requires_grad
+    y.relu_().sum().backward()
+    (expected,) = torch.autograd.grad((2 * torch.tanh(x @ weights)).sum(), weights)
+    assert_close(weights.grad, expected)
+    assert x.grad is None and visits.item() == 1000
+    assert not layer(x, weights.detach(), 2.0)[0].requires_grad
+
+
+def test_autograd_takes_broadcast_inputs_and_keeps_the_callers_seed(derivatives, device):
+    cube = derivatives.cube.autograd(outputs={"y": "x"}, threads="x", blockSize=(32,)).apply
+    x, seed = torch.tensor(2.0, requires_grad=True), torch.ones(40)
+    cube(x.expand(40)).backward(seed)
+    assert (x.grad, seed.sum()) == (480, 40)
+
+
+def test_a_loop_that_passes_its_bound_is_an_error(layer, device):
+    y, _ = layer(doubles(2, 9), doubles(9, 2), 1.0)
+    with pytest.raises(SlangError, match="derivatives.slang:"):
+        y.sum().backward()
+
+
+def test_mistakes_are_named(derivatives):
+    with pytest.raises(SlangError, match=r"(?s)`plain` has no derivative.*\[Differentiable\]"):
+        _ = derivatives.plain.bwd
+    with pytest.raises(ValueError, match="`layer` writes `visits`, so that must be one of the outputs"):
+        derivatives.layer.autograd(outputs={"y": "x"}, threads="y")
+    with pytest.raises(TensorError, match=r"`x` has the shape \[2\], but its grad has \[3\]"):
+        derivatives.cube.bwd(x=(torch.ones(2), torch.ones(3)), y=torch.ones(2)).launch(2)
+    with pytest.raises(TensorError, match="`y.grad`: it is broadcast"):
+        derivatives.cube.bwd(x=torch.ones(2), y=(torch.ones(2), torch.ones(1).expand(2))).launch(2)
+
+
+def test_the_example_trains(device):
+    example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "train.py"))
+    first, last = example["train"](device)
+    assert last < first / 100
