@@ -3,12 +3,12 @@
 #
 #   tar -xzf gpu-check.tar.gz && gpu-check/check.sh [FOLDER FOR RESULTS] [PART...]
 #
-# The parts are programs, tests, lists and bench, and the default is all of them. It needs the NVIDIA
-# driver, and the CUDA toolkit for NVRTC and nvcc. DEVICES replaces "cuda wgpu".
+# The parts are programs, tests, lists, random and bench, and the default is all of them. It needs the NVIDIA
+# driver, and the CUDA toolkit for NVRTC and nvcc. DEVICES replaces "cuda wgpu", and RANDOM_PROGRAMS 1000.
 set -uo pipefail
 results=$(realpath -m "${1:-results}")
 parts=("${@:2}")
-((${#parts[@]})) || parts=(programs tests lists bench)
+((${#parts[@]})) || parts=(programs tests lists random bench)
 read -ra devices <<<"${DEVICES:-cuda wgpu}"
 mkdir -p "$results"
 cd "$(dirname "$0")" || exit
@@ -72,19 +72,39 @@ lists() {
     done
 }
 
+random() {
+    for device in "${devices[@]}"; do
+        bin/slang-differential "$slang" --device "$device" --count "${RANDOM_PROGRAMS:-1000}" --shrink 0 --out "$results" || failed=1
+    done
+}
+
+# Prints a table of the runtime's operations: by hand in CUDA, and on each device.
+operations() {
+    nvcc -O3 -arch=native bench/operations.cu -o bench/by-hand && bench/by-hand >bench/table || return
+    for device in "${devices[@]}"; do
+        "$slang" run bench/operations --device "$device" | cut -d '|' -f 2 >"bench/table-$device" || return
+    done
+    printf '\n| Microseconds for | By hand |' && printf ' `%s` |' "${devices[@]}"
+    printf '\n|---|--:|' && printf '%.0s--:|' "${devices[@]}" && echo
+    paste -d '|' bench/table "${devices[@]/#/bench/table-}" | sed 's/|/ | /g; s/.*/| & |/'
+}
+
 bench() {
     for source in bench/ports/*.cu bench/slangc/*.cu; do
         [[ -e $source ]] || continue
         [[ $source == */ports/* ]] && kind=port || kind=slangc
-        nvcc -w -O3 -std=c++17 -arch=native -cubin "$source" -o "bench/images/$(basename "$source" .cu).$kind" || failed=1
+        nvcc -w -O3 -std=c++17 -arch=native -cubin "$source" -o "bench/images/$(basename "$source" .cu).$kind" &
+        compilers+=($!)
     done
+    for compiler in "${compilers[@]}"; do wait "$compiler" || failed=1; done
     bin/slang-gpu-bench bench/kernels/*.toml --images bench/images | tee "$results/bench.md" || failed=1
+    operations | tee -a "$results/bench.md" || failed=1
 }
 
 "$slang" devices | tee "$results/devices.txt"
 for part in "${parts[@]}"; do
     case $part in
-    programs | tests | lists | bench) echo && "$part" ;;
+    programs | tests | lists | random | bench) echo && "$part" ;;
     *) echo "error: there is no part called $part" >&2 && exit 2 ;;
     esac
 done

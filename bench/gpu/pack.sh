@@ -15,16 +15,19 @@ pack=$work/gpu-check
 mkdir -p "$pack"/{bin,programs,bench/images,bench/slangc}
 
 target=${CARGO_TARGET_DIR:-$repository/target}
-(cd "$repository" && cargo build --release --locked -p cargo-slang -p slang-gpu-bench --target-dir "$target")
-install -s "$target"/release/{cargo-slang,slang-gpu-bench} "$pack/bin"
+(cd "$repository" && cargo build --release --locked -p cargo-slang -p slang-gpu-bench -p slang-differential \
+    --target-dir "$target")
+install -s "$target"/release/{cargo-slang,slang-gpu-bench,slang-differential} "$pack/bin"
 slang=$pack/bin/cargo-slang
 
 for kernel in "$repository"/bench/kernels/*.slang; do
     name=$(basename "$kernel" .slang)
+    "$slang" build "$kernel" -o "$pack/bench/images/$name"
     "$slang" compile "$kernel" -target ptx -heterogeneous -o "$pack/bench/images/$name.ours"
     [[ -z ${SLANGC:-} ]] || "$SLANGC" "$kernel" -target cuda -entry "$name" -o "$pack/bench/slangc/$name.cu"
 done
-cp -r "$repository"/bench/{kernels,gpu/ports} "$pack/bench"
+cp -r "$repository"/bench/{kernels,gpu/ports,gpu/host/operations.cu} "$pack/bench"
+"$slang" build "$repository/bench/gpu/host/operations.slang" -o "$pack/bench/operations"
 
 # These are built here, since their host code and CPU kernels need rustc.
 for source in "$repository"/{tests/acceptance,cli/tests/cuda}/*.slang; do

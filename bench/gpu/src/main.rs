@@ -2,11 +2,13 @@
 
 mod manifest;
 mod measure;
+mod runtime;
 
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use clap::Parser;
+use slang_runtime::Device;
 
 use manifest::Manifest;
 use measure::{Author, Case};
@@ -19,7 +21,7 @@ struct Arguments {
     #[arg(required = true)]
     kernels: Vec<PathBuf>,
 
-    /// The folder with NAME.ours, NAME.slangc and NAME.port: PTX or cubins. Those that are missing are left out
+    /// The folder with NAME.ours, NAME.slangc and NAME.port: PTX or cubins, and the program NAME. Those that are missing are left out
     #[arg(long)]
     images: PathBuf,
 
@@ -35,7 +37,7 @@ struct Arguments {
 fn main() -> ExitCode {
     let arguments = Arguments::parse();
     // It loads the driver, and leaves its context current.
-    let device = match slang_runtime::Device::open_named("cuda") {
+    let device = match Device::open_named("cuda") {
         Ok(device) => device,
         Err(error) => {
             eprintln!("error: {error}");
@@ -43,7 +45,10 @@ fn main() -> ExitCode {
         }
     };
     println!("Microseconds on {}. A ratio above 1 means that ours is faster.\n", device.description());
-    println!("| Kernel | Ours | slangc | Port | slangc / ours | Port / ours |\n|---|--:|--:|--:|--:|--:|");
+    println!(
+        "| Kernel | Ours | slangc | Port | slangc / ours | Port / ours | In a series, `cuda` | `wgpu` |\n|---|{}",
+        "--:|".repeat(7)
+    );
     let mut status = ExitCode::SUCCESS;
     for path in &arguments.kernels {
         match arguments.row(path) {
@@ -75,7 +80,13 @@ impl Arguments {
             measure(Author::Port, "port")?,
         );
         let ratio = |peer: Option<f64>| Some(peer? / ours?);
-        let cells = [ours, slangc, port, ratio(slangc), ratio(port)]
+        let program = self.images.join(&manifest.entry);
+        let series = |name| {
+            let device = Device::open_named(name).ok().filter(|_| program.exists());
+            let time = device.map(|device| case.measure_program(&program, &device));
+            time.transpose().map_err(|error| format!("{name}: {error}"))
+        };
+        let cells = [ours, slangc, port, ratio(slangc), ratio(port), series("cuda")?, series("wgpu")?]
             .map(|cell| cell.map_or("-".into(), |it| format!("{it:.2}")));
         Ok(format!("| {} | {} |", manifest.entry, cells.join(" | ")))
     }

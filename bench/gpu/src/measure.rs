@@ -27,6 +27,12 @@ pub struct Case<'a> {
 }
 
 impl Case<'_> {
+    pub fn verify(&self, checksum: f64) -> Outcome<()> {
+        let expected = self.launch.checksum;
+        let is_near = (checksum - expected).abs() <= self.manifest.tolerance * expected.abs();
+        if is_near { Ok(()) } else { Err(format!("the checksum is {checksum}, not {expected}").into()) }
+    }
+
     /// The least microseconds that a launch of `image` took. A wrong output is an error.
     pub fn measure(&self, author: Author, image: &[u8]) -> Outcome<f64> {
         let (stream, module) = (Stream::new(StreamFlags::DEFAULT, None)?, Module::from_cubin(image, &[])?);
@@ -75,11 +81,7 @@ impl Case<'_> {
         // SAFETY: The words are read only after the stream has ended.
         unsafe { memory.async_copy_to(words, &stream) }?;
         stream.synchronize()?;
-        let (checksum, expected) = (buffer.checksum(words), self.launch.checksum);
-        let is_near = (checksum - expected).abs() <= self.manifest.tolerance * expected.abs();
-        if !is_near {
-            return Err(format!("the checksum is {checksum}, not {expected}").into());
-        }
+        self.verify(buffer.checksum(words))?;
 
         let (start, end) = (Event::new(EventFlags::DEFAULT)?, Event::new(EventFlags::DEFAULT)?);
         let mut least = f64::INFINITY;
