@@ -3,4 +3,3 @@
 mod arithmetic;
 mod harness;
 mod kernels;
-mod random;
