@@ -111,4 +111,10 @@ pub(crate) trait DeviceMemory {
 
     /// Waits for the launches so far, and fills `into` from `range`, which is as long.
     fn download(&self, memory: &Memory, range: Range<usize>, into: &mut [u8]) -> Result<(), Error>;
+
+    /// Fills the first `size` bytes of `to` with the first `period` bytes of `from`, again and again.
+    fn copy(&self, from: &Memory, period: usize, to: &Memory, size: usize) -> Result<(), Error>;
+
+    /// Sets each word of the first `size` bytes. It gives `None` if the device has no command for this word.
+    fn fill(&self, memory: &Memory, size: usize, word: u32) -> Option<Result<(), Error>>;
 }

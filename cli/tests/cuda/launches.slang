@@ -52,5 +52,15 @@ export int main()
     __GPU_FOREACH(device, uint3(400000, 1, 1), LAMBDA(uint3 id) { large[id.x] = large[id.x].wzyx * id.x; });
     printf("%u %u %u\n", large[1].x, large[399999].y, large[200000].z);
     // CHECK: 4 1199997 1000000
+
+    // Copies and fills on the device, between launches that have not run yet.
+    let copy = device.buffer<uint4>(400000), zeros = device.buffer<uint4>(400000);
+    copy.copyFrom(large);
+    zeros.copyFrom(large);
+    large.fill(uint4(9));
+    zeros.fill(uint4(0));
+    __GPU_FOREACH(device, uint3(400000, 1, 1), LAMBDA(uint3 id) { copy[id.x] += large[id.x] + zeros[id.x]; });
+    printf("%u %u\n", copy[1].x, copy[399999].y);
+    // CHECK: 13 1200006
     return 0;
 }

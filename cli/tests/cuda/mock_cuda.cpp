@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <deque>
 #include <functional>
@@ -197,6 +198,26 @@ int cuMemAlloc_v2(Address* address, size_t size) { IN_CONTEXT; return allocate(d
 int cuMemAllocHost_v2(Address* address, size_t size) { IN_CONTEXT; return allocate(pinned_memory, address, size); }
 int cuMemFree_v2(Address address) { IN_CONTEXT; return release(device_memory, address); }
 int cuMemFreeHost(Address address) { IN_CONTEXT; return release(pinned_memory, address); }
+
+int cuMemAllocAsync(Address* address, size_t size, void*) { IN_CONTEXT; return allocate(device_memory, address, size); }
+
+int cuMemFreeAsync(Address address, void*) {
+    IN_CONTEXT;
+    require(device_memory.erase(address), "memory is freed once");
+    return enqueue([=] { free((void*)address); });
+}
+
+int cuMemsetD32Async(Address address, unsigned word, size_t count, void*) {
+    IN_CONTEXT;
+    require_inside(device_memory, address, count * 4);
+    return enqueue([=] { std::fill_n((unsigned*)address, count, word); });
+}
+
+int cuMemcpyDtoDAsync_v2(Address to, Address from, size_t size, void*) {
+    IN_CONTEXT;
+    require_inside(device_memory, to, size), require_inside(device_memory, from, size);
+    return enqueue([=] { memcpy((void*)to, (void*)from, size); });
+}
 
 int cuMemsetD8Async(Address address, unsigned char byte, size_t size, void*) {
     IN_CONTEXT;

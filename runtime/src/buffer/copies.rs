@@ -16,6 +16,9 @@ const PAGE: usize = 4096;
 /// The least that is downloaded, since each download waits for the device.
 const LEAST_DOWNLOAD: usize = 16 * PAGE;
 
+/// The most that a fill uploads. The device repeats it.
+const FILL_PATTERN: usize = 256 * PAGE;
+
 type Bytes = Range<usize>;
 
 const NOTHING: Bytes = 0..0;
@@ -133,6 +136,43 @@ impl Copies {
             self.mirrors[index].stale = NOTHING;
             (self.writer, self.readable, self.writable) = (Some(index), NOTHING, NOTHING);
         }
+    }
+
+    /// The mirror that is current, if there is one and the buffer is large enough to be worth keeping there.
+    pub fn current_mirror(&self) -> Option<(Device, Arc<Memory>)> {
+        let mirror =
+            self.mirrors.iter().find(|mirror| mirror.stale.is_empty() && self.size >= LEAST_DOWNLOAD)?;
+        Some((mirror.device.clone(), mirror.memory.clone()))
+    }
+
+    /// Sets each element in the current mirror, and says whether there is one.
+    pub fn fill_mirror(&mut self, element: &[u8]) -> Result<bool, Error> {
+        let Some((device, memory)) = self.current_mirror() else { return Ok(false) };
+        let transfers = device.0.backend.memory().expect("a device with a mirror has memory");
+        let four = element.repeat(4);
+        let (words, _) = four.as_chunks();
+        let word = words.iter().all(|word| *word == words[0]).then(|| u32::from_ne_bytes(words[0]));
+        if let Some(filled) = word.and_then(|word| transfers.fill(&memory, self.size, word)) {
+            filled?;
+        } else {
+            let pattern = four.repeat(FILL_PATTERN.min(self.size).div_ceil(four.len()));
+            let source = transfers.allocate(pattern.len())?;
+            transfers.upload(&source, 0, &pattern)?;
+            transfers.copy(&source, pattern.len(), &memory, self.size)?;
+        }
+        self.note_kernel_write(&device);
+        self.settle().map(|()| true)
+    }
+
+    /// Copies another buffer's `source`, and says whether this one has a mirror on that device.
+    pub fn copy_to_mirror(&mut self, device: &Device, source: &Memory) -> Result<bool, Error> {
+        let Some(mirror) = self.mirrors.iter().find(|mirror| mirror.device == *device) else {
+            return Ok(false);
+        };
+        let transfers = device.0.backend.memory().expect("a device with a mirror has memory");
+        transfers.copy(source, self.size, &mirror.memory, self.size)?;
+        self.note_kernel_write(device);
+        self.settle().map(|()| true)
     }
 
     /// Finds or makes the mirror on a device, unless its kernels work on host memory.

@@ -1,6 +1,6 @@
 //! The host's copy of a buffer.
 
-use std::alloc::{Layout, alloc_zeroed, dealloc};
+use std::alloc::{GlobalAlloc, Layout, System};
 use std::ops::Range;
 use std::ptr::NonNull;
 
@@ -22,11 +22,12 @@ unsafe impl Sync for HostMemory {}
 impl HostMemory {
     pub fn new(size: usize) -> Option<Self> {
         // Asked for the alignment, the allocator would clear the memory itself and so touch every
-        // page. This way a buffer that lives on a GPU costs the host only addresses.
+        // page. This way a buffer that lives on a GPU costs the host only addresses. The system's
+        // allocator maps large blocks anew, where the application's might clear an old one.
         let padded = size.max(1).checked_next_multiple_of(ALIGN)?;
         let layout = Layout::from_size_align(padded.checked_add(ALIGN)?, 1).ok()?;
         // SAFETY: The size is not zero.
-        let allocation = NonNull::new(unsafe { alloc_zeroed(layout) })?;
+        let allocation = NonNull::new(unsafe { System.alloc_zeroed(layout) })?;
         // SAFETY: The offset is less than `ALIGN`, which the allocation has to spare.
         let start = unsafe { allocation.add(allocation.addr().get().wrapping_neg() % ALIGN) };
         #[cfg(target_os = "linux")]
@@ -69,6 +70,6 @@ fn ask_for_huge_pages(start: NonNull<u8>, size: usize) {
 impl Drop for HostMemory {
     fn drop(&mut self) {
         // SAFETY: It was allocated with this layout.
-        unsafe { dealloc(self.allocation.as_ptr(), self.layout) }
+        unsafe { System.dealloc(self.allocation.as_ptr(), self.layout) }
     }
 }

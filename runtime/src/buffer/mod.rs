@@ -48,6 +48,11 @@ impl<T: Pod> Buffer<T> {
         &self.raw
     }
 
+    /// Starts the copy that the next launch on `device` would need.
+    pub fn move_to(&self, device: &Device) -> Result<(), Error> {
+        self.raw.prepare_launch(device).map(drop)
+    }
+
     pub fn len(&self) -> usize {
         self.raw.count() as usize
     }

@@ -242,6 +242,9 @@ impl RawBuffer {
     /// If they are not one element.
     pub fn fill(&self, element: &[u8]) -> Result<(), Error> {
         assert_eq!(element.len(), self.stride());
+        if self.update(|copies| copies.fill_mirror(element))? {
+            return Ok(());
+        }
         self.overwrite(|bytes| {
             let mut done = element.len().min(bytes.len());
             bytes[..done].copy_from_slice(&element[..done]);
@@ -261,8 +264,11 @@ impl RawBuffer {
             let message = format!("cannot copy {} into a buffer of {}", describe(source), describe(self));
             return Err(Error::new(ErrorKind::Range, message));
         }
-        if !self.is(source) {
-            // The locks are taken in turn, so copies in both directions cannot wait for each other.
+        // The locks are taken in turn, so copies in both directions cannot wait for each other.
+        let mirror = lock(&source.0.copies).current_mirror();
+        let on_device =
+            |(device, memory): (_, Arc<_>)| self.update(|copies| copies.copy_to_mirror(&device, &memory));
+        if !self.is(source) && !mirror.map_or(Ok(false), on_device)? {
             source.access(|copies| copies.prepare_read(0..source.size()))?;
             // SAFETY: The two allocations are distinct and of this size, and `source` keeps its own alive.
             self.overwrite(|bytes| unsafe {

@@ -61,6 +61,18 @@ impl DeviceMemory for Traffic {
         into.copy_from_slice(&bytes_of(memory)[range]);
         Ok(())
     }
+
+    fn copy(&self, from: &Memory, period: usize, to: &Memory, size: usize) -> Result<(), Error> {
+        assert!(period > 0 && (period | size).is_multiple_of(4));
+        let (from, mut to) = (bytes_of(from), bytes_of(to));
+        to[..size].chunks_mut(period).for_each(|part| part.copy_from_slice(&from[..part.len()]));
+        Ok(())
+    }
+
+    fn fill(&self, memory: &Memory, size: usize, word: u32) -> Option<Result<(), Error>> {
+        bytes_of(memory)[..size].as_chunks_mut().0.fill(word.to_ne_bytes());
+        Some(Ok(()))
+    }
 }
 
 fn device(traffic: Option<&'static Traffic>) -> Device {
@@ -127,6 +139,13 @@ fn any_order_of_accesses_looks_sequential() {
                     buffer.fill(value).unwrap();
                     model.fill(value);
                 }
+                10 if index < COUNT / 3 => {
+                    let (device, element) = (&devices[random(3)], [1, 2, 3, 4, 5, 6, value[0]]);
+                    let mut other = device.zeroed_buffer::<Element>(COUNT).unwrap();
+                    other.fill(element).unwrap();
+                    buffer.raw().copy_from(other.raw()).unwrap();
+                    model.fill(element);
+                }
                 step => kernel(&devices[random(3)], &buffer, step > 12, |bytes| {
                     assert!(bytes == model.as_flattened());
                     if step > 12 {
@@ -175,4 +194,9 @@ fn only_what_is_needed_moves() {
     kernel(&device, &buffer, true, |_| {});
     buffer.fill(7).unwrap();
     assert_eq!(moved(), (0, 0), "what is overwritten is not fetched first");
+
+    let other = device.zeroed_buffer::<u32>(COUNT as usize).unwrap();
+    other.raw().copy_from(buffer.raw()).unwrap();
+    kernel(&device, &other, false, |bytes| assert!(bytes == 7u32.to_ne_bytes().repeat(COUNT as usize)));
+    assert_eq!(moved(), (0, 0), "a fill and a copy happen on the device");
 }

@@ -98,9 +98,13 @@ forward! {
     cuEventDestroy_v2(event: Handle);
     cuMemAlloc_v2(address: *mut DeviceAddress, size: usize);
     cuMemFree_v2(address: DeviceAddress);
+    cuMemAllocAsync(address: *mut DeviceAddress, size: usize, stream: Handle);
+    cuMemFreeAsync(address: DeviceAddress, stream: Handle);
     cuMemAllocHost_v2(address: *mut *mut c_void, size: usize);
     cuMemFreeHost(address: *mut c_void);
     cuMemsetD8Async(address: DeviceAddress, byte: u8, size: usize, stream: Handle);
+    cuMemsetD32Async(address: DeviceAddress, word: c_uint, count: usize, stream: Handle);
+    cuMemcpyDtoDAsync_v2(to: DeviceAddress, from: DeviceAddress, size: usize, stream: Handle);
     cuMemcpyHtoDAsync_v2(to: DeviceAddress, from: *const c_void, size: usize, stream: Handle);
     cuMemcpyDtoHAsync_v2(to: *mut c_void, from: DeviceAddress, size: usize, stream: Handle);
     cuModuleLoadDataEx(module: *mut Handle, image: *const c_void, count: c_uint, options: *mut c_uint, values: *mut *mut c_void);

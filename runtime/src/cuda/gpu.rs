@@ -1,5 +1,6 @@
-//! The GPU, the one stream that all work goes through, and what must outlive that work.
+//! The GPU, the one stream that all work goes through, and its memory.
 
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
 
 use cust::context::{Context, CurrentContext};
@@ -18,6 +19,8 @@ pub(super) struct Gpu {
     pub architecture: u32,
     /// The most groups of one launch, along each axis.
     pub most_groups: [u32; 3],
+    /// Whether the stream can allocate and free, which then needs no wait.
+    has_pool: bool,
     stream: Stream,
     context: Context,
 }
@@ -39,12 +42,16 @@ impl Gpu {
         let number = |attribute| device.get_attribute(attribute).map(i32::cast_unsigned);
         let context = Context::new(device)?;
         let architecture = number(ComputeCapabilityMajor)? * 10 + number(ComputeCapabilityMinor)?;
+        let stream = Stream::new(StreamFlags::DEFAULT, None)?;
+        // SAFETY: Nothing reads the byte.
+        let trial = unsafe { DeviceBuffer::<u8>::uninitialized_async(1, &stream) };
         Ok(Self {
             name: format!("{} (sm_{architecture})", device.name()?),
             ordinal,
             architecture,
             most_groups: [number(MaxGridDimX)?, number(MaxGridDimY)?, number(MaxGridDimZ)?],
-            stream: Stream::new(StreamFlags::DEFAULT, None)?,
+            has_pool: trial.and_then(|byte| byte.drop_async(&stream)).is_ok(),
+            stream,
             context,
         })
     }
@@ -57,36 +64,42 @@ impl Gpu {
     pub fn allocate_zeros(&'static self, size: usize) -> CudaResult<Memory> {
         let stream = self.enter()?;
         // SAFETY: The stream clears the bytes before any later work, and nothing else reads them.
-        let mut memory = self.keep(unsafe { DeviceBuffer::uninitialized(size) }?);
+        let bytes = unsafe {
+            if self.has_pool {
+                DeviceBuffer::uninitialized_async(size, stream)
+            } else {
+                DeviceBuffer::uninitialized(size)
+            }
+        }?;
+        let mut memory = Memory { gpu: self, bytes: ManuallyDrop::new(bytes) };
         // SAFETY: As above.
-        unsafe { memory.value.set_8_async(0, stream) }?;
+        unsafe { memory.bytes.set_8_async(0, stream) }?;
         Ok(memory)
     }
-
-    pub fn keep<T>(&'static self, value: T) -> InUse<T> {
-        InUse { gpu: self, value }
-    }
 }
 
-pub(super) type Memory = InUse<DeviceBuffer<u8>>;
-
-/// Something that queued work may use. Dropping it waits for that work.
-pub(super) struct InUse<T> {
+/// Bytes that are freed after the work that is queued when they are dropped.
+pub(super) struct Memory {
     gpu: &'static Gpu,
-    value: T,
+    bytes: ManuallyDrop<DeviceBuffer<u8>>,
 }
 
-impl<T> Deref for InUse<T> {
-    type Target = T;
+impl Deref for Memory {
+    type Target = DeviceBuffer<u8>;
 
-    fn deref(&self) -> &T {
-        &self.value
+    fn deref(&self) -> &Self::Target {
+        &self.bytes
     }
 }
 
-impl<T> Drop for InUse<T> {
+impl Drop for Memory {
     fn drop(&mut self) {
+        // SAFETY: The field is not used again.
+        let bytes = unsafe { ManuallyDrop::take(&mut self.bytes) };
         // A kernel's fault stays with the context, so the next wait reports it too.
-        let _ = self.gpu.enter().and_then(Stream::synchronize);
+        let _ = match self.gpu.enter() {
+            Ok(stream) if self.gpu.has_pool => bytes.drop_async(stream),
+            stream => stream.and_then(Stream::synchronize),
+        };
     }
 }

@@ -10,6 +10,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 
 use cust::error::CudaResult;
+use cust::memory::AsyncCopyDestination;
 use cust::module::Module;
 use cust::stream::Stream;
 use slang_abi::KernelInfo;
@@ -17,7 +18,7 @@ use slang_abi::KernelInfo;
 use crate::backend::{Backend, Code, DeviceMemory, Launch, LoadedKernel, Memory};
 use crate::{Device, Error, ErrorKind, lock};
 pub(crate) use driver::keeping_context;
-use gpu::{Gpu, InUse, failure};
+use gpu::{Gpu, failure};
 use staging::Staging;
 
 /// Opens the device, or says why there is none. Called at most once in a process.
@@ -65,7 +66,15 @@ struct Cuda {
 
 struct Kernel {
     name: String,
-    module: InUse<Module>,
+    module: Module,
+    gpu: &'static Gpu,
+}
+
+impl Drop for Kernel {
+    /// Queued launches use the module. A fault of theirs stays with the context, so the next wait reports it too.
+    fn drop(&mut self) {
+        let _ = self.gpu.enter().and_then(Stream::synchronize);
+    }
 }
 
 fn memory_of(memory: &Memory) -> &gpu::Memory {
@@ -89,7 +98,7 @@ impl Backend for Cuda {
         let module = self.gpu.enter().and_then(|_| Module::from_cubin(image, &[]));
         let module =
             module.map_err(failure(ErrorKind::Launch, format_args!("load `{name}` on {}", self.gpu.name)))?;
-        Ok(Box::new(Kernel { name: name.into(), module: self.gpu.keep(module) }))
+        Ok(Box::new(Kernel { name: name.into(), module, gpu: self.gpu }))
     }
 
     /// The driver may put off loading a kernel until it is looked up.
@@ -111,7 +120,8 @@ impl Backend for Cuda {
 
 impl Cuda {
     fn start(&self, launch: &Launch<'_>, step: impl FnOnce(&Module) -> CudaResult<()>) -> Result<(), Error> {
-        let Kernel { name, module } = launch.kernel.downcast_ref().expect("this device loaded the kernel");
+        let Kernel { name, module, .. } =
+            launch.kernel.downcast_ref().expect("this device loaded the kernel");
         step(module).map_err(failure(ErrorKind::Launch, format_args!("launch `{name}`")))
     }
 }
@@ -133,5 +143,23 @@ impl DeviceMemory for Cuda {
     fn download(&self, memory: &Memory, range: Range<usize>, into: &mut [u8]) -> Result<(), Error> {
         let download = |stream| lock(&self.staging).download(stream, memory_of(memory), range.start, into);
         self.gpu.enter().and_then(download).map_err(failure(ErrorKind::Launch, "copy from the GPU"))
+    }
+
+    fn copy(&self, from: &Memory, period: usize, to: &Memory, size: usize) -> Result<(), Error> {
+        let copy = |stream, start: usize| {
+            let length = period.min(size - start);
+            let (from, mut to) =
+                (memory_of(from).index(..length), memory_of(to).index(start..start + length));
+            // SAFETY: Only the stream's work uses the two, and they are freed after it.
+            unsafe { to.async_copy_from(&from, stream) }
+        };
+        let copies = |stream| (0..size).step_by(period).try_for_each(|start| copy(stream, start));
+        self.gpu.enter().and_then(copies).map_err(failure(ErrorKind::Device, "copy on the GPU"))
+    }
+
+    fn fill(&self, memory: &Memory, size: usize, word: u32) -> Option<Result<(), Error>> {
+        // SAFETY: Only the stream's work uses the memory, and it is freed after that.
+        let fill = |stream| unsafe { memory_of(memory).index(..size).set_32_async(word, stream) };
+        Some(self.gpu.enter().and_then(fill).map_err(failure(ErrorKind::Device, "fill memory on the GPU")))
     }
 }

@@ -118,4 +118,25 @@ impl DeviceMemory for Wgpu {
         allocation_of(memory).load_shared(&self.gpu, &mut lock(&self.batch))?;
         transfer::download(self, buffer_of(memory), range.start, into)
     }
+
+    fn copy(&self, from: &Memory, period: usize, to: &Memory, size: usize) -> Result<(), Error> {
+        let mut batch = lock(&self.batch);
+        allocation_of(from).load_shared(&self.gpu, &mut batch)?;
+        batch.submit(&self.gpu, |encoder| {
+            for start in (0..size).step_by(period) {
+                let length = period.min(size - start) as u64;
+                encoder.copy_buffer_to_buffer(buffer_of(from), 0, buffer_of(to), start as u64, length);
+            }
+        })?;
+        allocation_of(to).store_shared(&self.gpu, &mut batch)
+    }
+
+    fn fill(&self, memory: &Memory, size: usize, word: u32) -> Option<Result<(), Error>> {
+        (word == 0).then(|| {
+            let mut batch = lock(&self.batch);
+            batch
+                .submit(&self.gpu, |encoder| encoder.clear_buffer(buffer_of(memory), 0, Some(size as u64)))?;
+            allocation_of(memory).store_shared(&self.gpu, &mut batch)
+        })
+    }
 }
