@@ -140,8 +140,6 @@ typedef struct SlangApi {
     double (*clock_seconds)(void);
     /* The bytes of stack that the calling thread has left. */
     size_t (*stack_remaining)(void);
-    uint16_t (*half_from_double)(double number);
-    double (*half_to_double)(uint16_t bits);
 
     /* A texture is a buffer of words, which `launch` and `buffer_release` take like any other. */
     SlangError *(*texture_create)(const SlangDevice *device, const SlangTextureInfo *info,

@@ -7,7 +7,6 @@ use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::ptr::{null, null_mut};
 
-use half::f16;
 use slang_abi::manifest::FORMAT_VERSION;
 
 use crate::host::ffi::{self, Api, Piece, Status, Str};
@@ -113,8 +112,6 @@ pub(crate) static API: Api = Api {
     argument: fallible!(|index: u32 => Str| library::argument(index).map(Str::new)),
     clock_seconds,
     stack_remaining,
-    half_from_double,
-    half_to_double,
 
     texture_create: fallible!(|handle: ffi::Device, info: *const [u32; 10] => ffi::Buffer| {
         Texture::from_words(&device(handle)?, *info).map(|texture| texture.raw().clone().into_handle())
@@ -235,12 +232,4 @@ extern "C" fn stack_remaining() -> usize {
     /// For a platform that does not tell: half of the smallest stack that a thread commonly has.
     const GUESS: usize = 512 << 10;
     stacker::remaining_stack().unwrap_or(GUESS)
-}
-
-extern "C" fn half_from_double(number: f64) -> u16 {
-    f16::from_f64(number).to_bits()
-}
-
-extern "C" fn half_to_double(bits: u16) -> f64 {
-    f16::from_bits(bits).to_f64()
 }

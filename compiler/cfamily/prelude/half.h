@@ -24,10 +24,11 @@ SLANG_INLINE float to_float(half x) {
 
 SLANG_INLINE half to_half(double x) {
     const double magnitude = ::fabs(x);
-    uint bits = x != x ? 0x7e00 : 0x7c00;
+    uint64_t bits = x != x ? 0x7e00 : 0x7c00;
     if (magnitude < 65520) {
-        const int exponent = magnitude < 0x1p-14 ? -14 : ::ilogb(magnitude);
-        bits = uint((exponent + 14) << 10) + uint(::rint(::ldexp(magnitude, 10 - exponent)));
+        // The last place of `large` is that of the result, so the sum does the rounding.
+        const uint64_t exponent = bit_cast<uint64_t>(magnitude < 0x1p-14 ? 0x1p-14 : magnitude) >> 52, large = (exponent + 42) << 52;
+        bits = ((exponent - 1009) << 10) + (bit_cast<uint64_t>(magnitude + bit_cast<double>(large)) - large);
     }
     return half{uint16_t((bit_cast<uint64_t>(x) >> 48 & 0x8000) | bits)};
 }

@@ -98,11 +98,11 @@ impl Expr {
     }
 
     fn widen_half(&self) -> Self {
-        self.method("to_f64", &[])
+        Self::atom(format!("rt::widen_half({})", self.text()))
     }
 
     fn narrow_to_half(&self) -> Self {
-        Self::atom(format!("rt::f16::from_f64({})", self.text()))
+        Self::atom(format!("rt::narrow_to_half({})", self.text()))
     }
 }
 

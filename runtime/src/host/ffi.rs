@@ -147,8 +147,6 @@ pub struct Api {
     pub argument: unsafe extern "C" fn(index: u32, text: *mut Str) -> Status,
     pub clock_seconds: extern "C" fn() -> f64,
     pub stack_remaining: extern "C" fn() -> usize,
-    pub half_from_double: extern "C" fn(number: f64) -> u16,
-    pub half_to_double: extern "C" fn(bits: u16) -> f64,
 
     pub texture_create:
         unsafe extern "C" fn(device: Device, info: *const [u32; 10], texture: *mut Buffer) -> Status,

@@ -5,6 +5,7 @@
 
 pub mod ffi;
 mod foreign;
+mod halves;
 mod heap;
 mod support;
 
@@ -12,6 +13,7 @@ use bytemuck::{Pod, Zeroable};
 pub use bytemuck::{cast, cast_mut};
 pub use foreign::*;
 pub use half::f16;
+pub use halves::*;
 pub use heap::*;
 pub use slang_abi::manifest::FORMAT_VERSION;
 pub use support::*;
@@ -27,6 +29,8 @@ pub fn standalone_source() -> &'static str {
         include_str!("standalone.rs"),
         "pub mod ffi {\n",
         include_str!("ffi.rs"),
+        "}\nmod halves {\n",
+        include_str!("halves.rs"),
         "}\nmod heap {\n",
         include_str!("heap.rs"),
         "}\nmod support {\n",

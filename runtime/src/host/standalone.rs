@@ -3,6 +3,7 @@
 
 use std::sync::atomic::{AtomicPtr, Ordering};
 
+pub use halves::*;
 pub use heap::*;
 pub use support::*;
 
@@ -30,14 +31,6 @@ impl f16 {
 
     pub const fn to_bits(self) -> u16 {
         self.0
-    }
-
-    pub fn from_f64(number: f64) -> Self {
-        Self((api().half_from_double)(number))
-    }
-
-    pub fn to_f64(self) -> f64 {
-        (api().half_to_double)(self.0)
     }
 }
 
