@@ -1,11 +1,14 @@
 //! From a compiled program to one that runs in this process: what `run` and `test` share.
 
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 use slang_abi::cpu::InstructionSet;
 use slang_build::{Crate, NativeKernel, Package, available_targets};
-use slang_compiler::ir::{ExportKind, FuncId, Function, HostOp, HostPartition, Inst, Op, walk};
+use slang_compiler::ir::{
+    ExportKind, FuncId, Function, HostOp, HostPartition, Inst, Op, TargetSet, walk,
+};
 use slang_compiler::{CompiledProgram, Compiler, Failed, Module, SourceMap, Target, Targets, cfamily, host};
 use slang_runtime::{Blob, Device, Error, ErrorKind, Library, Program};
 
@@ -49,6 +52,21 @@ pub fn targets_for(module: &Module, device: Option<&str>) -> Targets {
     targets.optional.retain(|&target| Some(target) != chosen);
     targets.optional.splice(..0, chosen);
     targets
+}
+
+/// Leaves no target to the entry points that nothing launches, since only `main` will run.
+pub fn skip_unlaunched(module: &mut Module) {
+    let mut launched = HashSet::new();
+    for function in module.functions.values() {
+        walk(&function.body, &mut |inst| {
+            if let Op::Launch { kernel, .. } = inst.op {
+                launched.insert(kernel);
+            }
+        });
+    }
+    for id in module.kernels.ids().filter(|id| !launched.contains(id)) {
+        module.kernels[id].targets = TargetSet::from_iter([]);
+    }
 }
 
 /// Whether the module may open any device but the default one.
@@ -127,7 +145,10 @@ impl Executable {
 
     /// Has the `cpu` device run the kernels as C++. `module` is what the program was compiled from.
     pub fn print_cpp_kernels(&mut self, compiler: &mut Compiler, module: &Module) -> Result<(), Failed> {
-        for (index, kernel) in self.host.kernels().values().enumerate() {
+        let kernels = self.host.kernels().values().enumerate();
+        for (index, kernel) in
+            kernels.filter(|(_, kernel)| module.kernels[kernel.source].belongs_to(Target::Cpu))
+        {
             let source = self
                 .package
                 .add_foreign_kernel(index, |symbol| compiler.cpp_kernel(module, kernel.source, symbol))?;

@@ -67,7 +67,8 @@ pub fn run(arguments: Arguments) -> Result<i32, Failure> {
 
     let mut loaded = arguments.source.load(Some(&arguments.program), Purpose::Build)?;
     let LoadedProgram { name, mut compiler, module, .. } = loaded.programs.remove(0);
-    let compiled = module.and_then(|module| {
+    let compiled = module.and_then(|mut module| {
+        crate::execute::skip_unlaunched(&mut module);
         compiler.program(&module, &targets_for(&module, Device::default_name().as_deref()))
     });
     let mut executable = Executable::new(&name, "run", show(compiled, &mut compiler)?);

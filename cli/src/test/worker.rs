@@ -114,7 +114,10 @@ impl Test {
         let is_compute = self.directive.kind() == Some(Kind::Compute);
         let mut compiler = Compiler::default();
         let loaded = compiler.load(&[&self.path], &self.options().map_err(Verdict::failed)?);
-        let module = loaded.map_err(|Failed| Verdict::failed(errors_of(&mut compiler)))?;
+        let mut module = loaded.map_err(|Failed| Verdict::failed(errors_of(&mut compiler)))?;
+        if !is_compute && self.device != NVRTC {
+            crate::execute::skip_unlaunched(&mut module);
+        }
         let default =
             if self.device == "auto" { Device::default_name() } else { Some(self.runs_on().into()) };
         let mut targets = match Targets::named(self.runs_on()) {
