@@ -82,6 +82,26 @@ fn v_gather_lanes_ANY(p: *mut u8, offsets: Vu32, m: Vbool) -> V {
     from_array_T(lanes)
 }
 
+// Each lane's offset is in one of `count` whole registers, which start at `first`.
+#[inline(always)] fn v_load_rows_ANY(p: *mut u8, first: u32, count: u32, offsets: Vu32, m: Vbool) -> V {
+    let (rows, mut found, mut i) = (v_sub_u32(offsets, v_ramp_u32(first, 1)), v_splat_T(0 as T), 0);
+    while i < count {
+        let start = i * W as u32;
+        found = v_select_T(v_eq_u32(rows, v_splat_u32(start)), v_load_T(advance_T(p, first + start)), found);
+        i += 1;
+    }
+    v_select_T(m, found, v_splat_T(0 as T))
+}
+#[inline(always)] fn v_store_rows_ANY(p: *mut u8, first: u32, count: u32, offsets: Vu32, a: V, m: Vbool) {
+    let (rows, mut i) = (v_select_u32(m, v_sub_u32(offsets, v_ramp_u32(first, 1)), v_splat_u32(!0)), 0);
+    while i < count {
+        let start = i * W as u32;
+        let row = advance_T(p, first + start);
+        v_store_T(row, v_select_T(v_eq_u32(rows, v_splat_u32(start)), a, v_load_T(row)));
+        i += 1;
+    }
+}
+
 fn v_store_masked_ANY(p: *mut u8, first: u32, a: V, m: Vbool) {
     if v_bits_bool(m) == ALL { v_store_T(advance_T(p, first), a) } else { v_scatter_T(p, v_ramp_u32(first, 1), a, m) }
 }

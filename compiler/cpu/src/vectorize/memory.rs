@@ -14,6 +14,9 @@ use crate::regions::Region;
 /// The widest stride, in scalars, at which whole registers are read and shuffled.
 pub(super) const MAX_SHUFFLED_STRIDE: i32 = 8;
 
+/// Up to this many scalars, testing each of a local's is faster than a gather or a scatter.
+const MAX_TESTED_ROWS: u32 = 16;
+
 /// In bytes.
 const PREFETCH_DISTANCE: u32 = 4096;
 
@@ -29,6 +32,8 @@ pub(super) struct Access {
     /// How many scalars from the pointer may be read, whatever the indices.
     pub readable: Operand,
     pub field: Option<Field>,
+    /// For a small local: the offset of its first scalar, and how many it has. Each fills a register.
+    pub rows: Option<(Val, u32)>,
 }
 
 pub(super) fn in_memory(scalar: Scalar) -> Scalar {
@@ -74,7 +79,7 @@ impl Vectorizer<'_> {
         let spread = if is_interleaved { copies } else { 1 };
         let (mut layout, mut bytes) = (location.layout, 0);
         let (mut offset, mut valid) = (Val::u32(0), Val::bool(true));
-        let mut element = None;
+        let (mut element, mut rows) = (None, None);
         for (depth, step) in place.path.iter().enumerate() {
             let (index, stride, length);
             match (*step, location.region, depth) {
@@ -143,10 +148,26 @@ impl Vectorizer<'_> {
                     per_lane as i32,
                 );
                 offset = self.word(Prim::Add, &offset, &lanes);
+                let count = location.layout.extent(types).size / size;
+                if is_interleaved && count <= MAX_TESTED_ROWS {
+                    rows = Some((
+                        self.word(Prim::Add, &lanes, &Val::u32(location.offset * copies / size)),
+                        count,
+                    ));
+                }
                 (self.private_memory(), fixed(0))
             }
         };
-        Access { region: location.region, pointer, scalar: in_memory(scalar), offset, valid, readable, field }
+        Access {
+            region: location.region,
+            pointer,
+            scalar: in_memory(scalar),
+            offset,
+            valid,
+            readable,
+            field,
+            rows,
+        }
     }
 
     /// Takes from `valid` the lanes whose index is not below `limit`.
@@ -230,15 +251,14 @@ impl Vectorizer<'_> {
                 }
                 _ => {
                     let mask = this.and(&this.mask.clone(), valid);
-                    (
-                        "gather",
-                        &[
-                            pointer,
-                            readable,
-                            this.register(offset, at, Scalar::U32),
-                            this.register(&mask, at, Scalar::Bool),
-                        ],
-                    )
+                    let (offsets, mask) =
+                        (this.register(offset, at, Scalar::U32), this.register(&mask, at, Scalar::Bool));
+                    match &access.rows {
+                        Some((first, count)) => {
+                            ("load_rows", &[pointer, first.base(at), Operand::u32(*count), offsets, mask])
+                        }
+                        None => ("gather", &[pointer, readable, offsets, mask]),
+                    }
                 }
             };
             if let Some((_, same)) = done.iter().find(|(earlier, _)| earlier[..] == *args) {
@@ -301,6 +321,10 @@ impl Vectorizer<'_> {
                 (Some(1), _) => ("store_masked", &[pointer, offset.base(at), value, mask]),
                 (Some(stride), _) => {
                     ("store_strided", &[pointer, offset.base(at), Operand::u32(stride as u32), value, mask])
+                }
+                (None, _) if let Some((first, count)) = &access.rows => {
+                    let offsets = self.register(offset, at, Scalar::U32);
+                    ("store_rows", &[pointer, first.base(at), Operand::u32(*count), offsets, value, mask])
                 }
                 (None, _) => ("scatter", &[pointer, self.register(offset, at, Scalar::U32), value, mask]),
             };

@@ -88,6 +88,7 @@ impl Vectorizer<'_> {
         let scratch = self.emit.input(Input::Scratch);
         let exchange = Access {
             field: None,
+            rows: None,
             region: Region::Shared,
             pointer: self.emit.advance(scratch, Operand::u32(self.kernel.regions.shared_size), Scalar::U8),
             scalar: storage(scalar),
