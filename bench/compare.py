@@ -10,6 +10,7 @@ from pathlib import Path
 
 from harness import manifest, results, tools
 from harness.peer import Peer
+from harness.peer_cubecl import CubeCl
 from harness.peer_ispc import Ispc
 from harness.peer_lavapipe import Lavapipe
 from harness.peer_slangc import SlangcCpp
@@ -21,6 +22,7 @@ PEERS: dict[str, Callable[[], Peer]] = {
     "ispc": Ispc,
     "ispc-x2": lambda: Ispc(double_gang=True),
     "lavapipe": Lavapipe,
+    "cubecl": CubeCl,
 }
 
 

@@ -14,7 +14,7 @@ PAGE = ROOT / "docs" / "performance.md"
 
 def build() -> Path:
     """Builds the command and the timed programs, and gives their folder."""
-    packages = ["-p", "cargo-slang", "-p", "slang-program-bench"]
+    packages = ["-p", "cargo-slang", "-p", "slang-program-bench", "-p", "slang-runtime-c"]
     subprocess.run(["cargo", "build", "--release", *packages], cwd=ROOT, check=True)
     metadata = subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version=1"], cwd=ROOT)
     return Path(json.loads(metadata)["target_directory"]) / "release"

@@ -39,8 +39,8 @@ def _kernel_times(
         )
         for kernel, row in record["kernels"].items():
             for peer, result in row.items():
-                # slangc cannot compile a barrier to C++.
-                if (peer, result["status"]) == ("slangc", "n/a"):
+                # slangc cannot compile a barrier to C++, and some kernels have no port to CubeCL.
+                if peer in ("slangc", "cubecl") and result["status"] == "n/a":
                     continue
                 if result["status"] != "ok":
                     raise tools.Failed(f"{kernel} on {peer}: {result['note']}")
@@ -56,7 +56,7 @@ def cpu(binaries: Path) -> Any:
 
 def wgpu(binaries: Path) -> Any:
     # In one process, so that both get the same settings of the driver.
-    turns = [["--peers=lavapipe", "--product={}", "--device=wgpu"]]
+    turns = [["--peers", "lavapipe", "cubecl", "--product={}", "--device=wgpu"]]
     return {size: _kernel_times(binaries, size, turns, ["passive"]) for size in LAUNCHES}
 
 
@@ -89,6 +89,29 @@ def programs(binaries: Path) -> Any:
     return json.loads(subprocess.check_output([binaries / "slang-program-bench"], env=environment))
 
 
+def features(binaries: Path) -> Any:
+    """For each interface, size and feature of features.slang, the seconds of a launch and of a host loop."""
+    source, slang = BENCH / "programs" / "src" / "features.slang", binaries / "cargo-slang"
+    times: dict[str, dict[str, dict[str, list[float]]]] = {}
+    with tempfile.TemporaryDirectory() as scratch:
+        code, program = Path(scratch) / "features.cpp", Path(scratch) / "features"
+        tools.run(slang, "compile", source, "-target", "cpp", "-target", "cpu", "-heterogeneous", "-o", code)
+        runtime = ["-I", str(BENCH.parent / "runtime" / "include"), f"-L{binaries}", f"-Wl,-rpath,{binaries}"]
+        tools.run(tools.find("CXX", "g++"), "-O2", code, *runtime, "-lslang_runtime", "-o", program)
+        commands: dict[str, list[str | Path]] = {
+            "cli": [slang, "run", source],
+            "rust": [binaries / "slang-program-bench", "features"],
+            "cpp": [program],
+        }
+        for interface, command in [*commands.items()] * 2:
+            printed = subprocess.check_output(command, env=os.environ | {"SLANG_DEVICE": "cpu"}, text=True)
+            for feature, size, *seconds in map(str.split, printed.splitlines()):
+                known = times.setdefault(interface, {}).setdefault(size, {})
+                pair = [float(text) for text in seconds]
+                known[feature] = list(map(min, pair, known.get(feature, pair)))
+    return times
+
+
 def rerun(binaries: Path) -> Any:
     """Counts the calls of rustc in a first and in a second `cargo slang run`."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -106,5 +129,5 @@ def rerun(binaries: Path) -> Any:
 
 
 ALL: dict[str, Callable[[Path], Any]] = {
-    section.__name__: section for section in (cpu, wgpu, programs, rerun, compiling, growth)
+    section.__name__: section for section in (cpu, wgpu, programs, features, rerun, compiling, growth)
 }

@@ -23,7 +23,7 @@ def _spread(ratios: Iterable[float]) -> list[str]:
 
 
 def _speedups(results: Results, device: str, size: str, peer: str) -> dict[str, float]:
-    theirs = results["wgpu" if peer == "lavapipe" else "cpu"][size]
+    theirs = results["wgpu" if peer in ("lavapipe", "cubecl") else "cpu"][size]
     ours = results[device][size]
     return {kernel: row[peer] / ours[kernel]["product"] for kernel, row in theirs.items() if peer in row}
 
@@ -34,11 +34,13 @@ def _kernel_rows(results: Results) -> Iterable[list[str]]:
         ("3 kernels with barriers", "cpu", "lavapipe", "lavapipe", {True}),
         ("8 kernels without barriers", "cpu", "slangc", "slangc's C++", {False}),
         ("11 kernels", "wgpu", "lavapipe", "slangc's SPIR-V", {False, True}),
+        ("8 of them", "wgpu", "cubecl", "CubeCL", {False, True}),
     ]:
         for size in SIZES:
             ratios = _speedups(results, device, size, peer)
             chosen = [ratio for kernel, ratio in ratios.items() if (kernel in WITH_BARRIERS) in barriers]
-            yield [f"{label} on `{device}`, {size}", title, *_spread(chosen)]
+            if chosen:
+                yield [f"{label} on `{device}`, {size}", title, *_spread(chosen)]
 
 
 def _compile_rows(results: Results) -> Iterable[list[str]]:
@@ -87,12 +89,24 @@ def _kernel_table(results: Results, size: str) -> str:
     return format_table(header, rows)
 
 
+def _feature_table(times: Results) -> str:
+    rows = []
+    for size, threads in [("small", 128**2), ("large", 1536**2)]:
+        for feature in times["cli"][size]:
+            pairs = [times[interface][size][feature] for interface in ("cli", "rust", "cpp")]
+            seconds = [launch for launch, _ in pairs] + [loop for _, loop in pairs]
+            rows.append([f"{feature}, {size}", *(f"{time * 1e9 / threads:.2f}" for time in seconds)])
+    header = ["Nanoseconds a thread", "Launch: `run`", "Rust", "C++", "Host loop: `run`", "Rust", "C++"]
+    return format_table(header, rows)
+
+
 def tables(results: Results) -> dict[str, str]:
     rows = [*_kernel_rows(results), *_compile_rows(results), *_program_rows(results["programs"])]
     first, second = results["rerun"]
     reruns = f"`cargo slang run` calls rustc {first} times for a new program, and {second} times for an unchanged one."
     return {
         "summary": format_table(["What", "Against", "Mean", "Worst"], rows) + f"\n\n{reruns}",
+        "features": _feature_table(results["features"]),
         "kernels": "\n\n".join(_kernel_table(results, size) for size in SIZES),
     }
 

@@ -1,4 +1,5 @@
 //! Prints a JSON object: for each comparison, the least seconds that each side took.
+//! With the argument `features`, it runs features.slang instead.
 
 mod host_loops;
 mod plain_wgpu;
@@ -10,6 +11,7 @@ use slang_runtime::Device;
 
 use plain_wgpu::PlainWgpu;
 
+slang_runtime::include_program!(features);
 slang_runtime::include_program!(programs);
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
@@ -17,6 +19,9 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const ROUNDS: usize = 15;
 
 fn main() -> Result<()> {
+    if std::env::args().any(|argument| argument == "features") {
+        std::process::exit(features::main()?);
+    }
     let (cpu, gpu) = (Device::open_named("cpu")?, Device::open_named("wgpu")?);
     let results = json!({
         "adapter": gpu.description(),
