@@ -99,6 +99,8 @@ bench() {
     for compiler in "${compilers[@]}"; do wait "$compiler" || failed=1; done
     bin/slang-gpu-bench bench/kernels/*.toml --images bench/images | tee "$results/bench.md" || failed=1
     operations | tee -a "$results/bench.md" || failed=1
+    (echo && bin/slang-example-bench "${devices[@]}") | tee -a "$results/bench.md" || failed=1
+    bin/slang-program-bench >"$results/programs.json" || failed=1
 }
 
 "$slang" devices | tee "$results/devices.txt"

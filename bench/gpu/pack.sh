@@ -15,9 +15,9 @@ pack=$work/gpu-check
 mkdir -p "$pack"/{bin,programs,bench/images,bench/slangc}
 
 target=${CARGO_TARGET_DIR:-$repository/target}
-(cd "$repository" && cargo build --release --locked -p cargo-slang -p slang-gpu-bench -p slang-differential \
-    --target-dir "$target")
-install -s "$target"/release/{cargo-slang,slang-gpu-bench,slang-differential} "$pack/bin"
+programs=(cargo-slang slang-gpu-bench slang-differential slang-program-bench slang-example-bench)
+(cd "$repository" && cargo build --release --locked "${programs[@]/#/--package=}" --target-dir "$target")
+install -s "${programs[@]/#/$target/release/}" "$pack/bin"
 slang=$pack/bin/cargo-slang
 
 for kernel in "$repository"/bench/kernels/*.slang; do

@@ -55,6 +55,34 @@ impl Shaders {
         })
     }
 
+    /// The vertex stage of a render pipeline.
+    pub fn vertex<'a>(
+        &'a self,
+        entry_point: &'a str,
+        buffers: &'a [Option<wgpu::VertexBufferLayout<'a>>],
+    ) -> wgpu::VertexState<'a> {
+        wgpu::VertexState {
+            module: &self.module,
+            entry_point: Some(entry_point),
+            compilation_options: Default::default(),
+            buffers,
+        }
+    }
+
+    /// The fragment stage of a render pipeline.
+    pub fn fragment<'a>(
+        &'a self,
+        entry_point: &'a str,
+        targets: &'a [Option<wgpu::ColorTargetState>],
+    ) -> wgpu::FragmentState<'a> {
+        wgpu::FragmentState {
+            module: &self.module,
+            entry_point: Some(entry_point),
+            compilation_options: Default::default(),
+            targets,
+        }
+    }
+
     /// Makes a bind group of resources by their bindings. The generated `Group` structs call this.
     pub fn bind_group<'a>(
         &self,

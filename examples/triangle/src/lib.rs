@@ -72,23 +72,11 @@ pub fn draw(device: &wgpu::Device, queue: &wgpu::Queue) -> Result<Vec<u8>, Box<d
 }
 
 fn pipeline(device: &wgpu::Device, shaders: &slang_runtime::graphics::Shaders) -> wgpu::RenderPipeline {
-    let (module, buffers) = (&shaders.module, &[Some(graphics::PLACE_VERTEX)]);
-    let targets = &[Some(FORMAT.into())];
     device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
         label: Some("triangle"),
         layout: Some(&shaders.pipeline_layout),
-        vertex: wgpu::VertexState {
-            module,
-            entry_point: Some(graphics::PLACE),
-            compilation_options: Default::default(),
-            buffers,
-        },
-        fragment: Some(wgpu::FragmentState {
-            module,
-            entry_point: Some(graphics::SHADE),
-            compilation_options: Default::default(),
-            targets,
-        }),
+        vertex: shaders.vertex(graphics::PLACE, &[Some(graphics::PLACE_VERTEX)]),
+        fragment: Some(shaders.fragment(graphics::SHADE, &[Some(FORMAT.into())])),
         primitive: Default::default(),
         depth_stencil: None,
         multisample: Default::default(),

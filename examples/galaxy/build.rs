@@ -1,0 +1,3 @@
+fn main() {
+    slang_build::build();
+}
