@@ -14,8 +14,8 @@ use slang_ir::{GlobalId, Id, Interface, KernelId, Module, Span, walk_mut};
 use crate::backend::{Backend, Binding, Code, DeviceMemory, Launch, LoadedKernel, Storage};
 use crate::{Error, ErrorKind};
 
-/// Reading IR recurses as deep as the source nests. The system gives only the pages that are used.
-const STACK_BYTES: usize = 256 << 20;
+/// Reading IR recurses as deep as its brackets nest. This is the most stack that one level takes.
+const STACK_PER_LEVEL: usize = 64 << 10;
 
 pub(crate) fn open() -> Result<Box<dyn Backend>, Error> {
     Ok(Box::new(Check))
@@ -56,17 +56,18 @@ pub(crate) struct Interpreted {
 
 impl Interpreted {
     pub fn load(name: &str, code: Code<'_>) -> Result<LoadedKernel, Error> {
-        let read = match code {
-            Code::Bytes(bytes) => stacker::grow(STACK_BYTES, || Self::read(bytes)),
-            Code::Native(_) => Err("it is machine code".into()),
+        let blob = match code {
+            Code::Bytes(bytes) => Blob::from_bytes(bytes),
+            Code::Native(_) => None,
         };
+        let read = blob.map_or(Err("it is not a blob of IR".into()), |blob| {
+            stacker::grow((nesting(&blob.code) + 16) * STACK_PER_LEVEL, || Self::read(blob))
+        });
         let damaged = |why| Error::new(ErrorKind::Program, format!("the IR of `{name}` is damaged: {why}"));
         Ok(Box::new(read.map_err(damaged)?))
     }
 
-    fn read(bytes: &[u8]) -> Result<Self, Box<dyn std::error::Error>> {
-        let Blob { code, parameters, places, files } =
-            Blob::from_bytes(bytes).ok_or("it is not a blob of IR")?;
+    fn read(Blob { code, parameters, places, files }: Blob) -> Result<Self, Box<dyn std::error::Error>> {
         let mut module = slang_ir::text::parse(&code)?;
         slang_ir::verify(&module)?;
         let mut count = 0;
@@ -139,4 +140,16 @@ impl Interpreted {
             None => error,
         }
     }
+}
+
+fn nesting(code: &str) -> usize {
+    let depths = code.bytes().scan(0usize, |depth, byte| {
+        *depth = match byte {
+            b'{' | b'[' => *depth + 1,
+            b'}' | b']' => depth.saturating_sub(1),
+            _ => *depth,
+        };
+        Some(*depth)
+    });
+    depths.max().unwrap_or(0)
 }

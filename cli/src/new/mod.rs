@@ -18,10 +18,13 @@ const FILES: [(&str, &str); 4] = [
     ("src/main.rs", include_str!("template/main.rs")),
 ];
 
-/// An unoptimized runtime doubles the time of the smallest launches.
+/// An unoptimized runtime doubles the time of the smallest launches. slang-ir has the `check` device's interpreter.
 const ROOT_SETTINGS: &str = "
 # In a workspace, cargo reads what follows only from the root's Cargo.toml.
 [profile.dev.package.slang-runtime]
+opt-level = 3
+
+[profile.dev.package.slang-ir]
 opt-level = 3
 ";
 

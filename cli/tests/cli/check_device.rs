@@ -213,3 +213,40 @@ fn it_is_silent_on_the_examples() {
         );
     }
 }
+
+#[test]
+fn it_is_silent_on_the_benchmark_kernels() {
+    let launches = [
+        ("black_scholes", "256, 1", "x, x, x, y, 0.03, 0.25, 200"),
+        ("blur", "16, 16", "x, y, 12"),
+        ("hash", "256, 1", "keys, counts, 2, 200"),
+        ("histogram", "2048, 1", "x, counts, 1000"),
+        ("mandelbrot", "16, 16", "counts, 12, 8"),
+        ("matmul_tiled", "32, 32", "x, x, y, 32"),
+        ("nbody", "64, 1", "bodies, forces, 0.1, 64"),
+        ("raymarch", "8, 8", "y, 7, 8"),
+        ("reduce", "1024, 1", "x, y, 1000"),
+        ("saxpy", "256, 1", "x, x, y, 2, 200"),
+        ("spmv", "128, 1", "x, keys, x, y, 8, 100"),
+    ];
+    let folder = repository().join("bench/kernels");
+    let is_kernel = |entry: &std::fs::DirEntry| entry.path().extension().is_some_and(|it| it == "slang");
+    assert_eq!(std::fs::read_dir(&folder).unwrap().flatten().filter(is_kernel).count(), launches.len());
+    for (name, grid, arguments) in launches {
+        let source = format!(
+            "#include \"{name}.slang\"
+            export int main() {{
+                let device = Device.open();
+                let x = device.buffer<float>(1024); let y = device.buffer<float>(1024);
+                let keys = device.buffer<uint>(1024); let counts = device.buffer<uint>(1024);
+                let bodies = device.buffer<float4>(64); let forces = device.buffer<float4>(64);
+                x.fill(0.5);
+                __GPU_FOREACH(device, uint3({grid}, 1), LAMBDA(uint3 id) {{ {name}({arguments}, id); }});
+                return 0;
+            }}"
+        );
+        let scratch = Scratch::new(&[("main.slang", &source)]);
+        let outcome = scratch.command("run main.slang --device check --interpret -I").arg(&folder).outcome();
+        assert_eq!(outcome.exits(0).stderr, "", "{name}");
+    }
+}

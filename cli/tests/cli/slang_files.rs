@@ -70,6 +70,24 @@ fn pass_on_wgpu() {
 }
 
 #[test]
+fn pass_on_check_unless_they_go_out_of_range_on_purpose() {
+    let scratch = Scratch::new(&[]);
+    let mut command = cargo_slang(repository());
+    // `acceptance` has a grid of millions.
+    let folders = ["autodiff", "debugging", "host", "language", "regressions", "textures"];
+    command.arg("test").args(folders.map(|folder| format!("tests/{folder}")));
+    command.args(["--device", "check", "--host", "interpreted", "--timeout", "300", "--json"]);
+    command.arg(scratch.path("report.json")).without_rustc().outcome();
+    let report = scratch.json("report.json");
+    let (passed, others): (Vec<_>, Vec<_>) =
+        report["tests"].as_array().unwrap().iter().partition(|row| row["status"] == "passed");
+    assert!(passed.len() > 8 * others.len(), "{others:#?}");
+    others.iter().for_each(|row| {
+        assert!(row["message"].as_str().unwrap().contains("is out of range for a length"), "{row}")
+    });
+}
+
+#[test]
 fn give_valid_spirv() {
     if !has_tool("spirv-val") {
         return;

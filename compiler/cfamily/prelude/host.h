@@ -152,8 +152,10 @@ template <class Run> int run_main(Run run) {
     try {
         return run();
     } catch (const Fault& fault) {
-        fprintf(stderr, "error: %s\n", fault.what());
-        if (!fault.location.empty()) fprintf(stderr, " --> %s\n", fault.location.c_str());
+        // Any lines after the first are notes, which follow the location.
+        String text = fault.message + "\n";
+        if (!fault.location.empty()) text.insert(text.find('\n'), "\n --> " + fault.location);
+        fprintf(stderr, "error: %s", text.c_str());
         return 1;
     }
 }

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use crate::{Literal, Prim};
 
 /// Applies `prim` to scalars, which must satisfy its type rule.
+#[inline]
 pub fn prim(prim: Prim, operands: &[Literal]) -> Literal {
     let first = operands[0];
     let operand = |index: usize| operands.get(index).copied().unwrap_or(first);

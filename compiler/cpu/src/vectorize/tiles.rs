@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use slang_abi::cpu::{InstructionSet, WAVE_WIDTH};
-use slang_ir::{Id, Op, Prim, Scalar, SystemValue, walk};
+use slang_ir::{Id, Op, Prim, Root, Scalar, SystemValue, walk};
 use slang_passes::rewrite::{contains, size};
 
 use super::facts::{Facts, LocalSet};
@@ -125,9 +125,16 @@ impl Tile<'_> {
         self.finish(tile, Chunk { width, registers, takes_turns: false }, 1)
     }
 
-    /// Whether the kernel asks for its position along y.
+    /// Whether the kernel asks for its position along y, other than to name a thread in its log.
     fn uses_rows(&self) -> bool {
-        contains(&self.kernel.function().body, &mut |op| matches!(op, Op::Extract(_, 1)))
+        let is_log = |root| matches!(root, Root::Global(id) if self.kernel.module.globals[id].name == slang_abi::log::NAME);
+        let (mut rows, mut found) = (Vec::new(), false);
+        walk(&self.kernel.function().body, &mut |inst| match &inst.op {
+            Op::Extract(_, 1) => rows.extend(inst.result),
+            Op::Store(place, _) if is_log(place.root) => {}
+            op => op.for_each_operand(|value| found |= rows.contains(value)),
+        });
+        found
     }
 
     /// Also says whether lanes may leave some loop at different times.

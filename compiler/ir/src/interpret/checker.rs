@@ -16,7 +16,7 @@ use super::memory::{Address, Touch, Variable};
 use super::shadow::{Access, Shadow};
 use super::{Call, Outcome};
 use crate::layout::{Layout, Rules};
-use crate::{AtomicOp, Barrier, GlobalId, Id, Module, Op, Slot, SlotKind, Space, Type, TypeId, walk};
+use crate::{AtomicOp, Barrier, Global, GlobalId, Id, Module, Op, Slot, SlotKind, Space, Type, TypeId, walk};
 
 /// What ended a kernel early.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -67,6 +67,8 @@ pub(super) struct Checker<'a> {
     grid: Grid,
     /// For each buffer, a slot that names it, a raw one if there is any, and whether any may write it.
     slots: Vec<Option<(&'a Slot, bool)>>,
+    /// For each groupshared variable, the layout of the whole, then the stride and layout of each level of its arrays.
+    levels: Vec<Option<Vec<(u32, Layout)>>>,
     /// The buffers, and then the globals.
     shadows: Vec<Shadow>,
     /// The bytes of one part of a shadow: those of the smallest scalar that the kernel moves.
@@ -101,8 +103,17 @@ impl<'a> Checker<'a> {
                 *may_write |= code.may_write(slot);
             }
         }
+        let levels = |global: &Global| {
+            let (types, whole) = (&code.module.types, code.module.layout_of(global.ty, Rules::C));
+            let inner = |&(_, outer): &(u32, Layout)| {
+                matches!(types[outer.ty], Type::Array(..)).then(|| outer.elements(types))
+            };
+            (global.space == Space::Workgroup)
+                .then(|| std::iter::successors(Some((0, whole)), inner).collect())
+        };
         Ok(Self {
             module: code.module,
+            levels: code.module.globals.values().map(levels).collect(),
             grid,
             shadows: (0..slots.len() + code.module.globals.len()).map(|_| Shadow::default()).collect(),
             slots,
@@ -157,9 +168,11 @@ impl<'a> Checker<'a> {
     fn locate(&self, address: &Address) -> Option<(Region, usize, Layout)> {
         let shared = |variable: &Variable, path: &[u32]| {
             let &Variable::Global(id) = variable else { return None };
-            let global = Some(&self.module.globals[id]).filter(|global| global.space == Space::Workgroup)?;
-            let whole = self.module.layout_of(global.ty, Rules::C);
-            let (offset, layout) = whole.at(&self.module.types, path);
+            let levels = self.levels[id.index()].as_deref()?;
+            let (outer, inner) = path.split_at(path.len().min(levels.len() - 1));
+            let start: u32 = outer.iter().zip(&levels[1..]).map(|(index, (stride, _))| index * stride).sum();
+            let (offset, layout) = levels[outer.len()].1.at(&self.module.types, inner);
+            let offset = start + offset;
             Some((Region::Shared(id), offset as usize, layout))
         };
         match address {

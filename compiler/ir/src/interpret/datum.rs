@@ -10,10 +10,10 @@ use crate::layout::Layout;
 use crate::{Constant, Literal, Type, TypeId, Types};
 
 /// Copies are cheap: the members of an aggregate are shared until one is written.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub(super) enum Datum {
     Scalar(Literal),
-    Aggregate(Rc<Vec<Datum>>),
+    Aggregate(Rc<[Datum]>),
     Text(Rc<str>),
     /// A buffer or device, in the form that the [`super::memory::World`] chose.
     Handle(Rc<dyn Any>),
@@ -21,9 +21,46 @@ pub(super) enum Datum {
     Nothing,
 }
 
+impl Clone for Datum {
+    #[inline]
+    fn clone(&self) -> Self {
+        match self {
+            Self::Scalar(literal) => Self::Scalar(*literal),
+            Self::Aggregate(members) => Self::Aggregate(members.clone()),
+            Self::Text(text) => Self::Text(text.clone()),
+            Self::Handle(handle) => Self::Handle(handle.clone()),
+            Self::Nothing => Self::Nothing,
+        }
+    }
+
+    #[inline(always)]
+    fn clone_from(&mut self, source: &Self) {
+        match source {
+            Self::Scalar(literal) => self.set_scalar(*literal),
+            _ => *self = source.clone(),
+        }
+    }
+}
+
 impl Datum {
+    #[inline(always)]
+    pub fn set_scalar(&mut self, literal: Literal) {
+        match self {
+            Self::Scalar(own) => *own = literal,
+            _ => *self = Self::Scalar(literal),
+        }
+    }
+
+    /// It keeps the memory of the vector that it was, if nothing shares that.
+    pub fn set_vector(&mut self, components: &[Literal]) {
+        match if let Self::Aggregate(members) = self { Rc::get_mut(members) } else { None } {
+            Some(members) => members.iter_mut().zip(components).for_each(|(own, &new)| own.set_scalar(new)),
+            None => *self = Self::aggregate(components.iter().copied().map(Self::Scalar)),
+        }
+    }
+
     pub fn aggregate(members: impl IntoIterator<Item = Datum>) -> Self {
-        Self::Aggregate(Rc::new(members.into_iter().collect()))
+        Self::Aggregate(members.into_iter().collect())
     }
 
     pub fn u32(value: u32) -> Self {
@@ -84,10 +121,11 @@ impl Datum {
     }
 
     /// A component of a vector, or a scalar itself.
+    #[inline(always)]
     pub fn component(&self, lane: usize) -> Literal {
-        match self {
+        match self.members().get(lane).unwrap_or(self) {
             Self::Scalar(literal) => *literal,
-            _ => self.members()[lane].scalar(),
+            _ => unreachable!("the value was verified to be a scalar or vector"),
         }
     }
 
@@ -98,6 +136,10 @@ impl Datum {
 
     pub fn members(&self) -> &[Datum] {
         if let Self::Aggregate(members) = self { members } else { &[] }
+    }
+
+    pub fn members_mut(&mut self) -> &mut [Datum] {
+        if let Self::Aggregate(members) = self { Rc::make_mut(members) } else { &mut [] }
     }
 
     pub fn text(&self) -> &str {
@@ -122,10 +164,7 @@ impl Datum {
     }
 
     pub fn at_mut(&mut self, path: &[u32]) -> &mut Datum {
-        path.iter().fold(self, |datum, &index| match datum {
-            Self::Aggregate(members) => &mut Rc::make_mut(members)[index as usize],
-            _ => unreachable!("a verified path leads through aggregates"),
-        })
+        path.iter().fold(self, |datum, &index| &mut datum.members_mut()[index as usize])
     }
 
     /// Reads plain data at `offset`. `read` fills its slice from an offset.

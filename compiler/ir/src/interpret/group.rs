@@ -52,9 +52,12 @@ impl<'m> Group<'m> {
         for (local, index) in Grid::positions(self.grid.group_size).zip(0..) {
             let id = self.grid.thread_id(self.id, local);
             if (0..3).all(|axis| id[axis] < self.grid.threads[axis]) {
-                let thread = Thread::new(self.module, function, arguments.to_vec(), world)
+                let thread = Thread::new(self.module, function, arguments.iter().cloned(), world)
                     .map_err(|fault| self.finding(id, fault, world))?;
                 self.members.push(Member { thread, id, local, index, state: State::Ready });
+                // A thread that needs no other ends here, and frees its variables before the next has any.
+                self.advance(self.members.len() - 1, world)
+                    .map_err(|fault| self.finding(id, fault, world))?;
             }
         }
         loop {

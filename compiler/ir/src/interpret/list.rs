@@ -29,7 +29,10 @@ impl Drop for List {
         let mut pending = std::mem::take(self.0.get_mut());
         while let Some(datum) = pending.pop() {
             match datum {
-                Datum::Aggregate(members) => pending.extend(Rc::into_inner(members).into_iter().flatten()),
+                Datum::Aggregate(mut members) => {
+                    let own = Rc::get_mut(&mut members).into_iter().flatten();
+                    pending.extend(own.map(|member| std::mem::replace(member, Datum::Nothing)));
+                }
                 Datum::Handle(handle) => {
                     let last = handle.downcast::<List>().ok().and_then(Rc::into_inner);
                     pending.extend(last.into_iter().flat_map(|list| list.0.take()));

@@ -101,10 +101,14 @@ pub(super) fn elements(module: &Module, buffer: TypeId) -> (Layout, u32) {
 }
 
 pub(super) fn length(module: &Module, world: &mut impl World, buffer: &Datum, ty: TypeId) -> Outcome<u32> {
+    count(world, buffer, elements(module, ty).1)
+}
+
+fn count(world: &mut impl World, buffer: &Datum, stride: u32) -> Outcome<u32> {
     if matches!(buffer, Datum::Nothing) {
         return Ok(0);
     }
-    Ok(world.size(buffer)?.checked_div(elements(module, ty).1 as usize).unwrap_or(0) as u32)
+    Ok(world.size(buffer)?.checked_div(stride as usize).unwrap_or(0) as u32)
 }
 
 pub(super) fn range_fault(index: u32, length: u32) -> String {
@@ -138,24 +142,24 @@ impl<W: World> Memory<'_, W> {
 
     /// An element of `buffer`, whose type is `ty`.
     pub fn element(&mut self, buffer: Datum, ty: TypeId, index: u32) -> Outcome<Address> {
-        let length = length(self.module, self.world, &buffer, ty)?;
+        let (layout, stride) = elements(self.module, ty);
+        let length = count(self.world, &buffer, stride)?;
         if index >= length {
             return self.out_of_range(index, length);
         }
-        let (layout, stride) = elements(self.module, ty);
         Ok(Address::Bytes { buffer, offset: index as usize * stride as usize, layout })
     }
 
-    /// A member of what is at `address`, whose type is `ty`.
-    pub fn member(&mut self, mut address: Address, ty: TypeId, index: u32) -> Outcome<Address> {
+    /// Moves `address`, where there is a `ty`, to a member of that.
+    pub fn enter_member(&mut self, address: &mut Address, ty: TypeId, index: u32) -> Outcome {
         let Some(count) = self.module.types.member_count(ty) else {
-            let buffer = self.load(&address, ty)?;
-            return self.element(buffer, ty, index);
+            let buffer = self.load(address, ty)?;
+            return self.element(buffer, ty, index).map(|element| *address = element);
         };
         if index >= count {
-            return self.out_of_range(index, count);
+            return self.out_of_range(index, count).map(|nowhere| *address = nowhere);
         }
-        match &mut address {
+        match address {
             Address::Variable { path, .. } | Address::Item { path, .. } => path.push(index),
             Address::Bytes { offset, layout, .. } | Address::Punned { offset, layout, .. } => {
                 let start;
@@ -164,7 +168,7 @@ impl<W: World> Memory<'_, W> {
             }
             Address::Nowhere => {}
         }
-        Ok(address)
+        Ok(())
     }
 
     pub fn load(&mut self, address: &Address, ty: TypeId) -> Outcome<Datum> {

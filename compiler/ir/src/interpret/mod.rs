@@ -12,6 +12,7 @@ mod list;
 mod memory;
 mod pointer;
 mod shadow;
+mod straight;
 #[cfg(test)]
 mod tests;
 mod thread;

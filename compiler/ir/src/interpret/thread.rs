@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::datum::Datum;
 use super::memory::{self, Address, Memory, Touch, Variable, World};
+use super::straight::Straight;
 use super::{Call, Fault, Outcome};
 use crate::{
     Arg, AtomicOp, Block, FuncId, Function, Id, Inst, Label, Literal, Module, Op, Passing, Place, Root, Step,
@@ -67,7 +68,7 @@ impl<'m> Thread<'m> {
     pub fn new(
         module: &'m Module,
         function: FuncId,
-        arguments: Vec<Datum>,
+        arguments: impl IntoIterator<Item = Datum>,
         world: &mut impl World,
     ) -> Result<Self, Fault> {
         let mut thread = Self { module, frames: Vec::new(), cursors: Vec::new(), locals: Vec::new() };
@@ -114,7 +115,8 @@ impl<'m> Thread<'m> {
 
     pub fn run(&mut self, world: &mut impl World) -> Result<Pause<'m>, Fault> {
         loop {
-            world.spend(1).map_err(|message| self.fault(message))?;
+            let done = self.run_straight();
+            world.spend(done as u64 + 1).map_err(|message| self.fault(message))?;
             let cursor = self.cursors.last_mut().expect("the thread is running");
             let Some(inst) = cursor.block.get(cursor.next) else {
                 match self.end_block()? {
@@ -130,6 +132,16 @@ impl<'m> Thread<'m> {
                 Err(message) => self.fail(message)?,
             }
         }
+    }
+
+    fn run_straight(&mut self) -> usize {
+        let (cursor, frame) =
+            self.cursors.last_mut().zip(self.frames.last_mut()).expect("the thread is running");
+        let (types, locals) = (&self.module.types, &mut self.locals[frame.first_local..]);
+        let mut straight = Straight { types, function: frame.function, values: &mut frame.values, locals };
+        let done = straight.run(&cursor.block[cursor.next..]);
+        cursor.next += done;
+        done
     }
 
     fn frame(&self) -> &Frame<'m> {
@@ -184,7 +196,7 @@ impl<'m> Thread<'m> {
     fn enter<W: World>(
         &mut self,
         callee: FuncId,
-        arguments: Vec<Datum>,
+        arguments: impl IntoIterator<Item = Datum>,
         references: Vec<Address>,
         world: &mut W,
     ) -> Outcome {
@@ -202,9 +214,10 @@ impl<'m> Thread<'m> {
             .values()
             .map(|value| value.literal.map_or(Datum::Nothing, Datum::Scalar))
             .collect();
-        for (param, argument) in function.params.iter().zip(arguments) {
+        let mut arguments = arguments.into_iter();
+        for param in &function.params {
             if let Passing::Value(value) = param.passing {
-                values[value.index()] = argument;
+                values[value.index()] = arguments.next().expect("each value parameter has an argument");
             }
         }
         self.frames.push(Frame {
@@ -292,7 +305,7 @@ impl<'m> Thread<'m> {
             }
         };
         for index in indices {
-            address = memory.member(address, ty, index)?;
+            memory.enter_member(&mut address, ty, index)?;
             ty = self.module.types.member(ty, index);
         }
         Ok(address)
@@ -305,11 +318,16 @@ impl<'m> Thread<'m> {
                 self.memory(world).store(&address, datum)?;
             }
             Op::Call { callee, args } => {
-                let passed = args.iter().map(|arg| match arg {
-                    Arg::Value(value) => Ok((self.get(*value).clone(), Address::Nowhere)),
-                    Arg::Reference(place) => Ok((Datum::Nothing, self.address("use", place, world)?)),
-                });
-                let (arguments, references) = passed.collect::<Outcome<_>>()?;
+                let (mut arguments, mut references) = (SmallVec::<[_; 4]>::new(), Vec::new());
+                for (position, arg) in args.iter().enumerate() {
+                    match arg {
+                        Arg::Value(value) => arguments.push(self.get(*value).clone()),
+                        Arg::Reference(place) => {
+                            references.resize(position, Address::Nowhere);
+                            references.push(self.address("use", place, world)?);
+                        }
+                    }
+                }
                 self.enter(*callee, arguments, references, world)?;
             }
             Op::If { condition, accept, .. } if self.get(*condition).scalar().is_true() => {
@@ -352,26 +370,8 @@ impl<'m> Thread<'m> {
     fn compute(&mut self, inst: &Inst, world: &mut impl World) -> Outcome<Option<Datum>> {
         let (module, function) = (self.module, self.function());
         let Some(ty) = inst.result.map(|result| function.type_of(result)) else { return Ok(None) };
-        let (scalar, lanes) = module.types.lanes(ty).unwrap_or((crate::Scalar::Bool, 0));
-        let each = |compute: &dyn Fn(usize) -> Literal| Datum::vector((0..lanes as usize).map(compute));
         Ok(Some(match &inst.op {
-            Op::Prim(prim, operands) => each(&|lane| {
-                let operands = operands.iter().map(|&operand| self.get(operand).component(lane));
-                eval::prim(*prim, &operands.collect::<SmallVec<[_; 3]>>())
-            }),
-            &Op::Select { condition, accept, reject } => each(&|lane| {
-                self.get(if self.get(condition).component(lane).is_true() { accept } else { reject })
-                    .component(lane)
-            }),
-            Op::Convert(value) => each(&|lane| self.get(*value).component(lane).convert(scalar)),
-            Op::Bitcast(value) => {
-                each(&|lane| Literal::from_bits(scalar, self.get(*value).component(lane).bits()))
-            }
             Op::Zero => world.allocate(ty).map(|()| Datum::zero(&module.types, ty))?,
-            Op::Construct(members) => {
-                Datum::aggregate(members.iter().map(|&member| self.get(member).clone()))
-            }
-            Op::Extract(value, index) => self.get(*value).at(&[*index]).clone(),
             Op::View(value) => self.get(*value).clone(),
             Op::Texture(TextureOp::HasWords, _) => Datum::Scalar(Literal::bool(true)),
             Op::Texture(TextureOp::Cast, operands) => match self.get(operands[0]) {
@@ -387,7 +387,7 @@ impl<'m> Thread<'m> {
                 let address = self.address("point into", place, world)?;
                 let mut memory = Memory { module, locals: &mut self.locals, world };
                 let pointer = memory.pointer_to(address, |position| local_type(&self.frames, position))?;
-                Datum::Scalar(Literal::from_bits(scalar, pointer))
+                Datum::Scalar(Literal::from_bits(crate::Scalar::U64, pointer))
             }
             Op::Atomic { op, place, value } => {
                 let address = self.reach(Touch::Atomic(*op), place, world)?;
