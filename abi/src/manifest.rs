@@ -28,6 +28,34 @@ pub struct Manifest {
     pub main: Option<Location>,
 }
 
+/// What the manifest in a program's folder has besides a [`Manifest`].
+///
+/// The runtime runs blobs unchecked, so it must notice one that is damaged, or is left from another build.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Seal {
+    /// By the name of the file.
+    pub checksums: BTreeMap<String, u32>,
+}
+
+/// It finds accidents, and is no defence against someone who can write the files.
+pub fn checksum(bytes: &[u8]) -> u32 {
+    crc32fast::hash(bytes)
+}
+
+impl Manifest {
+    /// Of what it says, however that is spelled.
+    pub fn checksum(&self) -> u32 {
+        checksum(&postcard::to_stdvec(self).expect("a manifest is plain data"))
+    }
+}
+
+impl Seal {
+    pub fn new(manifest: &Manifest, files: &BTreeMap<String, Vec<u8>>) -> Self {
+        let files = files.iter().map(|(name, bytes)| (name.clone(), checksum(bytes)));
+        Self { checksums: files.chain([(MANIFEST_FILE.into(), manifest.checksum())]).collect() }
+    }
+}
+
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct KernelEntry {
     pub name: String,

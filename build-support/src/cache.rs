@@ -7,11 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, SystemTime};
 
+use slang_abi::manifest::checksum;
 use slang_compiler::cpu::{self, Form, InstructionSet};
 use slang_compiler::host;
 use wait_timeout::ChildExt;
 
-use crate::{Error, NativeKernel, Nvrtc};
+use crate::{Error, NativeKernel, Nvrtc, write_atomically};
 
 const FOLDER_VARIABLE: &str = "SLANG_CACHE_DIR";
 
@@ -19,6 +20,10 @@ const FOLDER_VARIABLE: &str = "SLANG_CACHE_DIR";
 const LIFETIME: Duration = Duration::from_secs(14 * 24 * 3600);
 
 const NAME_PREFIX: &str = "slang_";
+/// Of the folder in which one compiler runs. It stays behind only if the build is killed.
+const SCRATCH_PREFIX: &str = "slang_scratch_";
+const SCRATCH_LIFETIME: Duration = Duration::from_secs(24 * 3600);
+const CHECKSUM_EXTENSION: &str = "crc";
 const KEY_DIGITS: usize = 32;
 
 #[derive(Clone, Copy)]
@@ -181,15 +186,27 @@ impl Cache {
         }
         let name = format!("{NAME_PREFIX}{}", &key.finalize().to_hex()[..KEY_DIGITS]);
         let path = self.folder.join(format!("{name}{suffix}"));
-        if let Ok(file) = File::open(&path) {
-            // The time only puts off its removal.
-            let _ = file.set_modified(SystemTime::now());
+        let checksum_file = self.folder.join(format!("{name}.{CHECKSUM_EXTENSION}"));
+        let checksum_of = |path: &Path| std::fs::read(path).map(|bytes| checksum(&bytes).to_string());
+        // Loading a damaged library would crash, or give wrong results. It is compiled again instead.
+        if checksum_of(&path)
+            .is_ok_and(|sum| std::fs::read(&checksum_file).is_ok_and(|kept| kept == sum.as_bytes()))
+        {
+            // The time only puts off their removal.
+            for used in [&path, &checksum_file] {
+                let _ = File::open(used).and_then(|file| file.set_modified(SystemTime::now()));
+            }
             return Ok(path);
         }
 
-        let scratch = tempfile::tempdir_in(&self.folder).map_err(Error::io("write in", &self.folder))?;
+        let scratch = tempfile::Builder::new().prefix(SCRATCH_PREFIX).tempdir_in(&self.folder);
+        let scratch = scratch.map_err(Error::io("write in", &self.folder))?;
         let output = scratch.path().join(format!("{name}{suffix}"));
         make(&name, &output, scratch.path())?;
+        write_atomically(
+            &checksum_file,
+            checksum_of(&output).map_err(Error::io("read", &output))?.as_bytes(),
+        )?;
         // Another process may have put the same file there, and have it in use.
         std::fs::rename(&output, &path)
             .or_else(|cause| if path.exists() { Ok(()) } else { Err(cause) })
@@ -198,7 +215,7 @@ impl Cache {
         Ok(path)
     }
 
-    /// Removes only files with the names that `entry` gives. What cannot be removed stays.
+    /// Removes only what has the names that `entry` gives. What cannot be removed stays.
     fn remove_older_than(&self, lifetime: Duration) {
         for entry in std::fs::read_dir(&self.folder).into_iter().flatten().flatten() {
             let path = entry.path();
@@ -213,6 +230,10 @@ impl Cache {
                 .and_then(|time| time.elapsed().ok());
             if is_ours && age.is_some_and(|age| age >= lifetime) {
                 let _ = std::fs::remove_file(path);
+            } else if entry.file_name().to_string_lossy().starts_with(SCRATCH_PREFIX)
+                && age.is_some_and(|age| age > SCRATCH_LIFETIME)
+            {
+                let _ = std::fs::remove_dir_all(path);
             }
         }
     }

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use slang_abi::cpu::InstructionSet;
-use slang_abi::manifest::{MANIFEST_FILE, Manifest};
+use slang_abi::manifest::{MANIFEST_FILE, Manifest, Seal};
 use slang_build::{Cache, Crate, Error, Package, Shader, write_atomically};
 use slang_compiler::host::{self, HostCode};
 
@@ -17,11 +18,16 @@ use crate::source_options::{Purpose, SourceOptions};
 /// The host code, for people to read.
 const HOST_SOURCE_FILE: &str = "main.host.rs";
 
+/// Lists the files of a build while it writes them, so that the next knows them as ours if it is cut short.
+const UNFINISHED_FILE: &str = "unfinished-build.json";
+
 /// What `manifest.json` holds.
 #[derive(Serialize, Deserialize)]
 struct Listing {
     #[serde(flatten)]
     manifest: Manifest,
+    #[serde(flatten, skip_deserializing)]
+    seal: Seal,
     /// The files for graphics APIs, which the runtime does not read.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     shaders: Vec<String>,
@@ -108,7 +114,8 @@ fn write_program(
     folder: &Path,
     cache: &Cache,
 ) -> Result<(), Failure> {
-    let old_files = files_of_earlier_build(folder)?;
+    let unfinished = folder.join(UNFINISHED_FILE);
+    let old_files = files_of_earlier_builds(folder)?;
     let main = code.has_main().then(|| {
         let (file, symbol) = package.add_main();
         (file, Crate::host_library(slang_runtime::host::standalone_source(), &[&code.standalone(&symbol)]))
@@ -117,6 +124,7 @@ fn write_program(
         main.as_ref().map(|(_, main)| (HOST_SOURCE_FILE.to_owned(), main.source.clone().into_bytes()));
     let mut files = compile_files(&mut package, main, cache)?;
     let listing = Listing {
+        seal: Seal::new(&package.manifest, &files),
         manifest: package.manifest,
         shaders: shaders.iter().map(|shader| shader.file.clone()).collect(),
     };
@@ -129,17 +137,25 @@ fn write_program(
         return Err(in_the_way(&folder.join(file)));
     }
     std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+    let ours: Vec<_> = old_files.iter().chain(files.keys()).collect();
+    write_atomically(&unfinished, &serde_json::to_vec(&ours).expect("it is plain data"))?;
     files.iter().try_for_each(|(file, bytes)| write_atomically(&folder.join(file), bytes))?;
     write_atomically(
         &folder.join(MANIFEST_FILE),
         &serde_json::to_vec_pretty(&listing).expect("it is plain data"),
     )?;
-    for path in old_files.iter().filter(|file| !files.contains_key(*file)).map(|file| folder.join(file)) {
-        if path.is_file() {
-            std::fs::remove_file(&path).map_err(Error::io("remove", &path))?;
-        }
+    let outdated = old_files.iter().filter(|file| !files.contains_key(*file)).map(|file| folder.join(file));
+    for path in outdated.chain([unfinished]).filter(|path| !path.is_dir()) {
+        // A build that runs at the same time may have removed it.
+        unless_missing(std::fs::remove_file(&path)).map_err(Error::io("remove", &path))?;
     }
     Ok(())
+}
+
+fn unless_missing<T>(result: std::io::Result<T>) -> std::io::Result<Option<T>> {
+    result
+        .map(Some)
+        .or_else(|cause| if cause.kind() == std::io::ErrorKind::NotFound { Ok(None) } else { Err(cause) })
 }
 
 fn in_the_way(path: &Path) -> Failure {
@@ -149,17 +165,20 @@ fn in_the_way(path: &Path) -> Failure {
     ))
 }
 
-/// What an earlier build wrote in the folder. A manifest that is not ours is not to be replaced.
-fn files_of_earlier_build(folder: &Path) -> Result<Vec<String>, Failure> {
-    let path = folder.join(MANIFEST_FILE);
-    if !path.exists() {
-        return Ok(Vec::new());
+/// A file that an earlier build may have left. One that is not ours is not to be replaced.
+fn read_earlier<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Failure> {
+    let json = unless_missing(std::fs::read(path)).map_err(Error::io("read", path))?;
+    json.map(|json| serde_json::from_slice(&json).map_err(|_| in_the_way(path))).transpose()
+}
+
+fn files_of_earlier_builds(folder: &Path) -> Result<Vec<String>, Failure> {
+    let mut files: Vec<String> = read_earlier(&folder.join(UNFINISHED_FILE))?.unwrap_or_default();
+    if let Some(Listing { manifest, shaders, .. }) = read_earlier(&folder.join(MANIFEST_FILE))? {
+        let source = manifest.main.is_some().then(|| HOST_SOURCE_FILE.to_owned());
+        let blobs = manifest.kernels.into_iter().flat_map(|kernel| kernel.blobs.into_values());
+        let locations = blobs.map(|blob| blob.location).chain(manifest.main);
+        files.extend(locations.map(|location| location.file).chain(source).chain(shaders));
     }
-    let json = std::fs::read(&path).map_err(Error::io("read", &path))?;
-    let Listing { manifest, shaders } = serde_json::from_slice(&json).map_err(|_| in_the_way(&path))?;
-    let source = manifest.main.is_some().then(|| HOST_SOURCE_FILE.to_owned());
-    let blobs =
-        manifest.kernels.into_iter().flat_map(|kernel| kernel.blobs.into_values().map(|blob| blob.location));
-    let files = blobs.chain(manifest.main).map(|location| location.file).chain(source).chain(shaders);
-    Ok(files.filter(|file| Path::new(file).file_name().is_some_and(|name| name == file.as_str())).collect())
+    files.retain(|file| Path::new(file).file_name().is_some_and(|name| name == file.as_str()));
+    Ok(files)
 }

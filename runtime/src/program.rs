@@ -3,18 +3,20 @@
 use std::borrow::Cow;
 use std::collections::{BTreeMap, HashMap};
 use std::ffi::c_void;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::ptr::NonNull;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
 
 use slang_abi::KernelInfo;
-use slang_abi::manifest::{FORMAT_VERSION, Location, MANIFEST_FILE, Manifest, ManifestVersion};
+use slang_abi::manifest::{
+    FORMAT_VERSION, Location, MANIFEST_FILE, Manifest, ManifestVersion, Seal, checksum,
+};
 
 use crate::backend::{Code, LoadedKernel};
 use crate::device::PerDevice;
 use crate::host::ffi;
-use crate::{Device, Error, ErrorKind};
+use crate::{Device, Error, ErrorKind, lock};
 
 /// Compiled code.
 #[derive(Clone, Debug)]
@@ -58,12 +60,28 @@ impl Program {
         let json = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
         let manifest = parse_manifest(&json)
             .map_err(|error| Error::new(error.kind(), format!("{}: {error}", path.display())))?;
+        let Seal { checksums } = serde_json::from_slice(&json).unwrap_or_default();
+        let verify = |file: &str, found: u32| {
+            let damaged = || {
+                let path = folder.join(file);
+                let message = format!(
+                    "`{}` is damaged, or is from another build; build the program again",
+                    path.display()
+                );
+                Error::new(ErrorKind::Program, message)
+            };
+            checksums.get(file).filter(|&&expected| expected == found).map(drop).ok_or_else(damaged)
+        };
+        verify(MANIFEST_FILE, manifest.checksum())?;
         let read = |file: &str| {
             let path = folder.join(file);
-            std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))
+            let bytes = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
+            verify(file, checksum(&bytes)).map(|()| bytes)
         };
-        // SAFETY: `cargo slang build` wrote the manifest and the files together.
-        unsafe { Self::of_files(manifest, read, |file| Library::open(&folder.join(file))) }
+        // SAFETY: By their checksums, one `cargo slang build` wrote the manifest and the files.
+        unsafe {
+            Self::of_files(manifest, read, |file| Library::open_holding(&folder.join(file), &read(file)?))
+        }
     }
 
     /// Makes the program that C++ host code holds as bytes.
@@ -73,14 +91,7 @@ impl Program {
     pub(crate) unsafe fn embedded(manifest: &str, files: &HashMap<&str, &[u8]>) -> Result<Self, Error> {
         let missing = |file: &str| Error::new(ErrorKind::Program, format!("the program lacks `{file}`"));
         let bytes = |file: &str| files.get(file).copied().ok_or_else(|| missing(file));
-        // The system loads machine code only from a file.
-        let open = |file: &str| {
-            let unable = |cause| Error::io("write in", &std::env::temp_dir(), cause);
-            let mut copy =
-                tempfile::NamedTempFile::with_suffix(std::env::consts::DLL_SUFFIX).map_err(unable)?;
-            std::io::Write::write_all(&mut copy, bytes(file)?).map_err(unable)?;
-            Library::open(&copy.into_temp_path())
-        };
+        let open = |file: &str| Library::of_bytes(bytes(file)?);
         // SAFETY: The caller's promise.
         unsafe {
             Self::of_files(parse_manifest(manifest.as_bytes())?, |file| bytes(file).map(Vec::from), open)
@@ -241,9 +252,33 @@ impl Library {
     pub fn open(path: &Path) -> Result<Self, Error> {
         // The loader would search its own folders for a relative path.
         let absolute = std::path::absolute(path).map_err(|cause| Error::io("load", path, cause))?;
+        static OPENED: Mutex<BTreeMap<PathBuf, Library>> = Mutex::new(BTreeMap::new());
+        let mut opened = lock(&OPENED);
+        if let Some(&known) = opened.get(&absolute) {
+            return Ok(known);
+        }
         // SAFETY: A library that the compiler made runs nothing of its own when it is loaded.
         let library = unsafe { libloading::Library::new(&absolute) };
-        Ok(Self(Box::leak(Box::new(library.map_err(|cause| Error::io("load", path, explain(&cause)))?))))
+        let library = library.map_err(|cause| Error::io("load", path, explain(&cause)))?;
+        Ok(*opened.entry(absolute).or_insert(Self(Box::leak(Box::new(library)))))
+    }
+
+    /// Loads a file that has these bytes. For a path that it has loaded, the system gives the old code again,
+    /// so a file that has changed since is loaded from a copy.
+    fn open_holding(path: &Path, bytes: &[u8]) -> Result<Self, Error> {
+        static LOADED: Mutex<BTreeMap<PathBuf, u32>> = Mutex::new(BTreeMap::new());
+        let path = std::path::absolute(path).map_err(|cause| Error::io("load", path, cause))?;
+        let sum = checksum(bytes);
+        let is_unchanged = *lock(&LOADED).entry(path.clone()).or_insert(sum) == sum;
+        if is_unchanged { Self::open(&path) } else { Self::of_bytes(bytes) }
+    }
+
+    /// The system loads machine code only from a file.
+    fn of_bytes(bytes: &[u8]) -> Result<Self, Error> {
+        let unable = |cause| Error::io("write in", &std::env::temp_dir(), cause);
+        let mut copy = tempfile::NamedTempFile::with_suffix(std::env::consts::DLL_SUFFIX).map_err(unable)?;
+        std::io::Write::write_all(&mut copy, bytes).map_err(unable)?;
+        Self::open(&copy.into_temp_path())
     }
 
     pub fn symbol(self, name: &str) -> Result<Blob, Error> {

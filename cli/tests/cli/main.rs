@@ -8,6 +8,7 @@ mod check_device;
 mod compile;
 mod cpp;
 mod cuda;
+mod damage;
 #[path = "../../../compiler/gpu/tests/gpu/direct.rs"]
 #[allow(dead_code)]
 mod direct;

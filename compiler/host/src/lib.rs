@@ -186,6 +186,7 @@ impl HostCode {
         out.lines("fn program() -> rt::Program {\n    PROGRAM.get()\n}\n");
         emit!(out, "#[unsafe(export_name = {symbol:?})]");
         out.open("unsafe extern \"C\" fn start(api: *const rt::ffi::Api, program: rt::ffi::Program, result: *mut i32) -> rt::ffi::Status");
+        out.lines("// SAFETY: The runtime passes its table, this program and a place for the result.");
         emit!(out, "unsafe {{ PROGRAM.run_main(api, program, result, || {main}) }}");
         out.close_item();
         out.module("mod code", &self.code);

@@ -62,7 +62,7 @@ impl<T: Pod> Buffer<T> {
     }
 
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
-        let mut values = bytemuck::zeroed_vec(self.len());
+        let mut values = zeros(self.len())?;
         self.read(0, &mut values)?;
         Ok(values)
     }
@@ -112,4 +112,10 @@ impl<T: Pod> Buffer<T> {
         }
         Ok(first * size_of::<T>())
     }
+}
+
+/// Where `vec!` would abort the process, this is an error.
+pub(crate) fn zeros<T: Pod>(count: usize) -> Result<Vec<T>, Error> {
+    let refusal = |()| format!("there is no memory for {count} values of {} bytes", size_of::<T>());
+    bytemuck::try_zeroed_vec(count).map_err(|cause| Error::new(ErrorKind::Allocation, refusal(cause)))
 }

@@ -30,7 +30,7 @@ struct Kernel {
 
 impl Backend for Cpu {
     fn description(&self) -> String {
-        format!("{} threads, {}", rayon::current_num_threads(), self.set.name())
+        format!("{} threads, {}", schedule::thread_count(), self.set.name())
     }
 
     fn memory(&self) -> Option<&dyn DeviceMemory> {

@@ -3,6 +3,7 @@
 //! The calling thread works too, and never waits for a helper that has not started. Helpers linger for
 //! a moment after a launch, so that those of a host loop do not each wake them.
 
+use std::error::Error as _;
 use std::ops::Range;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use std::sync::atomic::{AtomicU64, AtomicUsize};
@@ -53,6 +54,16 @@ pub(super) fn run(tiles: u64, pace: &Pace, work: &Work<'_>) -> Result<(), Error>
     Ok(())
 }
 
+/// The size of rayon's pool, or 1 if the system refuses to start that. Asked directly, rayon would then panic.
+pub(super) fn thread_count() -> usize {
+    static HAS_POOL: OnceLock<bool> = OnceLock::new();
+    // An error without a cause says that the pool is there already.
+    let start =
+        || rayon::ThreadPoolBuilder::new().build_global().err().is_none_or(|error| error.source().is_none());
+    let is_in_pool = rayon::current_thread_index().is_some();
+    if is_in_pool || *HAS_POOL.get_or_init(start) { rayon::current_num_threads() } else { 1 }
+}
+
 fn per_tile(started: Instant, tiles: u64) -> u64 {
     ((started.elapsed().as_nanos() as u64).saturating_mul(1000) / tiles).max(1)
 }
@@ -60,7 +71,7 @@ fn per_tile(started: Instant, tiles: u64) -> u64 {
 /// Gives the pace of the calling thread's own tiles, if it got any.
 fn share(tiles: Range<u64>, picoseconds: u64, work: &Work<'_>) -> Result<Option<u64>, Error> {
     let count = tiles.end - tiles.start;
-    let threads = (rayon::current_num_threads() as u64).min(count);
+    let threads = (thread_count() as u64).min(count);
     let boundary =
         |part: u64| tiles.start + (u128::from(count) * u128::from(part) / u128::from(threads)) as u64;
     let job = Arc::new(Job {

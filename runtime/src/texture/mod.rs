@@ -111,7 +111,7 @@ impl<C: Channel> Texture<C> {
                 format!("the level's {size} bytes are no whole number of {}-byte values", size_of::<T>());
             return Err(Error::new(ErrorKind::Range, message));
         }
-        let mut values = bytemuck::zeroed_vec(size / size_of::<T>());
+        let mut values = crate::buffer::zeros(size / size_of::<T>())?;
         let rows =
             bytemuck::cast_slice_mut::<T, u8>(&mut values).chunks_exact_mut(self.packed_row(level).max(1));
         self.raw.view(level.start as usize..level.end() as usize, |stored| {

@@ -8,6 +8,7 @@ use half::f16;
 use png::{BitDepth, ColorType, Transformations};
 
 use super::{Encoding, Format, Shape, Texture, TextureInfo};
+use crate::buffer::zeros;
 use crate::{Device, Error};
 
 impl Device {
@@ -26,7 +27,7 @@ impl Device {
         info.check().map_err(|why| failed(&format!("it has {width} x {height} pixels, and {why}")))?;
 
         let mut texture = self.texture(info)?;
-        let mut bytes = vec![0; reader.output_buffer_size().ok_or_else(|| failed(&"it is too large"))?];
+        let mut bytes = zeros::<u8>(reader.output_buffer_size().ok_or_else(|| failed(&"it is too large"))?)?;
         reader.next_frame(&mut bytes).map_err(|cause| failed(&cause))?;
         if depth == BitDepth::Sixteen {
             bytes.chunks_exact_mut(2).for_each(<[u8]>::reverse);
@@ -34,7 +35,10 @@ impl Device {
         if color == ColorType::GrayscaleAlpha {
             let channel = depth as usize / 8;
             let pixels = bytes.chunks_exact(2 * channel).map(|pixel| pixel.split_at(channel));
-            bytes = pixels.flat_map(|(grey, alpha)| [grey, grey, grey, alpha]).flatten().copied().collect();
+            let mut colored = zeros(2 * bytes.len())?;
+            let expanded = pixels.flat_map(|(grey, alpha)| [grey, grey, grey, alpha]).flatten();
+            colored.iter_mut().zip(expanded).for_each(|(into, &byte)| *into = byte);
+            bytes = colored;
         }
         texture.write(0, &bytes)?;
         Ok(texture)

@@ -74,9 +74,12 @@ impl Gpu {
     }
 
     fn check_lost(&self) -> Result<(), Error> {
-        self.lost
-            .get()
-            .map_or(Ok(()), |why| Err(Error::new(ErrorKind::Device, format!("the GPU was lost: {why}"))))
+        // wgpu reports a loss to no error scope, and the callback of the application's device is not ours.
+        if self.device.as_core().is_none_or(|core| core.is_valid()) {
+            return Ok(());
+        }
+        let why = self.lost.get().map_or("it was destroyed, or its driver failed", String::as_str);
+        Err(Error::new(ErrorKind::Device, format!("the GPU was lost: {why}")))
     }
 
     pub fn buffer(&self, size: u64, usage: wgpu::BufferUsages) -> Result<wgpu::Buffer, Error> {

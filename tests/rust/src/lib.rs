@@ -23,3 +23,7 @@ slang_runtime::include_program!(
     /// Vertex and fragment shaders beside a kernel.
     pub stripes
 );
+slang_runtime::include_program!(
+    /// Kernels that can go wrong.
+    pub risky
+);

@@ -2,6 +2,7 @@
 
 mod api;
 mod bindings;
+mod faults;
 mod wgpu_application;
 
 use std::io::Write;

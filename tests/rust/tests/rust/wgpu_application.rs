@@ -256,3 +256,14 @@ fn a_render_pass_draws_what_a_kernel_wrote() -> Result<(), Error> {
     assert_eq!(picture.read::<[u8; 4]>(0)?, [[0; 4], [204, 153, 51, 153]]);
     Ok(())
 }
+
+#[test]
+fn a_missing_feature_is_named() -> Result<(), Error> {
+    let Some((_application, device)) = Application::open() else { return Ok(()) };
+    let error = slang_rust_tests::risky::halve(&device, [1; 3], &mut device.buffer(&[1.0])?).unwrap_err();
+    assert!(
+        error.kind() == ErrorKind::Launch && error.message().contains("`halve` needs `double`"),
+        "{error}"
+    );
+    Ok(())
+}
