@@ -1,10 +1,10 @@
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NoReturn, final
+from typing import Any, NoReturn, TypeAlias, final
 
 import torch
 
-_Shape = int | Sequence[int]
-_ShapeRule = str | _Shape | Callable[[Any], _Shape]
+_Shape: TypeAlias = int | Sequence[int]
+_ShapeRule: TypeAlias = str | _Shape | Callable[[Any], _Shape]
 
 class SlangError(RuntimeError):
     """Slang code failed to compile, or failed as it ran."""

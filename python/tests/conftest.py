@@ -60,6 +60,7 @@ def script(tmp_path):
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             text=True,
+            check=False,
         )
         assert done.returncode == 0, done.stdout
         return done.stdout

@@ -1,13 +1,14 @@
 """Arguments, grids and devices."""
 
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 from torch.testing import assert_close
 
-from slangrs import SlangError
+from slangrs import SlangError, loadModule
 
 
 @pytest.mark.parametrize("size", [6, 64])
@@ -91,6 +92,15 @@ def test_a_compute_entry_point_takes_buffers_and_shader_parameters(kernels, devi
         call.launchRaw(blockSize=(64, 1, 1), gridSize=(1, 1, 1))
 
 
+@pytest.mark.parametrize("framework", [np, torch])
+def test_a_file_with_both_kinds_of_kernel_and_a_main(framework):
+    module = loadModule(Path(__file__).parents[2] / "tests" / "acceptance" / "torch_beside_compute.slang")
+    for kernel in (module.cubeTensors, module.cubeBuffers):
+        source, result = (framework.asarray(it, dtype=framework.float32) for it in ([2, -3, 0.5], [0, 0, 0]))
+        kernel(source=source, result=result).launchRaw(blockSize=(32, 1, 1), gridSize=(1, 1, 1))
+        assert result.tolist() == [8, -27, 0.125]
+
+
 def test_host_code_allocates_dispatches_and_returns_tuples(kernels, device):
     source = torch.tensor([[1.0, 2, 3], [4, 5, 6]])
     (same, result), shape = kernels.withNext(source)
@@ -169,5 +179,10 @@ def test_the_check_device_reports_races_and_indices_out_of_range(script):
         """,
         SLANG_DEVICE="check",
     )
-    for wanted in ("[2.0, 2.0, 2.0, 2.0]", "race", "out of range", "kernels.slang:8"):
+    for wanted in (
+        "[2.0, 2.0, 2.0, 2.0]",
+        "race",
+        "index 4 is out of range for a length of 4",
+        "kernels.slang:8",
+    ):
         assert wanted in output

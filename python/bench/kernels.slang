@@ -1,4 +1,4 @@
-// The kernels of torch_package.py.
+// The kernels of run.py.
 
 uint3 threadId() { return cudaBlockIdx() * cudaBlockDim() + cudaThreadIdx(); }
 

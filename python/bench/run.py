@@ -12,10 +12,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import slangrs
 import torch
 
-SOURCE = Path(__file__).with_name("torch_kernels.slang")
+import slangrs
+
+SOURCE = Path(__file__).with_name("kernels.slang")
 
 Work = Callable[[], object]
 
