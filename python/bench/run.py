@@ -126,7 +126,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--largest", type=int, default=16_000_000, help="the most elements in a tensor")
+    parser.add_argument("--threads", type=int, help="the CPU threads of both sides")
     arguments = parser.parse_args()
+    if arguments.threads:
+        torch.set_num_threads(arguments.threads)
+        os.environ["RAYON_NUM_THREADS"] = str(arguments.threads)
     device = arguments.device
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SLANG_CACHE_DIR"] = scratch

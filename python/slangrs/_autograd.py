@@ -1,6 +1,7 @@
 """A kernel and its derivatives as a `torch.autograd.Function`."""
 
 from collections.abc import Callable, Mapping, Sequence
+from functools import cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -48,6 +49,10 @@ def make_function(
             arguments[name] = allocate(name)(shape, dtype=dtypes[name], device=ctx.device)
         return dict(arguments)
 
+    @cache
+    def read_by_backward() -> set[str]:
+        return {name for name, _, _, is_read, _ in kernel.bwd._resources() if is_read}
+
     class SlangFunction(torch.autograd.Function):
         @staticmethod
         def forward(ctx: Any, *values: Any) -> Any:
@@ -81,8 +86,7 @@ def make_function(
         @staticmethod
         @once_differentiable
         def backward(ctx: Any, *seeds: torch.Tensor | None) -> Any:
-            code = kernel.bwd
-            is_read = {name for name, _, _, reads, _ in code._resources() if reads}
+            code, is_read = kernel.bwd, read_by_backward()
             arguments = arguments_of(ctx, lambda name: torch.zeros if name in is_read else torch.empty)
             gradients: dict[str, torch.Tensor] = {}
             for name, is_needed in zip(inputs, ctx.needs_input_grad, strict=True):

@@ -31,6 +31,10 @@ class Module:
         members.update(program.members)
         self.__program = program
 
+    def __deepcopy__(self, memo: object) -> "Module":
+        """A module never changes, so copies of a model that holds one may share it."""
+        return self
+
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_Module"):
             # Making a class takes longer than compiling a small file, so only those in use are made.

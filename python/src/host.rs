@@ -239,7 +239,15 @@ impl Host for Framework<'_, '_> {
     }
 
     fn print(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Result<(), String> {
-        message(printf::write_output(&printf::interpreted(format, operands)))
+        // By way of Python it keeps its place among the caller's output, and shows in a notebook.
+        let (py, text) = (self.model.py(), printf::interpreted(format, operands));
+        let write = || {
+            py.import("sys")?
+                .getattr("stdout")?
+                .call_method1("write", (String::from_utf8_lossy(&text),))
+                .map(drop)
+        };
+        self.catch(write())
     }
 
     fn parse_int(&mut self, text: &str) -> Result<i32, String> {

@@ -4,8 +4,10 @@ use rustc_hash::FxHashMap;
 use slang_compiler::Diagnostic;
 use slang_compiler::ir::tensor::{MAX_RANK, view};
 use slang_compiler::ir::{
-    Function, Id, KernelId, Op, Partition, Place, Root, Scalar, Space, Step, SystemValue, ValueId, walk,
+    Function, Id, KernelId, Op, Partition, Place, Root, Scalar, Space, Step, SystemValue, TypeId, ValueId,
+    walk,
 };
+use slang_passes::rewrite::for_each_write;
 use slang_passes::{Inline, Lowered, Options, find_bounded_indices, lower_kernels};
 
 use crate::signature::{Role, Signature};
@@ -132,26 +134,42 @@ impl ThreadIds {
     fn of(function: &Function) -> Self {
         const ALL: Axes = 0b111;
         let (mut follows, mut equals) = (vec![0; function.values.len()], vec![0; function.values.len()]);
-        let mut locals = vec![0; function.locals.len()];
-        let is_word = |value| {
-            [Scalar::U32, Scalar::I32].iter().any(|&scalar| {
-                (1..=3)
-                    .any(|lanes| function.type_of(value) == slang_compiler::ir::TypeId::vector(scalar, lanes))
+        let (mut locals, mut writes) = (vec![(0, 0); function.locals.len()], vec![0; function.locals.len()]);
+        walk(&function.body, &mut |inst| {
+            for_each_write(&inst.op, |place| {
+                if let Root::Local(local) = place.root {
+                    writes[local.index()] += 1;
+                }
             })
+        });
+        let is_word = |value| {
+            let types =
+                [Scalar::U32, Scalar::I32].map(|scalar| [1, 3].map(|lanes| TypeId::vector(scalar, lanes)));
+            types.as_flattened().contains(&function.type_of(value))
         };
+        let mut has_branched = false;
         walk(&function.body, &mut |inst| {
             let mut sources = 0;
             inst.op.for_each_operand(|operand| sources |= follows[operand.index()]);
-            let (sources, same) = match inst.op {
+            has_branched |=
+                inst.op.is_exit() || matches!(inst.op, Op::If { .. } | Op::Loop { .. } | Op::Switch { .. });
+            let (sources, same) = match &inst.op {
                 Op::System(SystemValue::DispatchThreadId) => (ALL, ALL),
                 Op::Extract(whole, axis) if equals[whole.index()] == ALL => (1 << axis, 1 << axis),
                 Op::Convert(original) if inst.result.is_some_and(is_word) => {
                     (sources, equals[original.index()])
                 }
-                Op::Store(Place { root: Root::Local(local), .. }, _) => {
-                    return locals[local.index()] |= sources;
+                // A backward pass keeps the id in a local, which is surely set if nothing can skip its one store.
+                Op::Store(Place { root: Root::Local(local), path }, value) => {
+                    let is_sure = !has_branched && path.is_empty() && writes[local.index()] == 1;
+                    let (known, same) = &mut locals[local.index()];
+                    return (*known, *same) =
+                        (*known | sources, if is_sure { equals[value.index()] } else { 0 });
                 }
-                Op::Load(Place { root: Root::Local(local), .. }) => (locals[local.index()], 0),
+                Op::Load(Place { root: Root::Local(local), path }) => {
+                    let (known, same) = locals[local.index()];
+                    (known, if path.is_empty() { same } else { 0 })
+                }
                 _ => (sources, 0),
             };
             if let Some(result) = inst.result {

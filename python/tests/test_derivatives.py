@@ -52,6 +52,21 @@ def test_threads_that_share_an_element_all_add_to_its_gradient(load, device):
     assert gradient.tolist() == [3000] * 40
 
 
+def test_an_index_that_is_only_sometimes_the_threads_own(load, device):
+    module = load("""
+        [CUDAKernel] [Differentiable] void pick(DiffTensorView x, DiffTensorView y)
+        {
+            let i = cudaBlockIdx().x * cudaBlockDim().x + cudaThreadIdx().x;
+            uint j = 0;
+            if (i % 2 == 1) j = i;
+            y[i] = x[j];
+        }
+    """)
+    gradient, y = torch.zeros(1000), torch.zeros(1000)
+    module.pick.bwd(x=(torch.zeros(1000), gradient), y=(y, torch.ones_like(y))).launch(1000)
+    assert gradient.tolist() == [500, 1] + [0, 1] * 499
+
+
 def test_gradcheck(derivatives, layer, device):
     assert gradcheck(lambda x, w: layer(x, w, 1.5)[0], (doubles(3, 4), doubles(4, 2)), check_forward_ad=True)
     in_steps = derivatives.inSteps.autograd(outputs={"y": "x"}, threads="x")

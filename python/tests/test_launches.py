@@ -132,6 +132,21 @@ def test_a_fault_of_host_code_has_its_line(kernels):
         kernels.pick(1, 2)
 
 
+def test_printing_and_assertions(load, device, capfd):
+    module = load("""
+        [CUDAKernel] void say(TensorView<int> t) { printf("kernel %d\\n", t[0]); assert(t[0] == 1); }
+        [TorchEntryPoint] void run(TorchTensor<int> t)
+        {
+            __dispatch_kernel(say, uint3(1), uint3(1))(t);
+            printf("host %d\\n", t.size(0));
+        }
+    """)
+    with pytest.raises(SlangError, match=r"assertion failed: t\[0\] == 1"):
+        module.run(torch.tensor([2], dtype=torch.int32))
+    module.run(torch.tensor([1], dtype=torch.int32))
+    assert capfd.readouterr().out == "kernel 2\nkernel 1\nhost 1\n"
+
+
 def test_python_runs_during_a_launch(load):
     module = load("""
         [CUDAKernel] void waitForPython(TensorView<int> flags)

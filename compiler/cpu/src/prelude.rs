@@ -18,7 +18,11 @@ use slang_ir::Scalar;
 
 use crate::lanes::storage;
 
-const COMMON: [&str; 2] = [include_str!("../prelude/scalar.rs"), include_str!("../prelude/lanes.rs")];
+const COMMON: [&str; 3] = [
+    include_str!("../prelude/scalar.rs"),
+    include_str!("../prelude/lanes.rs"),
+    include_str!("../prelude/locks.rs"),
+];
 const X86: &str = include_str!("../prelude/x86.rs");
 const CLASSES: [&str; 4] = ["WORD", "INT", "FLOAT", "ANY"];
 

@@ -1,14 +1,14 @@
 // A tensor with another for its derivatives. `slang_ir::tensor` names the fields.
 
-#define ELEMENT(params, at)                                                             \
-    [Differentiable] T load params { return __load(at, false); }                        \
-    [Differentiable] T loadOnce params { return __load(at, true); }                     \
-    [Differentiable] void store(UNWRAP params, T value) { __store(at, value, false); }  \
-    [Differentiable] void storeOnce(UNWRAP params, T value) { __store(at, value, true); } \
-    __subscript params -> T                                                             \
-    {                                                                                   \
-        [Differentiable] get { return __load(at, false); }                              \
-        [Differentiable] [nonmutating] set { __store(at, newValue, false); }            \
+#define ELEMENT(generics, params, at)                                                               \
+    [Differentiable] T load generics params { return __load(at, false); }                           \
+    [Differentiable] T loadOnce generics params { return __load(at, true); }                        \
+    [Differentiable] void store generics (UNWRAP params, T value) { __store(at, value, false); }    \
+    [Differentiable] void storeOnce generics (UNWRAP params, T value) { __store(at, value, true); } \
+    __subscript generics params -> T                                                                \
+    {                                                                                               \
+        [Differentiable] get { return __load(at, false); }                                          \
+        [Differentiable] [nonmutating] set { __store(at, newValue, false); }                        \
     }
 
 struct DiffTensorView<T : __BuiltinFloatingPointType = float>

@@ -41,22 +41,22 @@ struct __TensorIndex<let N : int>
     uint e;
 }
 
-#define ELEMENT(params, at)                                            \
-    T load params { return __load(at); }                               \
-    void store(UNWRAP params, T value) { __store(at, value); }         \
-    __subscript params -> T                                            \
-    {                                                                  \
-        get { return __load(at); }                                     \
-        [nonmutating] set { __store(at, newValue); }                   \
+#define ELEMENT(generics, params, at)                                    \
+    T load generics params { return __load(at); }                        \
+    void store generics (UNWRAP params, T value) { __store(at, value); } \
+    __subscript generics params -> T                                     \
+    {                                                                    \
+        get { return __load(at); }                                       \
+        [nonmutating] set { __store(at, newValue); }                     \
     }
 
 #define IN_MEMORY(at) __elements.buffer()[__offset(at)]
 
-#define ATOMIC(Name)                                                                                      \
+#define ATOMIC(Name)                                                                                         \
     void Interlocked##Name(uint a, T value, out T old) { old = __tensor##Name(IN_MEMORY(__row(a)), value); } \
-    void Interlocked##Name<let N : int>(vector<uint, N> at, T value, out T old)                           \
-    {                                                                                                     \
-        old = __tensor##Name(IN_MEMORY(__spread(at)), value);                                             \
+    void Interlocked##Name<let N : int>(vector<uint, N> at, T value, out T old)                              \
+    {                                                                                                        \
+        old = __tensor##Name(IN_MEMORY(__spread(at)), value);                                                \
     }
 
 #define OVER_BUFFER(params, ...) \
@@ -133,11 +133,11 @@ struct TensorView<T>
     {
         var offset = __start + at.a * (N == 1 ? lastStride : __strides[0]);
         var isInside = __isInside(at.a, __sizes[0]);
-#define DIMENSION(number, index)                                                \
-        if (N > number)                                                         \
-        {                                                                       \
+#define DIMENSION(number, index)                                                  \
+        if (N > number)                                                           \
+        {                                                                         \
             offset += index * (N == number + 1 ? lastStride : __strides[number]); \
-            isInside &= __isInside(index, __sizes[number]);                          \
+            isInside &= __isInside(index, __sizes[number]);                       \
         }
         DIMENSION(1, at.b) DIMENSION(2, at.c) DIMENSION(3, at.d) DIMENSION(4, at.e)
         return select(isInside, offset, ~0u);

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use slang_ir::{Block, Function, Id, Inst, LocalId, Op, Root, Step, walk};
+use slang_passes::rewrite::contains;
 use slang_passes::{BoundedIndices, find_bounded_indices};
 
 use super::streams::{Streams, find_streams};
@@ -47,6 +48,7 @@ pub(super) struct Facts {
     pub is_data: Vec<bool>,
     pub is_used: Vec<bool>,
     pub streams: Streams,
+    pub has_pointer_atomics: bool,
     pub bounded: BoundedIndices,
 }
 
@@ -62,6 +64,9 @@ impl Facts {
             is_used: vec![false; function.values.len()],
             is_data: find_data(kernel),
             streams: find_streams(kernel),
+            has_pointer_atomics: contains(&function.body, &mut |op| {
+                matches!(op, Op::Atomic { .. }) && op.uses_pointer()
+            }),
             bounded: find_bounded_indices(function),
         };
         let mut loop_heads = facts.live_after.clone();

@@ -10,6 +10,7 @@
 mod control;
 mod facts;
 mod fields;
+mod locks;
 mod memory;
 mod pointers;
 mod shape;
@@ -137,7 +138,9 @@ impl Vectorizer<'_> {
                 None => self.load_stream(result, place, scalar).unwrap_or_else(|| self.load(place, scalar)),
             },
             Op::Atomic { op, place, value } => {
-                self.atomic(*op, place, &self.value(*value), scalar, self.facts.is_used[result.index()])
+                let (value, is_used) = (self.value(*value), self.facts.is_used[result.index()]);
+                let locked = self.locked_atomic(*op, place, &value, scalar, is_used);
+                locked.unwrap_or_else(|| self.atomic(*op, place, &value, scalar, is_used))
             }
             Op::BufferLength(place) => self.buffer_length(place.root),
             op => unreachable!("`prepare` leaves no {op:?}"),
