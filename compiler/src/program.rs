@@ -70,6 +70,11 @@ impl Compiler {
             let devices: Vec<_> =
                 all.map(|&target| if target == Target::Check { Target::Cpu } else { target }).collect();
             let host = self.host_partition(module, &devices)?;
+            host.module()
+                .functions
+                .values()
+                .try_for_each(slang_cpu::check_nesting)
+                .map_err(|error| self.fail([error]))?;
             // Every kernel is compiled before the first failure counts, so that all are reported.
             let kernels: Vec<_> =
                 host.kernels().values().map(|kernel| self.kernel(module, kernel.source, targets)).collect();

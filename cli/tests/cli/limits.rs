@@ -129,6 +129,24 @@ fn input_without_end_gets_one_error_with_its_cause() {
 }
 
 #[test]
+fn rustc_gets_large_expressions_but_no_blocks_that_would_overflow_its_stack() {
+    let run = |body: &str, call: &str| {
+        let source = format!(
+            "void f(RWStructuredBuffer<int> o) {{ int x = o[0]; {body} o[1] = x; }}
+            export int main() {{ let d = Device.open(); let o = d.buffer<int>(8); o[0] = 7; {call} printf(\"%d\", o[1]); return 0; }}"
+        );
+        Scratch::new(&[("case.slang", &source)]).run("run case.slang --device cpu")
+    };
+    let branches = |count| levels("if (x == @) x = o[^ % 8] + ^; else", count) + "x = 1;";
+    ["f(o);", "__GPU_FOREACH(d, uint3(1), LAMBDA(uint3 id) { f(o); });"].par_iter().for_each(|call| {
+        let sum = format!("x = {} {};", levels("x * @ +", 5000), nested("(x + ", "0", ")", 1000));
+        run(&sum, call).prints(&(7 * (5000 * 5001 / 2 + 1000)).to_string());
+        run(&branches(490), call).prints("6");
+        run(&branches(1000), call).exits(1).says("at most 500 nested blocks");
+    });
+}
+
+#[test]
 fn a_flood_of_errors_is_cut_short() {
     for source in [kernel("", &levels("x = missing@;", 20_000)), "@ ;\n".repeat(20_000)] {
         let outcome = capped(&source, "check case.slang").exits(1).says("more errors than the limit of 250");

@@ -6,6 +6,7 @@
 
 mod counters;
 mod lanes;
+mod nesting;
 mod prelude;
 mod prepare;
 mod print;
@@ -18,6 +19,7 @@ use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{FuncId, Module, Partition, Target};
 use slang_passes::{Inline, Lowered, Options, lower_kernels};
 
+pub use nesting::check_nesting;
 pub use print::assemble;
 use regions::Regions;
 
@@ -77,7 +79,8 @@ pub fn compile(partition: Partition) -> Result<CpuKernel, Diagnostic> {
     };
     let Lowered { mut module, mut kernels } = lower_kernels(partition, options)?;
     let (function, lowered) = (module.kernels[id].function, kernels.remove(0));
-    prepare::prepare(&mut module, function)?;
+    check_nesting(&module.functions[function])?;
+prepare::prepare(&mut module, function)?;
     let regions = Regions::new(&module, function, &lowered).map_err(|error| error.at(span))?;
     Ok(CpuKernel { info: lowered.info, module, function, regions, is_flat })
 }
