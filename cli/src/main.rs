@@ -83,6 +83,12 @@ enum Command {
     Inspect(inspect::Arguments),
     /// Run the //TEST directives of files
     Test(test::Arguments),
+    /// Serve an editor, by the Language Server Protocol on standard input and output
+    Lsp {
+        /// Changes nothing; some editors pass it
+        #[arg(long)]
+        stdio: bool,
+    },
     /// List the devices, and why any is unavailable
     Devices,
     /// Print a script with which a shell completes `cargo-slang`
@@ -107,6 +113,9 @@ fn main() {
         Command::Build(arguments) => build::run(&arguments).map(|()| 0),
         Command::Test(arguments) => test::run(&arguments).map(|()| 0),
         Command::Worker { folder } => test::work(&folder).map(|()| 0),
+        Command::Lsp { .. } => {
+            slang_lsp::serve().map_err(|cause| Failure::Input(format!("cannot serve the editor: {cause}")))
+        }
         Command::Devices => devices::run().map(|()| 0),
     });
     std::process::exit(outcome.unwrap_or_else(Failure::report))

@@ -17,6 +17,7 @@ mod graphics;
 mod kernel_output;
 mod libraries;
 mod limits;
+mod lsp;
 mod ordinary_files;
 mod primitives;
 mod project;

@@ -25,6 +25,7 @@ use slang_printing::{effects, writer};
 use bindings::PublicTypes;
 use effects::Effects;
 use names::Names;
+pub use bindings::doc_comment;
 pub use names::module_name;
 use types::RustTypes;
 use writer::{Writer, emit};

@@ -13,7 +13,7 @@ pub struct Trail<'a> {
     pub macro_uses: Vec<(&'a str, &'a str)>,
     /// Each name of a file or module, and the start of that file.
     pub files: Vec<(Span, Span)>,
-    /// The names in the sections that an `#if` leaves out.
+    /// The names that the parser may never get: those in macros, and in sections that an `#if` leaves out.
     pub skipped: Vec<Name<'a>>,
 }
 

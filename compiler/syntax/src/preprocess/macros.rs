@@ -71,6 +71,13 @@ impl<'a> Preprocessor<'a, '_> {
                 (Name { text: name, span: line[0].span }, span.to(line[line.len() - 1].span));
             trail.macros.push(DefinedMacro { name, extent, text: spell(line) });
         }
+        if self.trail.is_some() {
+            let is_param =
+                |token: &Token<'_>| definition.params.iter().flatten().any(|&param| param == token.text);
+            self.note_skipped(
+                &definition.body.iter().copied().filter(|token| !is_param(token)).collect::<Vec<_>>(),
+            );
+        }
         self.macros.insert(name, Rc::new(definition));
     }
 

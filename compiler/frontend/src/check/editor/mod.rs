@@ -177,7 +177,7 @@ impl<'a> Analysis<'a, '_> {
         &self.checker.diagnostics
     }
 
-    /// Where `name` stands in code that an `#if` leaves out.
+    /// Where `name` stands in a macro, or in code that an `#if` leaves out.
     pub fn skipped(&self, name: &str) -> impl Iterator<Item = Span> {
         self.checker
             .trail()

@@ -1,0 +1,7 @@
+//! The language server, driven over standard input and output.
+
+mod completion;
+mod diagnostics;
+mod editor;
+mod navigation;
+mod survival;
