@@ -3,12 +3,13 @@
 #
 #   tar -xzf gpu-check.tar.gz && gpu-check/check.sh [FOLDER FOR RESULTS] [PART...]
 #
-# The parts are programs, tests, lists, random and bench, and the default is all of them. It needs the NVIDIA
-# driver, and the CUDA toolkit for NVRTC and nvcc. DEVICES replaces "cuda wgpu", and RANDOM_PROGRAMS 1000.
+# The parts are programs, tests, lists, random, torch and bench, and the default is all of them. It needs the NVIDIA
+# driver, the CUDA toolkit for NVRTC and nvcc, and a python3 with PyTorch for CUDA, numpy and pytest.
+# DEVICES replaces "cuda wgpu", and RANDOM_PROGRAMS 1000.
 set -uo pipefail
 results=$(realpath -m "${1:-results}")
 parts=("${@:2}")
-((${#parts[@]})) || parts=(programs tests lists random bench)
+((${#parts[@]})) || parts=(programs tests lists random torch bench)
 read -ra devices <<<"${DEVICES:-cuda wgpu}"
 mkdir -p "$results"
 cd "$(dirname "$0")" || exit
@@ -89,6 +90,16 @@ operations() {
     paste -d '|' bench/table "${devices[@]/#/bench/table-}" | sed 's/|/ | /g; s/.*/| & |/'
 }
 
+# The Python package on CUDA tensors. Without rustc, its tests of the CPU run on the interpreter.
+torch() {
+    local -x PYTHONPATH=$PWD/python/installed SLANGRS_TEST_DEVICES=cuda
+    python3 -m zipfile -e python/slangrs-*.whl "$PYTHONPATH"
+    python3 -m pytest --quiet -W 'ignore:rustc was not found' python >"$results/torch.txt" 2>&1 || failed=1
+    grep -E '^(FAILED|ERROR)' "$results/torch.txt"
+    echo "torch: $(tail -n 1 "$results/torch.txt")"
+    python3 python/bench/run.py --device cuda | tee "$results/torch.md" || failed=1
+}
+
 bench() {
     for source in bench/ports/*.cu bench/slangc/*.cu; do
         [[ -e $source ]] || continue
@@ -106,7 +117,7 @@ bench() {
 "$slang" devices | tee "$results/devices.txt"
 for part in "${parts[@]}"; do
     case $part in
-    programs | tests | lists | random | bench) echo && "$part" ;;
+    programs | tests | lists | random | torch | bench) echo && "$part" ;;
     *) echo "error: there is no part called $part" >&2 && exit 2 ;;
     esac
 done

@@ -3,8 +3,8 @@
 #
 #   bench/gpu/pack.sh OUT.tar.gz [TESTS LIST.tsv...]
 #
-# It needs Rust and NVRTC. With SLANGC set, slangc's CUDA is packed too. TESTS is a folder of other
-# tests, and each list has columns `path` and `line` that name directives in it.
+# It needs Rust, NVRTC, and maturin unless WHEEL names a wheel of python/. With SLANGC set, slangc's CUDA is packed
+# too. TESTS is a folder of other tests, and each list has columns `path` and `line` that name directives in it.
 set -euo pipefail
 [[ $# -ge 1 ]] || { sed -n '2,7s/^# \?//p' "$0" >&2; exit 2; }
 repository=$(realpath "$(dirname "$0")/../..")
@@ -39,6 +39,14 @@ for source in "$repository"/{tests/acceptance,cli/tests/cuda}/*.slang; do
     fi
 done
 cp -r "$repository/tests" "$repository/bench/gpu/check.sh" "$pack"
+
+mkdir "$pack/python"
+cp -r "$repository"/python/{tests,examples,bench,pyproject.toml} "$pack/python"
+if [[ -n ${WHEEL:-} ]]; then
+    cp "$WHEEL" "$pack/python"
+else
+    maturin build --release --locked -m "$repository/python/Cargo.toml" --target-dir "$target" --out "$pack/python"
+fi
 
 if [[ $# -ge 3 ]]; then
     cp -r "$2" "$pack/others"

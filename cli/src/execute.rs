@@ -6,9 +6,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 use slang_abi::cpu::InstructionSet;
 use slang_build::{Crate, NativeKernel, Package, available_targets};
-use slang_compiler::ir::{
-    ExportKind, FuncId, Function, HostOp, HostPartition, Inst, Op, TargetSet, walk,
-};
+use slang_compiler::ir::{ExportKind, FuncId, Function, HostOp, HostPartition, Inst, Op, TargetSet, walk};
 use slang_compiler::{CompiledProgram, Compiler, Failed, Module, SourceMap, Target, Targets, cfamily, host};
 use slang_runtime::{Blob, Device, Error, ErrorKind, Library, Program};
 

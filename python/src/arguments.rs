@@ -28,11 +28,14 @@ pub struct Packed {
 
 pub struct Arguments<'py> {
     pub packed: Packed,
-    /// For each resource that is given: its object, and the loan of its memory.
-    pub tensors: SmallVec<[Option<(Bound<'py, PyAny>, Tensor)>; 8]>,
+    /// For each resource, unless it is a gradient that is left out.
+    pub tensors: SmallVec<[Option<Loan<'py>>; 8]>,
     /// The resource that says where the launch runs.
     pub leader: Option<usize>,
 }
+
+/// An object, and what keeps its memory in place.
+type Loan<'py> = (Bound<'py, PyAny>, Tensor);
 
 type Members<'py> = SmallVec<[Bound<'py, PyAny>; 4]>;
 

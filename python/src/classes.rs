@@ -52,7 +52,7 @@ impl Program {
         let (program, warnings, kernels, functions) = py.detach(|| with_deep_stack(load))?;
         let members = PyDict::new(py);
         for kernel in kernels {
-            members.set_item(kernel.name().to_owned(), Kernel::new(py, kernel))?;
+            members.set_item(kernel.title().to_owned(), Kernel::new(py, kernel))?;
         }
         for function in functions {
             members.set_item(function.name.clone(), Function(function))?;
@@ -79,6 +79,9 @@ impl Program {
     }
 }
 
+/// A tensor or buffer: its name, role and dtype, and whether it is read and written.
+type Described<'a> = (&'a str, String, String, bool, bool);
+
 #[pyclass(frozen, module = "slangrs")]
 pub struct Kernel {
     kernel: kernel::Kernel,
@@ -103,7 +106,7 @@ impl Kernel {
                 ));
             }
             let derived = py.detach(|| {
-                let program = Arc::new(own.program.derive(own.name(), direction)?);
+                let program = Arc::new(own.program.derive(own.title(), direction)?);
                 let id = program.module.kernels.ids().next().expect("the entry point is a kernel");
                 kernel::Kernel::new(program, id)
             })?;
@@ -127,7 +130,7 @@ impl Kernel {
         };
         PyValueError::new_err(format!(
             "`{}` {fault}; its parameters are: {}",
-            self.kernel.name(),
+            self.kernel.title(),
             wanted.join(", ")
         ))
     }
@@ -155,7 +158,7 @@ impl Kernel {
 
     #[getter]
     fn name(&self) -> &str {
-        self.kernel.name()
+        self.kernel.title()
     }
 
     #[getter]
@@ -180,8 +183,7 @@ impl Kernel {
         self.names.iter().map(|name| name.clone_ref(py)).collect()
     }
 
-    /// For each tensor or buffer: its name, role and dtype, and whether it is read and written.
-    fn _resources(&self, py: Python<'_>) -> PyResult<Vec<(&str, String, String, bool, bool)>> {
+    fn _resources(&self, py: Python<'_>) -> PyResult<Vec<Described<'_>>> {
         let usage = py.detach(|| self.kernel.usage())?;
         let resources = self.kernel.signature.resources.iter().zip(&usage.resources).enumerate();
         let described = resources.map(|(number, (resource, access))| {
@@ -201,7 +203,7 @@ impl Kernel {
         let parameters = self.kernel.signature.interface.parameters.iter();
         let shown =
             parameters.map(|it| format!("{} {}", self.kernel.program.module.types.display(it.ty), it.name));
-        format!("<Slang kernel {}({})>", self.kernel.name(), shown.collect::<Vec<_>>().join(", "))
+        format!("<Slang kernel {}({})>", self.kernel.title(), shown.collect::<Vec<_>>().join(", "))
     }
 }
 
@@ -257,7 +259,7 @@ impl Drop for Launch {
         }
         let message = format!(
             "`{}` was called but never launched; add `.launch(...)` or `.launchRaw(...)`",
-            self.kernel.get().kernel.name()
+            self.kernel.get().kernel.title()
         );
         Python::try_attach(|py| {
             // An exception may be on its way up, and has to get past the warning.

@@ -51,7 +51,7 @@ impl Kernel {
         Ok(Self { program, id, signature, usage: OnceLock::new(), variants: RwLock::default() })
     }
 
-    pub fn name(&self) -> &str {
+    pub fn title(&self) -> &str {
         &self.program.module.kernels[self.id].title
     }
 
@@ -112,7 +112,7 @@ impl Kernel {
     fn threads_and_block(&self, grid: Grid, usage: &Usage) -> PyResult<([u32; 3], Option<[u32; 3]>)> {
         let stated = self.program.module.kernels[self.id].group_size;
         let refuse =
-            |why: String| Err(PyValueError::new_err(format!("cannot launch `{}`: {why}", self.name())));
+            |why: String| Err(PyValueError::new_err(format!("cannot launch `{}`: {why}", self.title())));
         match grid {
             Grid::Threads(_) if stated.is_none() && usage.assumes_group_size => {
                 refuse("it counts on some block size; use `launchRaw`, or give it `[numthreads]`".into())
@@ -141,20 +141,20 @@ impl Kernel {
         let mut known = Known { drops_stores: self.drops_stores(number, access), ..Known::default() };
         let is_written = access.is_written && !known.drops_stores;
         if is_written && packed.is_read_only[number] {
-            return refuse(&format!("it is read-only, and `{}` writes it", self.name()));
+            return refuse(&format!("it is read-only, and `{}` writes it", self.title()));
         }
         if resource.role == Role::Buffer {
             return Ok(known);
         }
         let view = resource.read(&packed.data, memory.clone());
         if is_written && view.is_broadcast() {
-            return refuse(&format!("it is broadcast, and `{}` writes it; make it contiguous", self.name()));
+            return refuse(&format!("it is broadcast, and `{}` writes it; make it contiguous", self.title()));
         }
         if access.indices > view.rank.max(1) as usize && !access.asks_rank && !memory.is_empty() {
             return refuse(&format!(
                 "its rank is {}, but `{}` uses {} indices",
                 view.rank,
-                self.name(),
+                self.title(),
                 access.indices
             ));
         }

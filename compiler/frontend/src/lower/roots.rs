@@ -90,13 +90,11 @@ pub(super) fn add<'a>(
                     .diagnostics
                     .push(warning.primary(declared.span(), "this entry point is left out"));
             }
-            None if is_torch => {
-                if is_for_python || options.host_roots == HostRoots::Evident {
-                    let (item, name, span) = (Item { def, args: &[] }, declared.name(), declared.span());
-                    roots.add_host_function(item, name, span);
-                }
+            None if is_torch && (is_for_python || options.host_roots == HostRoots::Evident) => {
+                let (item, name, span) = (Item { def, args: &[] }, declared.name(), declared.span());
+                roots.add_host_function(item, name, span);
             }
-            None if is_for_python => {}
+            None if is_torch || is_for_python => {}
             None if options.is_library && declared.has(Modifiers::EXPORT) => roots.add_symbol(def),
             None if options.host_roots != HostRoots::None && declared.stage().is_none() => {
                 roots.add_export(def, options.host_roots, may_launch)
