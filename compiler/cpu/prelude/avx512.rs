@@ -129,16 +129,24 @@ fn v_load_strided_WORD(p: *mut u8, stride: u32) -> V {
         }
         i += 1;
     }
-    let halve = |a, b, bit: u32| _mm512_permutex2var_epi32(a, v_ramp_u32(position >> bit & 1, 2), b);
-    let quarter = |at: usize| halve(halve(rows[at], rows[at + 1], 0), halve(rows[at + 2], rows[at + 3], 0), 1);
-    let positions = v_ramp_u32(position, stride);
-    let pair = |at: usize| _mm512_permutex2var_epi32(rows[at], positions, rows[at + 1]);
-    let later = |lanes, at: usize| v_select_u32(v_lt_u32(positions, v_splat_u32(at as u32 * 16)), lanes, pair(at));
+    let ([a, b, c, d, e, f, g, h], positions) = (rows, v_ramp_u32(position, stride));
     transmute(match stride {
-        4 => quarter(0),
-        8 => halve(quarter(0), quarter(4), 2),
-        _ => later(later(later(pair(0), 2), 4), 6),
+        4 => v_quarter_u32(a, b, c, d, position),
+        8 => v_halve_u32(v_quarter_u32(a, b, c, d, position), v_quarter_u32(e, f, g, h, position), position >> 2),
+        _ => {
+            let first = v_pick_from_u32(_mm512_permutex2var_epi32(a, positions, b), 32, positions, c, d);
+            v_pick_from_u32(v_pick_from_u32(first, 64, positions, e, f), 96, positions, g, h)
+        }
     })
+}
+// Every second word of two registers, and every fourth of four.
+fn v_halve_u32(a: Vu32, b: Vu32, position: u32) -> Vu32 { _mm512_permutex2var_epi32(a, v_ramp_u32(position & 1, 2), b) }
+fn v_quarter_u32(a: Vu32, b: Vu32, c: Vu32, d: Vu32, position: u32) -> Vu32 {
+    v_halve_u32(v_halve_u32(a, b, position), v_halve_u32(c, d, position), position >> 1)
+}
+// The lanes whose positions are `start` or more take theirs from `a` and `b`.
+fn v_pick_from_u32(lanes: Vu32, start: u32, positions: Vu32, a: Vu32, b: Vu32) -> Vu32 {
+    v_select_u32(v_lt_u32(positions, v_splat_u32(start)), lanes, _mm512_permutex2var_epi32(a, positions, b))
 }
 #[inline(always)] fn v_store_strided_WORD(p: *mut u8, first: u32, stride: u32, a: V, m: Vbool) {
     v_store_some_fields_u32(p, first, stride, 1, m, [transmute(a); 8])

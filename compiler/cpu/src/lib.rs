@@ -45,8 +45,9 @@ pub enum Form {
     Module,
 }
 
-/// The rustc flags that the text of [`assemble`] needs in every form.
-pub const CODEGEN_FLAGS: &[&str] = &["--edition=2024", "-Copt-level=3"];
+/// The rustc flags that the text of [`assemble`] needs in every form. Without a frame pointer, LLVM does not
+/// align the stack, and a spilled register straddles two cache lines.
+pub const CODEGEN_FLAGS: &[&str] = &["--edition=2024", "-Copt-level=3", "-Cforce-frame-pointers=yes"];
 
 impl Form {
     /// The rustc flags to give besides [`CODEGEN_FLAGS`], the input, the output and the target.

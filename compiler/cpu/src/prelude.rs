@@ -103,7 +103,7 @@ pub(crate) fn definitions(set: InstructionSet, mut wanted: Vec<String>) -> Strin
         });
         wanted.extend(calls.map(|(_, word, _)| word.to_owned()).filter(|word| seen.insert(word.clone())));
         text += &match code.split_once("] fn ").filter(|_| code.starts_with('#')) {
-            // It cannot have features of its own, and gets those of its caller.
+            // It cannot have features of its own, and gets those of its caller. A closure in it gets none.
             Some(("#[inline(always)", rest)) => format!("#[inline(always)] unsafe fn {rest}\n"),
             Some((attribute, rest)) => format!("{attribute}] {features}unsafe fn {rest}\n"),
             None => format!("#[inline] {features}unsafe {code}\n"),
@@ -205,4 +205,12 @@ fn lift(name: &str, scalar_code: &str) -> String {
         &name[2..],
         list(&|name, _| format!("{name}[i], ")),
     )
+}
+
+#[test]
+fn no_closure_keeps_an_intrinsic_from_being_inlined() {
+    for file in InstructionSet::ALL.into_iter().flat_map(files) {
+        let has_closure = |code: &&str| code.contains("= |") || code.contains("(|");
+        assert_eq!(file.functions.values().copied().find(has_closure), None);
+    }
 }

@@ -3,12 +3,13 @@
 //! One at a time, each would be masked stores all over the same memory. So they are held back until
 //! something could see them, and then shuffled into whole registers together.
 
-use slang_ir::{Op, Scalar};
+use slang_ir::{Op, Prim, Scalar};
 
 use super::Vectorizer;
 use super::memory::{Access, MAX_SHUFFLED_STRIDE};
 use super::shape::Val;
 use crate::lanes::{Callee, Operand, Operation};
+use crate::regions::Region;
 
 /// Where an access lies when each lane has the element after that of the lane before.
 #[derive(Clone)]
@@ -28,17 +29,38 @@ pub(super) struct HeldStores {
 }
 
 impl Vectorizer<'_> {
+    /// An access such as `words[id.x * 4 + 1]` counts as a field too, though the rest of its element may be out of range.
+    pub(super) fn field_of(&mut self, access: &Access) -> Option<Field> {
+        if access.field.is_some() || !matches!(access.region, Region::Buffer(_)) || access.scalar.size() != 4
+        {
+            return access.field.clone();
+        }
+        let stride = access.offset.stride().filter(|stride| (2..=MAX_SHUFFLED_STRIDE).contains(stride))?;
+        let position = (i32::try_from(self.emit.as_sum(access.offset.base(0)).1).ok()? % stride) as u32;
+        Some(Field { element: self.word(Prim::Sub, &access.offset, &Val::u32(position)), position })
+    }
+
+    /// As [`Self::field_of`], if the whole of each element may be read.
+    pub(super) fn readable_field(&mut self, access: &Access) -> Option<Field> {
+        if access.field.is_some() || !access.valid.is(true) || access.readable.bits().is_some() {
+            return access.field.clone();
+        }
+        let field = self.field_of(access)?;
+        let last = self.word(Prim::Add, &field.element, &Val::u32(field.element.stride()? as u32 - 1));
+        (self.settle_range(&field.element, access.readable) && self.settle_range(&last, access.readable)).then_some(field)
+    }
+
     /// Says whether the store is now held back.
     pub(super) fn hold_store(&mut self, access: &Access, value: &Val, mask: &Val) -> bool {
-        let (pointer, field) = (access.pointer, access.field.as_ref());
+        let (pointer, field) = (access.pointer, self.field_of(access));
         let joins = |held: &HeldStores| {
             (held.pointer, &held.mask) == (pointer, mask)
-                && field.is_some_and(|field| field.element == held.element)
+                && field.as_ref().is_some_and(|field| field.element == held.element)
         };
         if !self.held.as_ref().is_some_and(joins) {
             self.release_stores();
         }
-        let Some(Field { element, position }) = field.cloned() else { return false };
+        let Some(Field { element, position }) = field else { return false };
         let word = match access.scalar {
             Scalar::F32 => self.apply(Operation::Bitcast(Scalar::F32, Scalar::U32), &[value]),
             _ => value.clone(),

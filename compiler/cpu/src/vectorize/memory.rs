@@ -192,7 +192,8 @@ impl Vectorizer<'_> {
     }
 
     pub(super) fn load(&mut self, place: &Place, scalar: Scalar) -> Val {
-        let access = self.access(place, scalar);
+        let mut access = self.access(place, scalar);
+        access.field = self.readable_field(&access);
         self.prefetch(&access);
         let value = self.load_from(&access);
         if scalar == Scalar::Bool { self.convert(&value, Scalar::U32, scalar) } else { value }
@@ -200,14 +201,17 @@ impl Vectorizer<'_> {
 
     /// Asks for what a later chunk will read. A chunk's work is too long for the processor to run ahead to it.
     fn prefetch(&mut self, access: &Access) {
-        if matches!(access.region, Region::Buffer(_))
-            && access.offset.stride() == Some(1)
+        // The first field of an element asks for all of it.
+        let is_first = access.offset.stride() == Some(1)
+            || access.field.as_ref().is_some_and(|field| field.position == 0);
+        if let (Region::Buffer(_), Some(stride), true) = (access.region, access.offset.stride(), is_first)
             && self.chunk.registers > 1
-            && self.registers_are_adjacent(&access.offset)
+            && self.registers_are_adjacent(&access.offset, stride as u32)
         {
             let (line, size) = (64 / access.scalar.size(), access.scalar.size());
             let start = self.emit.advance(access.pointer, access.offset.base(0), access.scalar);
-            for offset in (0..self.chunk.width * self.chunk.registers).step_by(line as usize) {
+            for offset in (0..self.chunk.width * self.chunk.registers * stride as u32).step_by(line as usize)
+            {
                 let address =
                     self.emit.advance(start, Operand::u32(PREFETCH_DISTANCE + offset * size), Scalar::U8);
                 self.emit.effect(Callee::scalar("prefetch", Scalar::U8), &[address]);
@@ -215,10 +219,11 @@ impl Vectorizer<'_> {
         }
     }
 
-    fn registers_are_adjacent(&self, ramp: &Val) -> bool {
+    fn registers_are_adjacent(&self, ramp: &Val, stride: u32) -> bool {
         let (base, first) = self.emit.as_sum(ramp.base(0));
         (1..self.chunk.registers).all(|at| {
-            self.emit.as_sum(ramp.base(at as usize)) == (base, first.wrapping_add(at * self.chunk.width))
+            self.emit.as_sum(ramp.base(at as usize))
+                == (base, first.wrapping_add(at * self.chunk.width * stride))
         })
     }
 

@@ -5,6 +5,8 @@
 KERNEL(shifted, 64, 1, 1, uint) { output[id.x - 3] = input[id.x - 5] + input[id.x + n]; output[id.x + 300] = input[id.x - 1]; }
 KERNEL(reversed, 64, 1, 1, uint) { output[n - id.x] = input[150 - id.x] ^ input[id.x / 2] ^ input[id.x & 48]; }
 KERNEL(gathered, 64, 1, 1, uint) { output[id.x * 7 % 211] = input[input[id.x] % 900] + input[id.x * n]; }
+KERNEL(runs_of_words, 64, 1, 1, uint) { for (uint k = 0; k < 8; k++) output[id.x * 8 + k] = input[id.x * 8 + 7 - k] + k; }
+KERNEL(parts_of_runs, 64, 1, 1, uint) { let a = input[id.x * 3 + n + 4]; output[id.x * 4 + 5] = a; output[id.x * 4 + 6] = ~a; output[id.x * 4 - 1] = input[id.x * 5 + 1]; }
 KERNEL(pairs, 64, 1, 1, uint2) { output[id.x] = input[id.x].yx; }
 KERNEL(triples, 64, 1, 1, uint3) { if (id.x != n) output[id.x] = input[id.x + 1].zxy; }
 KERNEL(quads, 64, 1, 1, uint4) { output[id.x * 2] = input[id.x].wzyx; output[id.x * 2 + 1].yw = input[id.x * 2].xz; }
@@ -114,3 +116,4 @@ KERNEL(row_sums, 64, 1, 1, uint)
     }
     output[id.x] = sum;
 }
+KERNEL(small_arrays, 64, 1, 1, uint) { uint16_t low[3] = {}; uint64_t wide[5] = {}; low[input[id.x] % 4] = 7; wide[id.x % 6] = input[id.x]; output[id.x] = low[id.x % 3] + uint(wide[input[id.x] % 5]); }

@@ -140,10 +140,8 @@ impl Fuser {
                 let are_own =
                     launch.keeps_to_itself(a.reach, values) && next.keeps_to_itself(b.reach, values);
                 if (a.writes || b.writes) && !are_apart && !are_own {
-                    return Err(format!(
-                        "a thread may use another thread's element of `{}` or `{}`",
-                        a.name, b.name
-                    ));
+                    let other = if a.name == b.name { String::new() } else { format!(" or `{}`", b.name) };
+                    return Err(format!("a thread may use another thread's element of `{}`{other}", a.name));
                 }
             }
             for source in &other.buffers {
