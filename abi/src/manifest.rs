@@ -33,6 +33,8 @@ pub struct Manifest {
 /// The runtime runs blobs unchecked, so it must notice one that is damaged, or is left from another build.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Seal {
+    /// The [`fingerprint`] of the runtime's C header.
+    pub interface: u32,
     /// By the name of the file.
     pub checksums: BTreeMap<String, u32>,
 }
@@ -40,6 +42,33 @@ pub struct Seal {
 /// It finds accidents, and is no defence against someone who can write the files.
 pub fn checksum(bytes: &[u8]) -> u32 {
     crc32fast::hash(bytes)
+}
+
+/// Stands for the text of `header` and of this crate's formats. Between releases those change more often
+/// than [`FORMAT_VERSION`] does.
+pub const fn fingerprint(header: &str) -> u32 {
+    let texts = [
+        header,
+        include_str!("check.rs"),
+        include_str!("cpu.rs"),
+        include_str!("cuda.rs"),
+        include_str!("log.rs"),
+        include_str!("texture.rs"),
+        include_str!("wgpu.rs"),
+    ];
+    let (mut hash, mut texts) = (0u32, texts.as_slice());
+    while let [text, later @ ..] = texts {
+        let mut bytes = text.as_bytes();
+        while let [byte, rest @ ..] = bytes {
+            // A checkout may have either kind of line end.
+            if *byte != b'\r' {
+                hash = hash.wrapping_mul(31).wrapping_add(*byte as u32);
+            }
+            bytes = rest;
+        }
+        texts = later;
+    }
+    hash
 }
 
 impl Manifest {
@@ -50,9 +79,9 @@ impl Manifest {
 }
 
 impl Seal {
-    pub fn new(manifest: &Manifest, files: &BTreeMap<String, Vec<u8>>) -> Self {
+    pub fn new(manifest: &Manifest, files: &BTreeMap<String, Vec<u8>>, interface: u32) -> Self {
         let files = files.iter().map(|(name, bytes)| (name.clone(), checksum(bytes)));
-        Self { checksums: files.chain([(MANIFEST_FILE.into(), manifest.checksum())]).collect() }
+        Self { interface, checksums: files.chain([(MANIFEST_FILE.into(), manifest.checksum())]).collect() }
     }
 }
 

@@ -124,7 +124,7 @@ fn write_program(
         main.as_ref().map(|(_, main)| (HOST_SOURCE_FILE.to_owned(), main.source.clone().into_bytes()));
     let mut files = compile_files(&mut package, main, cache)?;
     let listing = Listing {
-        seal: Seal::new(&package.manifest, &files),
+        seal: Seal::new(&package.manifest, &files, slang_runtime::Program::INTERFACE),
         manifest: package.manifest,
         shaders: shaders.iter().map(|shader| shader.file.clone()).collect(),
     };

@@ -51,6 +51,9 @@ pub struct Program {
 }
 
 impl Program {
+    /// What the [`Seal`] of a folder for this runtime says.
+    pub const INTERFACE: u32 = slang_abi::manifest::fingerprint(crate::host::C_HEADER);
+
     /// Loads what `cargo slang build` wrote.
     ///
     /// The folder holds machine code that this process will run, so trust it as you would an executable.
@@ -60,7 +63,7 @@ impl Program {
         let json = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
         let manifest = parse_manifest(&json)
             .map_err(|error| Error::new(error.kind(), format!("{}: {error}", path.display())))?;
-        let Seal { checksums } = serde_json::from_slice(&json).unwrap_or_default();
+        let Seal { interface, checksums } = serde_json::from_slice(&json).unwrap_or_default();
         let verify = |file: &str, found: u32| {
             let damaged = || {
                 let path = folder.join(file);
@@ -72,6 +75,10 @@ impl Program {
             };
             checksums.get(file).filter(|&&expected| expected == found).map(drop).ok_or_else(damaged)
         };
+        if interface != Self::INTERFACE {
+            let message = format!("`{}` is for another version of the runtime; build it again", folder.display());
+            return Err(Error::new(ErrorKind::Program, message));
+        }
         verify(MANIFEST_FILE, manifest.checksum())?;
         let read = |file: &str| {
             let path = folder.join(file);

@@ -192,6 +192,13 @@ fn an_assertion_shows_its_calls() {
 }
 
 #[test]
+fn names_and_text_survive_in_the_blob() {
+    let declarations = "struct list { uint zero; }; struct f32x2 { list raw; }; static const float odd[2] = { 1.0 / 0.0, -0.0 };";
+    let body = r#"f32x2 loop = { { 5 } }; a[id.x] = loop.raw.zero; if (id.x == 0) printf("\r\t\"// \\ %g %g\n", odd[own], odd[own + 1]);"#;
+    check_with(declarations, "", body, "").prints("\r\t\"// \\ inf -0\ncheck 5\n");
+}
+
+#[test]
 fn it_runs_a_kernel_that_requires_another_device() {
     let source =
         program("", "a[id.x] = 5;").replace("SETUP", "").replace("[shader", "[require(cuda)] [shader");

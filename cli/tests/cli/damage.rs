@@ -38,6 +38,12 @@ fn a_damaged_program_is_refused() {
     }
     scratch.run("run out --device cpu").prints("cpu 3996\n");
 
+    let (text, mut manifest) = (scratch.text("out/manifest.json"), scratch.json("out/manifest.json"));
+    manifest["interface"] = (Program::INTERFACE ^ 1).into();
+    scratch.write("out/manifest.json", manifest.to_string());
+    scratch.run("run out").exits(1).says("is for another version of the runtime");
+    scratch.write("out/manifest.json", text);
+
     // It is still JSON, but a kernel would take a buffer to be four times as long as it is.
     scratch.write(
         "out/manifest.json",

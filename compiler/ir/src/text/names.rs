@@ -75,13 +75,6 @@ pub(super) fn numeric_type(word: &str) -> Option<(Scalar, Vec<u32>)> {
     Some((scalar, sizes.collect::<Option<_>>()?))
 }
 
-pub(super) fn is_type_keyword(word: &str) -> bool {
-    matches!(
-        word,
-        "void" | "buffer" | "rw_buffer" | "texture" | "sampler" | "comparison_sampler" | "device" | "string"
-    ) || numeric_type(word).is_some()
-}
-
 pub(super) fn is_word_char(c: char) -> bool {
     c.is_ascii_alphanumeric() || c == '_'
 }

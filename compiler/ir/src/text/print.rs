@@ -4,7 +4,7 @@ use std::fmt::{self, Display};
 
 use rustc_hash::FxHashMap;
 
-use super::names::{Keyword, TEXTURE_FLAGS, is_type_keyword, is_word_char};
+use super::names::{Keyword, TEXTURE_FLAGS, is_word_char};
 use crate::layout::Defaults;
 use crate::{
     Access, Arg, AtomicOp, Block, Constant, FormatPiece, Function, Id, Inst, Label, Literal, Module, Op,
@@ -182,8 +182,9 @@ impl Printer<'_> {
                     StructRole::ConstantBuffer(rules) => format!(" constant_buffer({})", rules.keyword()),
                     StructRole::ParameterBlock(rules) => format!(" parameter_block({})", rules.keyword()),
                 };
-                let spelling =
-                    if is_type_keyword(&record.name) { quoted(&record.name) } else { name(&record.name) };
+                // No keyword starts with a capital.
+                let is_plain = record.name.starts_with(|first: char| first.is_ascii_uppercase());
+                let spelling = if is_plain { name(&record.name) } else { quoted(&record.name) };
                 let spelling = self.struct_copies.claim(spelling);
                 self.head += &format!("struct {spelling}{role} {{ {fields} }}\n");
                 self.structs.insert(id, spelling.clone());
