@@ -3,12 +3,13 @@
 //! The `cpu` device runs the same blobs, without the checks, where there was no rustc to compile them.
 
 use std::cell::Cell;
+use std::ops::Range;
 
 use slang_abi::KernelInfo;
 use slang_abi::check::{Blob, Place};
 use slang_abi::cpu::WAVE_WIDTH;
 use slang_abi::log::Log;
-use slang_ir::interpret::{self, Call, Finding, Witness};
+use slang_ir::interpret::{self, Buffers, Call, Finding, Witness};
 use slang_ir::{GlobalId, Id, Interface, KernelId, Module, Span, walk_mut};
 
 use crate::backend::{Backend, Binding, Code, DeviceMemory, Launch, LoadedKernel, Storage};
@@ -93,7 +94,12 @@ impl Interpreted {
             // SAFETY: The bytes are the launch's until it returns, and cells may be named more than once.
             unsafe { std::slice::from_raw_parts(start.as_ptr().cast::<Cell<u8>>(), binding.size) }
         };
-        let memory: Vec<_> = launch.buffers.iter().map(cells).collect();
+        let holding = |address| {
+            let Range { start, end } = crate::buffer::host_memory_holding(address)?;
+            // SAFETY: It is a buffer's memory. Whoever passes a pointer to a kernel keeps that alive.
+            Some(unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(start), end - start) })
+        };
+        let memory = Buffers { passed: launch.buffers.iter().map(cells).collect(), holding: &holding };
         let buffers: Vec<_> = launch.buffers.iter().map(|binding| binding.first_name).collect();
         let log = launch.info.log.as_ref();
         let launch = interpret::Launch {
@@ -107,7 +113,7 @@ impl Interpreted {
             kernel: KernelId::from_index(0),
             interface: &self.interface,
         };
-        code.run(&launch, &memory, checks).map_err(|finding| self.report(finding, log))
+        code.run(&launch, memory, checks).map_err(|finding| self.report(finding, log))
     }
 
     fn location(&self, call: &Call) -> Option<String> {

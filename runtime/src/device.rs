@@ -1,6 +1,6 @@
 //! Devices, and the rules for choosing one.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::cell::RefCell;
 use std::sync::{Mutex, OnceLock};
 
 use crate::backend::Backend;
@@ -48,7 +48,10 @@ static DEFAULT_NAME: Mutex<Option<String>> = Mutex::new(None);
 static DEFAULT_DEVICE: Mutex<Option<Device>> = Mutex::new(None);
 
 /// The devices that the application brought.
+#[cfg(feature = "wgpu")]
 static ADOPTED: PerDevice<Device> = PerDevice::new();
+
+thread_local!(static BUSY: RefCell<Vec<Device>> = const { RefCell::new(Vec::new()) });
 
 /// A value for each device, which is set once and read without a lock.
 pub(crate) struct PerDevice<T> {
@@ -66,6 +69,7 @@ impl<T> PerDevice<T> {
         self.own.get(number).unwrap_or_else(more)
     }
 
+    #[cfg(feature = "wgpu")]
     fn values(&self) -> impl Iterator<Item = &T> {
         let chunks = std::iter::successors(Some(self), |chunk| chunk.more.get().map(|more| &**more));
         chunks.flat_map(|chunk| &chunk.own).filter_map(OnceLock::get)
@@ -78,8 +82,6 @@ pub(crate) struct Opened {
     /// No other device has it. It is `kind`, unless the application brought the device.
     pub number: usize,
     pub backend: Box<dyn Backend>,
-    /// A launch may not have ended yet.
-    pub busy: AtomicBool,
 }
 
 /// Something that runs kernels. One name opened twice is one device, and it stays open.
@@ -140,19 +142,29 @@ impl Device {
     /// Returns when all launches on this device have ended, with the first fault among those of this
     /// thread and of threads that have ended.
     pub fn wait(&self) -> Result<(), Error> {
-        self.0.busy.store(false, Ordering::Relaxed);
+        let _ = BUSY.try_with(|busy| busy.borrow_mut().retain(|device| device != self));
         // Reading a log waits too, which leaves the back end little to do.
         crate::log::settle().and(self.0.backend.wait())
     }
 
+    #[cfg(feature = "wgpu")]
     fn opened() -> impl Iterator<Item = Device> {
         let own = KINDS.iter().filter_map(|kind| kind.opened.get()?.as_ref().ok());
         own.map(Device).chain(ADOPTED.values().cloned())
     }
 
-    /// The devices that may still be working.
+    /// The devices that may still be working for this thread. What goes wrong on another is no fault of its code.
     pub(crate) fn busy() -> impl Iterator<Item = Device> {
-        Self::opened().filter(|device| device.0.busy.load(Ordering::Relaxed))
+        BUSY.try_with(|busy| busy.borrow().clone()).unwrap_or_default().into_iter()
+    }
+
+    pub(crate) fn note_launch(&self) {
+        let _ = BUSY.try_with(|busy| {
+            let mut busy = busy.borrow_mut();
+            if !busy.contains(self) {
+                busy.push(self.clone());
+            }
+        });
     }
 
     /// The open device that `is_same` picks, or else a new one of the kind that has this name.
@@ -168,8 +180,7 @@ impl Device {
             return Ok(known);
         }
         let kind = Self::names().position(|known| known == name).expect("it is a kind of device");
-        let opened =
-            Opened { kind, number: DEVICE_COUNT + *count, backend: open()?, busy: AtomicBool::new(false) };
+        let opened = Opened { kind, number: DEVICE_COUNT + *count, backend: open()? };
         *count += 1;
         Ok(ADOPTED.slot(*count - 1).get_or_init(|| Device(Box::leak(Box::new(opened)))).clone())
     }
@@ -234,12 +245,7 @@ impl Device {
             let off = || {
                 Error::new(ErrorKind::Device, format!("slang-runtime was built without its `{name}` feature"))
             };
-            Ok(Opened {
-                kind: index,
-                number: index,
-                backend: open.ok_or_else(off)?()?,
-                busy: AtomicBool::new(false),
-            })
+            Ok(Opened { kind: index, number: index, backend: open.ok_or_else(off)?()? })
         });
         opened.as_ref().map(Device).map_err(Error::clone)
     }

@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 use std::ptr::NonNull;
-use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
 use slang_abi::{BufferUse, KernelInfo};
@@ -152,9 +151,7 @@ impl Kernel {
             profile::record(self, device, started.elapsed());
             ended
         } else if has_memory {
-            let queued = backend.launch(&launch);
-            device.0.busy.store(true, Ordering::Relaxed);
-            queued
+            backend.launch(&launch).map(|()| device.note_launch())
         } else {
             // This launch holds the thread, so the other devices get their work first.
             Device::busy().try_for_each(|other| other.0.backend.flush())?;

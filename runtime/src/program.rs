@@ -76,7 +76,8 @@ impl Program {
             checksums.get(file).filter(|&&expected| expected == found).map(drop).ok_or_else(damaged)
         };
         if interface != Self::INTERFACE {
-            let message = format!("`{}` is for another version of the runtime; build it again", folder.display());
+            let message =
+                format!("`{}` is for another version of the runtime; build it again", folder.display());
             return Err(Error::new(ErrorKind::Program, message));
         }
         verify(MANIFEST_FILE, manifest.checksum())?;

@@ -183,6 +183,21 @@ fn what_is_ordered_passes() {
 }
 
 #[test]
+fn a_pointer_outlasts_its_launch_and_is_checked_in_the_next() {
+    let pointing = |body| {
+        let setup = "let far = device.buffer<uint>(128); far.fill(7); kept = device.buffer<uint*>(1);
+            __GPU_FOREACH(device, uint3(1, 1, 1), LAMBDA(uint3 id) { kept[0] = &far[0]; });";
+        check_with("RWStructuredBuffer<uint*> kept;", setup, body, "")
+    };
+    pointing("a[id.x] = kept[0][id.x];").prints("check 7\n");
+    pointing("kept[0][id.x / 2] = 1;").exits(1).says("data race on byte 0 of a buffer that a pointer names");
+    pointing("kept[0][id.x + 1] = 1;")
+        .exits(1)
+        .says("is in no buffer or variable")
+        .says("thread (127, 0, 0)");
+}
+
+#[test]
 fn an_assertion_shows_its_calls() {
     check_with("void small(uint x) { assert(x < 70); }", "", "small(id.x);", "")
         .exits(1)

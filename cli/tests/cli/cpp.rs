@@ -243,3 +243,16 @@ fn what_cpp_cannot_supply_is_refused() {
     scratch.run("check kernel.slang").exits(1).says("which is C++ code");
     scratch.run("compile kernel.slang -target cpu -o k.cpp").exits(2).says("only goes inside host code");
 }
+
+#[test]
+fn a_cpp_application_gets_the_check_device() {
+    if !has_tool("c++") {
+        return;
+    }
+    let racy = "export int main() { let device = Device.open(); let a = device.buffer<uint>(1);
+        __GPU_FOREACH(device, uint3(2, 1, 1), LAMBDA(uint3 id) { a[0] = id.x; }); return 0; }";
+    let scratch = Scratch::new(&[("racy.slang", racy)]);
+    scratch.run("compile racy.slang -heterogeneous -target cpp -target check -o racy.cpp").exits(0);
+    let outcome = link(&scratch, &["racy.cpp"]).env("SLANG_DEVICE", "check").outcome();
+    outcome.exits(1).says("data race on `a[0]`\n --> racy.slang:2:66\nnote: thread (1, 0, 0)");
+}

@@ -81,7 +81,7 @@ pub fn compile(partition: Partition) -> Result<CpuKernel, Diagnostic> {
     let Lowered { mut module, mut kernels } = lower_kernels(partition, options)?;
     let (function, lowered) = (module.kernels[id].function, kernels.remove(0));
     check_nesting(&module.functions[function])?;
-prepare::prepare(&mut module, function)?;
+    prepare::prepare(&mut module, function)?;
     let regions = Regions::new(&module, function, &lowered).map_err(|error| error.at(span))?;
     Ok(CpuKernel { info: lowered.info, module, function, regions, is_flat })
 }

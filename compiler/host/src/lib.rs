@@ -23,9 +23,9 @@ use slang_printing::foreign::Symbols;
 use slang_printing::{effects, writer};
 
 use bindings::PublicTypes;
+pub use bindings::doc_comment;
 use effects::Effects;
 use names::Names;
-pub use bindings::doc_comment;
 pub use names::module_name;
 use types::RustTypes;
 use writer::{Writer, emit};

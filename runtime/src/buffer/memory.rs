@@ -7,6 +7,20 @@ use std::ptr::NonNull;
 /// A cache line, and the widest vector.
 const ALIGN: usize = 64;
 
+/// Where the bytes of each buffer end, by where they start. The interpreter follows a pointer only into these.
+#[cfg(has_check)]
+static LIVE: std::sync::Mutex<std::collections::BTreeMap<usize, usize>> =
+    std::sync::Mutex::new(std::collections::BTreeMap::new());
+
+#[cfg(has_check)]
+pub(crate) fn host_memory_holding(address: usize) -> Option<Range<usize>> {
+    let live = crate::lock(&LIVE);
+    live.range(..=address)
+        .next_back()
+        .map(|(&start, &end)| start..end)
+        .filter(|range| range.contains(&address))
+}
+
 /// Zeroed bytes that never move, aligned and padded to [`ALIGN`].
 pub(super) struct HostMemory {
     allocation: NonNull<u8>,
@@ -32,6 +46,8 @@ impl HostMemory {
         let start = unsafe { allocation.add(allocation.addr().get().wrapping_neg() % ALIGN) };
         #[cfg(target_os = "linux")]
         ask_for_huge_pages(start, size);
+        #[cfg(has_check)]
+        crate::lock(&LIVE).insert(start.expose_provenance().get(), start.addr().get() + size);
         Some(Self { allocation, layout, start })
     }
 
@@ -69,6 +85,8 @@ fn ask_for_huge_pages(start: NonNull<u8>, size: usize) {
 
 impl Drop for HostMemory {
     fn drop(&mut self) {
+        #[cfg(has_check)]
+        crate::lock(&LIVE).remove(&self.start.addr().get());
         // SAFETY: It was allocated with this layout.
         unsafe { System.dealloc(self.allocation.as_ptr(), self.layout) }
     }

@@ -10,6 +10,8 @@ mod tests;
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
+#[cfg(has_check)]
+pub(crate) use memory::host_memory_holding;
 pub use raw::RawBuffer;
 
 use crate::{Device, Error, ErrorKind};

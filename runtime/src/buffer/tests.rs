@@ -76,12 +76,7 @@ impl DeviceMemory for Traffic {
 }
 
 fn device(traffic: Option<&'static Traffic>) -> Device {
-    Device(Box::leak(Box::new(Opened {
-        kind: 0,
-        number: 0,
-        backend: Box::new(Fake(traffic)),
-        busy: false.into(),
-    })))
+    Device(Box::leak(Box::new(Opened { kind: 0, number: 0, backend: Box::new(Fake(traffic)) })))
 }
 
 fn gpu() -> (Device, &'static Traffic) {

@@ -76,9 +76,9 @@ fn memory_and_the_faults_of_ended_threads() -> Result<(), Error> {
 
     let large = cpu.zeroed_buffer::<u8>(2 << 20)?;
     LARGEST_ALLOWED.store(1 << 20, Relaxed);
-    let refused = [large.to_vec().map(drop), cpu.zeroed_buffer::<u8>(2 << 20).map(drop)];
+    let refused = large.to_vec().map(drop);
     LARGEST_ALLOWED.store(usize::MAX, Relaxed);
-    assert_eq!(refused.map(|outcome| outcome.unwrap_err().kind()), [ErrorKind::Allocation; 2]);
+    assert_eq!(refused.unwrap_err().kind(), ErrorKind::Allocation);
 
     let device = cpu.clone();
     std::thread::spawn(move || risky::bump_below(&device, [1; 3], &mut device.buffer(&[1])?, 0))

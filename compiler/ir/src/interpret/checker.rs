@@ -69,7 +69,7 @@ pub(super) struct Checker<'a> {
     slots: Vec<Option<(&'a Slot, bool)>>,
     /// For each groupshared variable, the layout of the whole, then the stride and layout of each level of its arrays.
     levels: Vec<Option<Vec<(u32, Layout)>>>,
-    /// The buffers, and then the globals.
+    /// The globals, and then the buffers.
     shadows: Vec<Shadow>,
     /// The bytes of one part of a shadow: those of the smallest scalar that the kernel moves.
     part_size: usize,
@@ -115,7 +115,7 @@ impl<'a> Checker<'a> {
             module: code.module,
             levels: code.module.globals.values().map(levels).collect(),
             grid,
-            shadows: (0..slots.len() + code.module.globals.len()).map(|_| Shadow::default()).collect(),
+            shadows: Vec::new(),
             slots,
             part_size: smallest_scalar_moved(code.module),
             sites: IndexSet::default(),
@@ -129,8 +129,13 @@ impl<'a> Checker<'a> {
         })
     }
 
+    /// There is none for a buffer that only a pointer leads to.
+    fn slot(&self, position: usize) -> Option<(&'a Slot, bool)> {
+        *self.slots.get(position)?
+    }
+
     pub fn buffer_name(&self, position: usize) -> Option<&'a str> {
-        self.slots[position].map(|(slot, _)| slot.name.as_str())
+        self.slot(position).map(|(slot, _)| slot.name.as_str())
     }
 
     /// Groups are numbered with x changing fastest.
@@ -178,7 +183,11 @@ impl<'a> Checker<'a> {
         match address {
             Address::Bytes { buffer, offset, layout } => {
                 let position = *buffer.handle::<usize>("buffer").ok()?;
-                self.slots[position]?.1.then_some((Region::Buffer(position), *offset, *layout))
+                self.slot(position).is_none_or(|(_, may_write)| may_write).then_some((
+                    Region::Buffer(position),
+                    *offset,
+                    *layout,
+                ))
             }
             Address::Variable { variable, path } => shared(variable, path),
             Address::Punned { variable, path, offset, layout, .. } => {
@@ -207,9 +216,12 @@ impl<'a> Checker<'a> {
 
     fn touch(&mut self, touch: Touch, region: Region, part: usize, access: Access) -> Outcome {
         let (kind, number) = match region {
-            Region::Buffer(position) => (BUFFERS, position),
-            Region::Shared(global) => (GROUPSHARED, self.slots.len() + global.index()),
+            Region::Buffer(position) => (BUFFERS, self.levels.len() + position),
+            Region::Shared(global) => (GROUPSHARED, global.index()),
         };
+        if self.shadows.len() <= number {
+            self.shadows.resize_with(number + 1, Shadow::default);
+        }
         // Each group has its own groupshared memory.
         let first_thread = if kind == GROUPSHARED { self.first_thread } else { 0 };
         let is_live = |earlier: &Access| earlier.thread >= first_thread;
@@ -291,7 +303,7 @@ impl<'a> Checker<'a> {
     }
 
     fn is_raw(&self, position: usize) -> bool {
-        matches!(self.slots[position], Some((Slot { kind: SlotKind::Buffer { ty, .. }, .. }, _)) if ty.is_raw)
+        matches!(self.slot(position), Some((Slot { kind: SlotKind::Buffer { ty, .. }, .. }, _)) if ty.is_raw)
     }
 
     fn fail(&mut self, finding: Finding) -> Outcome {
@@ -332,9 +344,9 @@ impl<'a> Checker<'a> {
             }
             Region::Buffer(position) => {
                 let Some((Slot { name, ty: declared, kind: SlotKind::Buffer { ty, .. }, .. }, _)) =
-                    self.slots[position]
+                    self.slot(position)
                 else {
-                    return "a buffer".into();
+                    return format!("byte {offset} of a buffer that a pointer names");
                 };
                 if matches!(types[*declared], Type::Texture(_)) {
                     return format!("a texel of `{name}`");

@@ -39,10 +39,20 @@ pub fn kernel(
     let code = Code { module: partition.module(), kernel, interface: partition.interface(kernel) };
     let memory: Vec<_> =
         memory.iter_mut().map(|bytes| Cell::from_mut(&mut bytes[..]).as_slice_of_cells()).collect();
-    code.run(launch, &memory, false).map_err(|Finding { message, witnesses, .. }| Fault {
-        message,
-        calls: witnesses.into_iter().next().map(|witness| witness.calls).unwrap_or_default(),
-    })
+    code.run(launch, Buffers { passed: memory, holding: &|_| None }, false).map_err(
+        |Finding { message, witnesses, .. }| Fault {
+            message,
+            calls: witnesses.into_iter().next().map(|witness| witness.calls).unwrap_or_default(),
+        },
+    )
+}
+
+/// The memory of a launch.
+pub struct Buffers<'a> {
+    /// What [`Launch::buffers`] counts.
+    pub passed: Vec<&'a [Cell<u8>]>,
+    /// Gives any other buffer that holds an address.
+    pub holding: &'a dyn Fn(usize) -> Option<&'a [Cell<u8>]>,
 }
 
 /// A kernel, of a module that is as a [`Partition`] leaves it.
@@ -61,7 +71,7 @@ impl Code<'_> {
     ///
     /// # Panics
     /// If `launch` does not match the kernel's interface.
-    pub fn run(self, launch: &Launch, memory: &[&[Cell<u8>]], checks: bool) -> Result<(), Finding> {
+    pub fn run(self, launch: &Launch, memory: Buffers, checks: bool) -> Result<(), Finding> {
         let (module, declared) = (self.module, &self.module.kernels[self.kernel]);
         let refuse = |message| Finding { message, witnesses: Vec::new(), help: None, failure: None };
         let (arguments, globals) = bind(self, launch).map_err(refuse)?;
@@ -71,7 +81,8 @@ impl Code<'_> {
         let checker = checks.then(|| Checker::new(self, grid, launch.buffers)).transpose().map_err(refuse)?;
         let mut world = GroupMemory {
             module,
-            buffers: memory,
+            buffers: memory.passed,
+            holding: &|address| (memory.holding)(address),
             pointed_buffers: Vec::new(),
             shared: Vec::new(),
             private: Vec::new(),
@@ -163,7 +174,9 @@ fn bind(Code { module, interface, .. }: Code, launch: &Launch) -> Outcome<(Vec<D
 
 pub(super) struct GroupMemory<'a> {
     module: &'a Module,
-    buffers: &'a [&'a [Cell<u8>]],
+    /// Those of the launch, then those that pointers have led to.
+    buffers: Vec<&'a [Cell<u8>]>,
+    holding: &'a dyn Fn(usize) -> Option<&'a [Cell<u8>]>,
     pointed_buffers: Vec<Datum>,
     shared: Vec<Datum>,
     private: Vec<Vec<Datum>>,
@@ -210,6 +223,23 @@ impl World for GroupMemory<'_> {
 
     fn pointed_buffers(&mut self) -> Outcome<&mut Vec<Datum>> {
         Ok(&mut self.pointed_buffers)
+    }
+
+    fn address_of(&mut self, buffer: &Datum) -> Option<u64> {
+        Some(self.bytes(buffer).ok()?.as_ptr().expose_provenance() as u64)
+    }
+
+    fn buffer_at(&mut self, address: u64) -> Option<(Datum, usize)> {
+        let address = usize::try_from(address).ok()?;
+        let offset_in = |cells: &[Cell<u8>]| {
+            address.checked_sub(cells.as_ptr().addr()).filter(|&offset| offset < cells.len())
+        };
+        let known = self.buffers.iter().position(|cells| offset_in(cells).is_some());
+        if known.is_none() {
+            self.buffers.push((self.holding)(address)?);
+        }
+        let position = known.unwrap_or(self.buffers.len() - 1);
+        Some((Datum::Handle(Rc::new(position)), offset_in(self.buffers[position])?))
     }
 
     fn size(&mut self, buffer: &Datum) -> Outcome<usize> {

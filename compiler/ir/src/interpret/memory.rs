@@ -51,6 +51,17 @@ pub(super) trait World {
     fn global(&mut self, id: GlobalId) -> Outcome<&mut Datum>;
     /// The buffers that pointers have been made to.
     fn pointed_buffers(&mut self) -> Outcome<&mut Vec<Datum>>;
+
+    /// Where a buffer lies in this process, if pointers to it are to be real. Those outlast a run.
+    fn address_of(&mut self, _buffer: &Datum) -> Option<u64> {
+        None
+    }
+
+    /// The buffer that has a real address, and the offset of that.
+    fn buffer_at(&mut self, _address: u64) -> Option<(Datum, usize)> {
+        None
+    }
+
     /// In bytes.
     fn size(&mut self, buffer: &Datum) -> Outcome<usize>;
     fn read(&mut self, buffer: &Datum, offset: usize, into: &mut [u8]) -> Outcome;

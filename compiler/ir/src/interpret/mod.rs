@@ -23,7 +23,7 @@ use slang_diagnostics::Span;
 pub use checker::{Finding, Witness};
 pub use constant::constant;
 pub use host::{Host, Printed, Values, call, host};
-pub use kernel::{Code, DEFAULT_GROUP_SIZE, Launch, kernel};
+pub use kernel::{Buffers, Code, DEFAULT_GROUP_SIZE, Launch, kernel};
 
 /// Why a run ended early.
 #[derive(Clone, PartialEq, Eq, Debug)]

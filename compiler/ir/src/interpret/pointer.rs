@@ -1,4 +1,5 @@
 //! Pointers. The high half of one names a variable or a buffer, and the low half counts bytes in that.
+//! In a kernel, a pointer into a buffer is its real address instead, as on the CPU.
 
 use smallvec::SmallVec;
 
@@ -22,6 +23,11 @@ impl<W: World> Memory<'_, W> {
         address: Address,
         local_type: impl Fn(usize) -> Option<TypeId>,
     ) -> Outcome<u64> {
+        if let Address::Bytes { buffer, offset, .. } = &address
+            && let Some(start) = self.world.address_of(buffer)
+        {
+            return Ok(start + *offset as u64);
+        }
         // Nothing that is folded at compile time may hold a pointer.
         let buffers = self.world.pointed_buffers()?;
         let (variable, path, inner) = match address {
@@ -53,17 +59,20 @@ impl<W: World> Memory<'_, W> {
         let (types, layout) = (&self.module.types, self.module.layout_of(ty, Rules::C));
         let (number, mut offset) = ((pointer << 2 >> 34) as usize, pointer as u32 as usize);
         let size = layout.extent(types).size as usize;
-        let invalid = || format!("the pointer {pointer:#x} names no memory");
+        let invalid = || format!("the pointer {pointer:#x} is in no buffer or variable");
         let variable = match pointer >> 62 {
             LOCAL => Variable::Local(number),
             GLOBAL if number < self.module.globals.len() => Variable::Global(GlobalId::from_index(number)),
-            BUFFER => {
-                let buffer = self.world.pointed_buffers()?.get(number).cloned().ok_or_else(invalid)?;
+            _ if pointer == 0 => return Err("the pointer is null".into()),
+            kind => {
+                let found = match kind {
+                    BUFFER => self.world.pointed_buffers()?.get(number).cloned().zip(Some(offset)),
+                    _ => self.world.buffer_at(pointer),
+                };
+                let (buffer, offset) = found.ok_or_else(invalid)?;
                 let fits = offset + size <= self.world.size(&buffer)?;
                 return if fits { Ok(Address::Bytes { buffer, offset, layout }) } else { Err(invalid()) };
             }
-            _ if pointer == 0 => return Err("the pointer is null".into()),
-            _ => return Err(invalid()),
         };
         let (mut holder, mut path) = (self.layout_of(variable, &local_type)?, SmallVec::new());
         if offset + size > holder.extent(types).size as usize {

@@ -267,3 +267,25 @@ fn a_missing_feature_is_named() -> Result<(), Error> {
     );
     Ok(())
 }
+
+#[test]
+fn a_lost_device_is_an_error_at_each_use() -> Result<(), Error> {
+    let Some((application, device)) = Application::open() else { return Ok(()) };
+    let (mut values, cpu) = (device.buffer(&[1, 2])?, Device::open_named("cpu")?);
+    let bump = |device, values: &mut _| slang_rust_tests::risky::bump_below(device, [2, 1, 1], values, 99);
+    bump(&device, &mut values)?;
+    application.device.destroy();
+
+    // Host code on another thread has nothing to do with this device.
+    std::thread::spawn(slang_runtime::library::finish).join().unwrap()?;
+    let launched = bump(&device, &mut values).and_then(|()| device.wait());
+    let outcomes =
+        [launched, values.to_vec().map(drop), device.buffer(&[1u32]).map(drop), bump(&cpu, &mut values)];
+    for error in outcomes.map(Result::unwrap_err) {
+        assert!(error.kind() == ErrorKind::Device && error.message().contains("lost"), "{error:?}");
+    }
+    values.fill(5)?;
+    bump(&cpu, &mut values)?;
+    assert_eq!(values.to_vec()?, [6, 6]);
+    Ok(())
+}
