@@ -10,10 +10,11 @@ use slang_abi::manifest::Location;
 use slang_build::{Cache, Crate, Nvrtc, Package};
 use slang_compiler::ir::tensor::{MAX_RANK, diff, view};
 use slang_compiler::ir::{
-    Builder, Inst, KernelId, KernelKind, Literal, Op, ParameterSource, Passing, Place, SystemValue,
+    Builder, Inst, KernelId, KernelKind, Literal, Op, ParameterSource, Partition, Passing, Place, SystemValue,
 };
 use slang_compiler::{Module, Target, Targets, with_deep_stack};
 use slang_passes::rewrite::{expand, rebuild};
+use slang_passes::{Inline, Inliner, Side, callees_first, optimize};
 use slang_runtime::{Blob, Device, Library};
 use smallvec::SmallVec;
 
@@ -48,16 +49,17 @@ impl Variant {
     /// The code stays loaded until the process ends, since a GPU's stream or graph may still hold it.
     pub fn compile(&self, kernel: &Kernel, device: &Device) -> PyResult<&'static slang_runtime::Kernel> {
         let program = &kernel.program;
-        let package = |targets: &[Target]| {
+        let package = |targets: &[Target], inlines: bool| {
             let targets = Targets { required: targets.into(), optional: Vec::new() };
             let compiled = with_deep_stack(|| {
                 let module = self.specialize(program.module.clone(), kernel.id, &kernel.signature);
-                program.compile(|compiler| compiler.kernel(&module, kernel.id, &targets))
+                let (module, id) = inlines.then(|| inlined(&module, kernel.id)).flatten().unwrap_or((module, kernel.id));
+                program.compile(|compiler| compiler.kernel(&module, id, &targets))
             });
             compiled.map(|compiled| Package::new("kernel", "python", vec![compiled]))
         };
         let target = Targets::named(device.name()).expect("each device has a target");
-        let (mut built, mut library) = (package(&[target])?, None);
+        let (mut built, mut library) = (package(&[target], false)?, None);
         let cache = || Cache::of_user().map_err(slang_error);
         if let Some(architecture) = device.cuda_architecture() {
             let folders: Vec<PathBuf> =
@@ -72,7 +74,7 @@ impl Variant {
             match cache.compile(&Crate::kernel_library(&built.native, &[set]), None) {
                 Err(missing @ slang_build::Error::NoRustc) => {
                     warn_of_interpreter()?;
-                    built = package(&[target, Target::Check])?;
+                    built = package(&[target, Target::Check], true)?;
                     built.remove_native(&missing.to_string());
                 }
                 path => library = Some(Library::open(&path.map_err(slang_error)?).map_err(slang_error)?),
@@ -164,12 +166,26 @@ impl Variant {
     }
 }
 
+/// The kernel as one function, which the interpreter runs far sooner than a tensor's layers of calls.
+/// It is `None` if that would change what a launch passes, as it does if a shader parameter turns out unused.
+fn inlined(source: &Module, id: KernelId) -> Option<(Module, KernelId)> {
+    let (mut module, interfaces) = Partition::new(source, &[id], Target::Cpu).ok()?.into_parts();
+    let mut inliner = Inliner::new(Inline::Everything);
+    for function in callees_first(&module) {
+        inliner.inline_calls(&mut module, function).ok()?;
+        optimize(&mut module, function, Side::Host);
+    }
+    let id = module.kernels.ids().next()?;
+    let is_same = Partition::new(&module, &[id], Target::Cpu).ok()?.interface(id).slots == interfaces[0].slots;
+    is_same.then_some((module, id))
+}
+
 fn warn_of_interpreter() -> PyResult<()> {
     static HAS_WARNED: AtomicBool = AtomicBool::new(false);
     if HAS_WARNED.swap(true, Ordering::Relaxed) {
         return Ok(());
     }
-    let message = c"rustc was not found, so Slang kernels on the CPU are interpreted, which is about a thousand \
+    let message = c"rustc was not found, so Slang kernels on the CPU are interpreted, which is thousands of \
         times slower. For SIMD code, install Rust (https://rustup.rs) and put rustc on PATH, or name it in RUSTC.";
     Python::attach(|py| PyErr::warn(py, &py.get_type::<PyRuntimeWarning>(), message, 1))
 }
