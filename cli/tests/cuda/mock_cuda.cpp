@@ -161,6 +161,9 @@ int nvrtcCreateProgram(std::string** program, const char* source, const char*, i
 int nvrtcCompileProgram(std::string*, int, void*) { return SUCCESS; }
 int nvrtcGetPTXSize(std::string* program, size_t* size) { *size = program->size() + 1; return SUCCESS; }
 int nvrtcGetPTX(std::string* program, char* text) { strcpy(text, program->c_str()); return SUCCESS; }
+int nvrtcGetCUBINSize(std::string* program, size_t* size) { return nvrtcGetPTXSize(program, size); }
+int nvrtcGetCUBIN(std::string* program, char* text) { return nvrtcGetPTX(program, text); }
+int nvrtcVersion(int* major, int* minor) { *major = *minor = 0; return SUCCESS; }
 int nvrtcDestroyProgram(std::string** program) { delete *program; return SUCCESS; }
 
 int cuInit(unsigned) { CALL; return SUCCESS; }
@@ -177,6 +180,7 @@ int cuDeviceGetAttribute(int* value, int attribute, int) {
 
 int cuDevicePrimaryCtxRetain(void** context, int) { CALL; *context = &driver; return SUCCESS; }
 int cuDevicePrimaryCtxRelease_v2(int) { CALL; return SUCCESS; }
+int cuCtxGetCurrent(void** context) { CALL; *context = current_context; return SUCCESS; }
 int cuCtxSetCurrent(void* context) { CALL; current_context = context; return SUCCESS; }
 
 int cuStreamCreateWithPriority(void** stream, unsigned, int) { IN_CONTEXT; *stream = &queue; return SUCCESS; }
@@ -275,8 +279,9 @@ int cuModuleUnload(Module* module) {
 }
 
 int cuLaunchKernel(Function* function, unsigned x, unsigned y, unsigned z, unsigned width, unsigned height, unsigned depth,
-                   unsigned, void*, char** given, void*) {
+                   unsigned, void* stream, char** given, void*) {
     IN_CONTEXT;
+    if (getenv("MOCK_CUDA_TRACE") && stream != &queue) fprintf(stderr, "stream %p\n", stream);
     if (x - 1 >= MOST_GROUPS[0] || y - 1 >= MOST_GROUPS[1] || z - 1 >= MOST_GROUPS[2] || width * height * depth - 1 >= 1024)
         return INVALID_VALUE;
     // The allocator aligns each to 16 bytes.
