@@ -61,7 +61,7 @@ fn a_software_driver_is_not_chosen_unasked() {
         listing.lines().any(|line| line.starts_with(best) && line.ends_with("(the default)")),
         "{listing}"
     );
-    assert_eq!(listing.lines().count(), 3, "{listing}");
+    assert_eq!(listing.lines().count(), 4, "{listing}");
 }
 
 #[test]
