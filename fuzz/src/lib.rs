@@ -2,6 +2,14 @@
 
 use slang_diagnostics::{Diagnostic, FileId, SourceMap, render};
 
+/// Gives libFuzzer's signal handler a stack of its own. Without one, an overflow ends it before it saves the input.
+pub fn catch_overflows() {
+    let bytes = vec![0_u8; 1 << 20].leak();
+    let stack = libc::stack_t { ss_sp: bytes.as_mut_ptr().cast(), ss_size: bytes.len(), ss_flags: 0 };
+    // SAFETY: The memory is never freed, and nothing else uses it.
+    assert_eq!(unsafe { libc::sigaltstack(&stack, std::ptr::null_mut()) }, 0);
+}
+
 /// A map with one file, whose bytes are read as those of a file on disk without a byte order mark are.
 pub fn source(name: &str, bytes: &[u8]) -> (SourceMap, FileId) {
     let mut sources = SourceMap::default();

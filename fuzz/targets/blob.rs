@@ -11,7 +11,7 @@ use tempfile::TempDir;
 
 static FOLDER: LazyLock<TempDir> = LazyLock::new(|| tempfile::tempdir().unwrap());
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: slang_fuzz::catch_overflows(), |bytes: &[u8]| {
     let mut parts = bytes.splitn(2, |&byte| byte == 0);
     let (manifest, blob) = (parts.next().unwrap_or_default(), parts.next().unwrap_or_default());
     std::fs::write(FOLDER.path().join(MANIFEST_FILE), manifest).unwrap();

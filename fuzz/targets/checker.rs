@@ -5,7 +5,7 @@
 use slang_compiler::diagnostics::Code;
 use slang_compiler::{Compiler, HostRoots, Options, with_deep_stack};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: slang_fuzz::catch_overflows(), |bytes: &[u8]| {
     with_deep_stack(|| {
         let (sources, file) = slang_fuzz::source("input.slang", bytes);
         let mut compiler = Compiler { sources, ..Compiler::default() };

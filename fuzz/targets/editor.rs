@@ -6,7 +6,7 @@
 use slang_compiler::editor::{CURSOR, analyze, outline};
 use slang_compiler::{Options, with_deep_stack};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: slang_fuzz::catch_overflows(), |bytes: &[u8]| {
     let at = bytes.iter().position(|&byte| byte == b'@').unwrap_or(bytes.len() / 2);
     let question = bytes.len() % 5;
     let inserted = [CURSOR, ";", "", "", ""][question].as_bytes();

@@ -4,7 +4,7 @@
 
 use slang_compiler::{Compiler, Options};
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: slang_fuzz::catch_overflows(), |bytes: &[u8]| {
     let (sources, file) = slang_fuzz::source("input.slang-module", bytes);
     let mut compiler = Compiler { sources, ..Compiler::default() };
     let outcome = compiler.compile(&[file], &Options::default());

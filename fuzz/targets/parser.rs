@@ -25,7 +25,7 @@ fn parse_bodies<'a>(syntax: &mut Syntax<'a>, decls: &'a [Decl<'a>], diagnostics:
     }
 }
 
-libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
+libfuzzer_sys::fuzz_target!(init: slang_fuzz::catch_overflows(), |bytes: &[u8]| {
     let (mut sources, file) = slang_fuzz::source("input.slang", bytes);
     let (arena, mut diagnostics) = (Bump::new(), Vec::new());
     let mut syntax = Syntax::new(&arena);

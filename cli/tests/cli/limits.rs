@@ -129,6 +129,24 @@ fn input_without_end_gets_one_error_with_its_cause() {
 }
 
 #[test]
+fn code_that_uses_a_circular_definition_gets_an_error() {
+    let wide = format!(
+        "struct Row {{ {} }} struct Table {{ {} }}",
+        levels("int a@;", 1000),
+        levels("Row r@;", 1000)
+    );
+    for (source, cause) in [
+        ("void f() { T t = { 1, 2, 3 }; } struct T { T a; }".into(), "`T` contains itself"),
+        ("struct T { T a[1]; } void f() { T t = { 1 }; bool b = t == t; }".into(), "`T` contains itself"),
+        ("struct A<T> : T {} struct B : A<B> {} void f(B b) { b.x; }".into(), "cannot be a base"),
+        ("static const int a[1] = { a[0] }; int t[a[0]];".into(), "depend on each other"),
+        (wide + "bool f(Table t) { return t == t; }", "compares more fields"),
+    ] {
+        capped(&source, "check case.slang").exits(1).says(cause);
+    }
+}
+
+#[test]
 fn rustc_gets_large_expressions_but_no_blocks_that_would_overflow_its_stack() {
     let run = |body: &str, call: &str| {
         let source = format!(

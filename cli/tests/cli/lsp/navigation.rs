@@ -37,6 +37,7 @@ fn hover_tells_the_type_the_comment_the_layout_and_the_side() {
             &["```slang\nstruct Light\n```", "A point of light.", layout, "    16     8  double power"][..],
         ),
         ("P§air<double>", &["struct Pair<T>", "16 bytes", "     9     7  (padding)"]),
+        ("RWStr§ucturedBuffer", &["struct RWStructuredBuffer<T>"]),
         ("pair.fi§rst", &["double Pair<double>.first"]),
         ("color.§zy", &["float2 zy"]),
         ("(to§tal)", &["float total"]),
@@ -182,6 +183,25 @@ fn a_rename_keeps_interfaces_and_macros_in_step() {
             .all(|part| warning.contains(part)),
         "{warning}"
     );
+}
+
+#[test]
+fn a_rename_reaches_associated_types_prototypes_and_differentials() {
+    let source = "interface IBox { associatedtype Item; static const int size; }
+struct Box : IBox { typealias Item = int; static const int size = 1; }
+int twice(int);
+int twice(int x) { return 2 * x; }
+struct Mixed : IDifferentiable { int count; float weight; }
+float slope(Mixed.Differential change) { return change.weight; }";
+    let mut editor = Editor::new(&[]);
+    for (excerpt, expected) in [
+        ("alias It§em", ["a.slang:1:Item", "a.slang:2:Item"]),
+        ("si§ze;", ["a.slang:1:size", "a.slang:2:size"]),
+        ("float we§ight", ["a.slang:5:weight", "a.slang:6:weight"]),
+        ("tw§ice(int)", ["a.slang:3:twice", "a.slang:4:twice"]),
+    ] {
+        assert_eq!(rename(&mut editor, "a.slang", &at(source, excerpt), "other").unwrap(), expected);
+    }
 }
 
 #[test]

@@ -179,7 +179,10 @@ impl<'a> Checker<'a> {
                     all.push(bound);
                     item = self.with_this(item, this);
                 }
-                for &base in self.bases(def) {
+                // A generic parameter is no base, and its argument could be the type itself.
+                for &base in
+                    self.bases(def).iter().filter(|base| matches!(base.head, Head::Named(_) | Head::Both))
+                {
                     let base = self.instantiate(base, item);
                     self.collect_interfaces(base, this, all);
                 }

@@ -85,8 +85,11 @@ impl<'a> Checker<'a> {
                 Some(self.make(Head::Select, &parts))
             }
             ExprKind::Index(..) | ExprKind::Field(..) | ExprKind::Swizzle(..) => {
-                let part = self.constant_part(value)?;
-                self.constant_term(&part)
+                // An element may be defined as itself.
+                let term = self.asking(|checker| {
+                    checker.constant_part(value).and_then(|part| checker.constant_term(&part))
+                });
+                term.unwrap_or(Some(Ty::ERROR))
             }
             _ => None,
         }

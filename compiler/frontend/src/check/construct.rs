@@ -341,7 +341,7 @@ impl<'a> Checker<'a> {
                 *elements = &elements[1..];
                 Ok(value)
             }
-            None if has_members => self.take_members(ty, elements, span),
+            None if has_members && !self.contains_itself(ty) => self.take_members(ty, elements, span),
             None => Err(self.mismatch_error(next, ty)),
         }
     }

@@ -6,7 +6,7 @@ use slang_syntax::ast::DeclKind;
 use smallvec::SmallVec;
 
 use super::Checker;
-use super::limits::MAX_BASES;
+use super::limits::{MAX_BASES, MAX_CONTAINED};
 use crate::defs::DefId;
 use crate::ty::{Head, Item, Ty};
 
@@ -161,6 +161,25 @@ impl<'a> Checker<'a> {
         }
         let item = self.as_struct(ty)?;
         Some(self.fields(item.def).iter().map(|field| self.instantiate(field.ty, item)).collect())
+    }
+
+    /// The first type that passes `test`, of `ty` and what a value of it holds. It does not look into objects.
+    pub fn find_held(&mut self, ty: Ty<'a>, test: impl Fn(&Self, Ty<'a>) -> bool) -> Option<Ty<'a>> {
+        let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
+        // A struct that has no end is reported where it is declared.
+        while let Some(part) = pending.pop().filter(|_| seen.len() < MAX_CONTAINED) {
+            if test(self, part) {
+                return Some(part);
+            } else if part.head == Head::Array {
+                pending.push(part.args[0]);
+            } else if !self.is_class(part)
+                && let Some(fields) = self.field_types(part)
+                && seen.insert(part)
+            {
+                pending.extend(fields.into_iter().rev());
+            }
+        }
+        None
     }
 
     /// The position of a field, found without resolving the types of the others.

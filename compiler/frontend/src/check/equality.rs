@@ -60,7 +60,8 @@ impl<'a> Checker<'a> {
         for (ty, index) in self.field_types(left.ty)?.into_iter().zip(0..) {
             let [a, b] =
                 [left, right].map(|whole| self.wrap(whole, ty, |whole| ExprKind::Field(whole, index)));
-            let same = self.all_equal(a, b, span)?;
+            self.admits_comparison(span).then_some(())?;
+            let same = self.asking(|checker| checker.all_equal(a, b, span))??;
             equal = if index == 0 { same } else { self.short_circuit(equal, same, false, span) };
         }
         Some(equal)

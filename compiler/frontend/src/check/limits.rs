@@ -16,6 +16,10 @@ const MAX_TYPE_SIZE: u32 = 10_000;
 const MAX_NESTING: u32 = 25_000;
 /// Questions about definitions and types that wait for each other.
 const MAX_OPEN_QUESTIONS: u32 = 4_000;
+/// How many types one struct may hold, at any depth.
+pub const MAX_CONTAINED: usize = 100_000;
+/// Of all the `==` on structs together, each of which is written out.
+const MAX_COMPARED_FIELDS: usize = 200_000;
 pub const MAX_BASES: usize = 1_000;
 pub const MAX_OVERLOADS: usize = 4_000;
 
@@ -24,6 +28,7 @@ pub struct Effort {
     nesting: u32,
     open_questions: u32,
     errors: usize,
+    compared_fields: usize,
     has_given_up: bool,
 }
 
@@ -71,6 +76,17 @@ impl<'a> Checker<'a> {
         let result = (!self.has_given_up()).then(|| answer(self));
         self.effort.open_questions -= 1;
         result
+    }
+
+    pub(super) fn admits_comparison(&mut self, span: Span) -> bool {
+        self.effort.compared_fields += 1;
+        if self.effort.compared_fields > MAX_COMPARED_FIELDS {
+            self.give_up(
+                span,
+                format!("`==` on structs compares more fields than the limit of {MAX_COMPARED_FIELDS}"),
+            );
+        }
+        !self.has_given_up()
     }
 
     pub(super) fn admits_term(&mut self, head: Head, args: &[Ty<'a>]) -> bool {

@@ -7,7 +7,7 @@ use super::Checker;
 use super::expressions::Meaning;
 use super::generics::GenericArg;
 use crate::tree::{Expr, ExprKind, LocalId};
-use crate::ty::{Head, Item, Ty};
+use crate::ty::{Item, Ty};
 
 /// The values of the library's `Access` and `AddressSpace`.
 const READ_WRITE: i64 = 0;
@@ -137,10 +137,10 @@ impl<'a> Checker<'a> {
 
     /// The first type that exists only on the host and looks like plain data or a handle, in a value of `ty`.
     pub fn host_reference_in(&mut self, ty: Ty<'a>) -> Option<Ty<'a>> {
-        if self.pointee(ty).is_some() || self.is_class(ty) || self.as_library_type(ty, "List").is_some() {
-            return Some(ty);
-        }
-        let parts = if ty.head == Head::Array { vec![ty.args[0]] } else { self.field_types(ty)? };
-        parts.into_iter().find_map(|part| self.host_reference_in(part))
+        self.find_held(ty, |checker, part| {
+            checker.pointee(part).is_some()
+                || checker.is_class(part)
+                || checker.as_library_type(part, "List").is_some()
+        })
     }
 }

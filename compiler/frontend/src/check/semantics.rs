@@ -98,12 +98,10 @@ impl<'a> Checker<'a> {
     }
 
     fn holds_pair(&mut self, ty: Ty<'a>) -> bool {
-        if !self.differentiates() || self.is_class(ty) || self.contains_itself(ty) {
-            return false;
-        }
-        let parts = if ty.head == Head::Array { Some(vec![ty.args[0]]) } else { self.field_types(ty) };
-        self.as_library_type(ty, "DifferentialPair").is_some()
-            || parts.into_iter().flatten().any(|part| self.holds_pair(part))
+        self.differentiates()
+            && self
+                .find_held(ty, |checker, part| checker.as_library_type(part, "DifferentialPair").is_some())
+                .is_some()
     }
 
     pub fn semantic_fault(

@@ -5,13 +5,10 @@ use slang_diagnostics::Code;
 use slang_ir::Id;
 use slang_syntax::ast::{DeclKind, Modifiers};
 
-use super::limits::{MAX_OVERLOADS, MAX_TYPE_DEPTH};
+use super::limits::{MAX_CONTAINED, MAX_OVERLOADS, MAX_TYPE_DEPTH};
 use super::{Checker, stage_named};
 use crate::defs::DefId;
 use crate::ty::{Head, Ty};
-
-/// How many types one struct may hold, at any depth.
-const MAX_CONTAINED: usize = 100_000;
 
 impl<'a> Checker<'a> {
     pub fn check_program(&mut self) {

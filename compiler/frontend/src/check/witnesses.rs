@@ -8,6 +8,7 @@ use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_syntax::ast::{DeclKind, Modifiers, Name};
 
 use super::Checker;
+use super::editor::{Role, Target};
 use super::expressions::Meaning;
 use super::generics::GenericArg;
 use super::lookup::{Candidate, Overloads};
@@ -117,6 +118,7 @@ impl<'a> Checker<'a> {
         let Some(found) = self.associated_member(requirement) else {
             return self.report_missing(container, interface, requirement);
         };
+        self.note(self.defs[requirement.def].syntax.name, Target::Def(found), Role::Uses);
         let span = self.defs[found.def].span();
         if let DeclKind::Variable(_) = kind {
             let wanted = self.type_of(requirement.def);

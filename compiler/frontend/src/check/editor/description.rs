@@ -53,6 +53,7 @@ impl Analysis<'_, '_> {
         let (kind, code) = checker.declaration_text(best.name.text, best.target)?;
         let ty = given.or_else(|| match best.target {
             Target::Def(item) if matches!(kind, Kind::Struct | Kind::Alias) => {
+                let item = checker.with_own_generics(item);
                 Some(checker.type_of_item(item))
             }
             _ => None,

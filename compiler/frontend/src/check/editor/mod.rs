@@ -144,7 +144,8 @@ impl<'a> Checker<'a> {
             Target::Def(Item { def, .. }) => {
                 let def = self.derivative(def).map_or(def, |derivative| derivative.primal);
                 let name = self.defs[def].syntax.name;
-                if self.defs.is_library(def) { Some(name.span) } else { self.trail().spelling(name.text) }
+                // A field of a made-up `Differential` is the library's, and is spelled where its primal is.
+                self.trail().spelling(name.text).or(self.defs.is_library(def).then_some(name.span))
             }
             Target::Local(local) => self.trail().spelling(local.name),
             Target::Value(_) | Target::Type(_) => None,
