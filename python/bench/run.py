@@ -5,6 +5,7 @@ Each figure is the best of several runs, and the two sides of a ratio take turns
 
 import argparse
 import os
+import resource
 import subprocess
 import tempfile
 import time
@@ -20,17 +21,24 @@ SOURCE = Path(__file__).with_name("kernels.slang")
 
 Work = Callable[[], object]
 
+clock: Callable[[], float] = time.perf_counter
+
+
+def processor_time() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
+
 
 def best(device: str, *works: Work, budget: float = 0.6) -> list[float]:
     """The seconds that one call of each takes."""
 
     def seconds(work: Work, count: int) -> float:
-        started = time.perf_counter()
+        started = clock()
         for _ in range(count):
             work()
         if device == "cuda":
             torch.cuda.synchronize()
-        return (time.perf_counter() - started) / count
+        return (clock() - started) / count
 
     for work in works:
         seconds(work, 1)
@@ -126,11 +134,14 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
     parser.add_argument("--largest", type=int, default=16_000_000, help="the most elements in a tensor")
-    parser.add_argument("--threads", type=int, help="the CPU threads of both sides")
+    parser.add_argument("--one-core", action="store_true", help="use one thread and count processor time")
     arguments = parser.parse_args()
-    if arguments.threads:
-        torch.set_num_threads(arguments.threads)
-        os.environ["RAYON_NUM_THREADS"] = str(arguments.threads)
+    if arguments.one_core:
+        # Other work on the machine then changes little.
+        global clock
+        clock = processor_time
+        torch.set_num_threads(1)
+        os.environ["RAYON_NUM_THREADS"] = "1"
     device = arguments.device
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["SLANG_CACHE_DIR"] = scratch

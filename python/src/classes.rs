@@ -13,6 +13,7 @@ use slang_compiler::{Direction, with_deep_stack};
 use smallvec::SmallVec;
 
 use crate::arguments::Arguments;
+use crate::dlpack::Place;
 use crate::host::{HostCode, HostFunction};
 use crate::kernel::{self, Grid};
 use crate::program::{self, Settings};
@@ -79,7 +80,7 @@ impl Program {
     }
 }
 
-/// A tensor or buffer: its name, role and dtype, and whether it is read and written.
+/// A tensor or buffer: its name, role and dtype, and whether any device reads and writes it.
 type Described<'a> = (&'a str, String, String, bool, bool);
 
 #[pyclass(frozen, module = "slangrs")]
@@ -184,17 +185,12 @@ impl Kernel {
     }
 
     fn _resources(&self, py: Python<'_>) -> PyResult<Vec<Described<'_>>> {
-        let usage = py.detach(|| self.kernel.usage())?;
-        let resources = self.kernel.signature.resources.iter().zip(&usage.resources).enumerate();
-        let described = resources.map(|(number, (resource, access))| {
-            let is_written = access.is_written && !self.kernel.drops_stores(number, access);
-            (
-                &*resource.name,
-                format!("{:?}", resource.role),
-                resource.element.dtype.to_string(),
-                access.is_read,
-                is_written,
-            )
+        let usages =
+            py.detach(|| PyResult::Ok([self.kernel.usage(Place::Cpu)?, self.kernel.usage(Place::Cuda(0))?]))?;
+        let described = self.kernel.signature.resources.iter().enumerate().map(|(number, resource)| {
+            let [cpu, cuda] = usages.map(|usage| &usage.resources[number]);
+            let (role, dtype) = (format!("{:?}", resource.role), resource.element.dtype.to_string());
+            (&*resource.name, role, dtype, cpu.is_read || cuda.is_read, cpu.is_written || cuda.is_written)
         });
         Ok(described.collect())
     }

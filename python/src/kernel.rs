@@ -38,36 +38,38 @@ pub struct Kernel {
     pub program: Arc<Program>,
     pub id: KernelId,
     pub signature: Signature,
-    usage: OnceLock<Usage>,
+    /// On the CPU and on CUDA, since the code may differ.
+    usages: [OnceLock<Usage>; 2],
     variants: RwLock<FxHashMap<Variant, (Device, &'static slang_runtime::Kernel)>>,
 }
 
 impl Kernel {
     pub fn new(program: Arc<Program>, id: KernelId) -> PyResult<Self> {
         let interface = with_deep_stack(|| {
-            partition(&program, id).map(|it| it.interface(KernelId::from_index(0)).clone())
+            partition(&program, id, Place::Cpu).map(|it| it.interface(KernelId::from_index(0)).clone())
         })?;
         let signature = Signature::new(&program.module, interface);
-        Ok(Self { program, id, signature, usage: OnceLock::new(), variants: RwLock::default() })
+        Ok(Self { program, id, signature, usages: Default::default(), variants: RwLock::default() })
     }
 
     pub fn title(&self) -> &str {
         &self.program.module.kernels[self.id].title
     }
 
-    pub fn usage(&self) -> PyResult<&Usage> {
-        if let Some(known) = self.usage.get() {
+    pub fn usage(&self, place: Place) -> PyResult<&Usage> {
+        let slot = &self.usages[usize::from(place != Place::Cpu)];
+        if let Some(known) = slot.get() {
             return Ok(known);
         }
         let usage = with_deep_stack(|| {
-            Usage::of(partition(&self.program, self.id)?, &self.signature)
+            Usage::of(partition(&self.program, self.id, place)?, &self.signature)
                 .map_err(|error| self.program.error([error]))
         })?;
-        Ok(self.usage.get_or_init(|| usage))
+        Ok(slot.get_or_init(|| usage))
     }
 
     /// Whether the launch leaves a resource alone although the code stores to it.
-    pub fn drops_stores(&self, number: usize, access: &Access) -> bool {
+    fn drops_stores(&self, number: usize, access: &Access) -> bool {
         self.program.options.derived == Some(Direction::Backward)
             && self.signature.resources[number].role == Role::Primal
             && !access.is_read
@@ -85,7 +87,7 @@ impl Kernel {
     /// # Safety
     /// `packed` must follow the signature, and its memory must be lent until this returns.
     pub unsafe fn launch(&self, packed: &Packed, grid: Grid) -> PyResult<()> {
-        let usage = self.usage()?;
+        let usage = self.usage(packed.place)?;
         let (mut threads, block) = self.threads_and_block(grid, usage)?;
         let known = (0..packed.memory.len())
             .map(|number| self.examine(number, packed, threads, &usage.resources[number]));
@@ -200,10 +202,12 @@ impl Kernel {
     }
 }
 
-/// The kernel for the CPU or, if only that can run it, for CUDA.
-fn partition(program: &Program, id: KernelId) -> PyResult<Partition> {
+/// The kernel for `place` or, if only the other kind of device can run it, for that.
+fn partition(program: &Program, id: KernelId, place: Place) -> PyResult<Partition> {
     let partition = |target| Partition::new(&program.module, &[id], target);
-    partition(Target::Cpu).or_else(|errors| partition(Target::Cuda).map_err(|_| program.error(errors)))
+    let [own, other] =
+        if place == Place::Cpu { [Target::Cpu, Target::Cuda] } else { [Target::Cuda, Target::Cpu] };
+    partition(own).or_else(|errors| partition(other).map_err(|_| program.error(errors)))
 }
 
 fn is_checking() -> bool {

@@ -53,7 +53,8 @@ impl Variant {
             let targets = Targets { required: targets.into(), optional: Vec::new() };
             let compiled = with_deep_stack(|| {
                 let module = self.specialize(program.module.clone(), kernel.id, &kernel.signature);
-                let (module, id) = inlines.then(|| inlined(&module, kernel.id)).flatten().unwrap_or((module, kernel.id));
+                let (module, id) =
+                    inlines.then(|| inlined(&module, kernel.id)).flatten().unwrap_or((module, kernel.id));
                 program.compile(|compiler| compiler.kernel(&module, id, &targets))
             });
             compiled.map(|compiled| Package::new("kernel", "python", vec![compiled]))
@@ -176,7 +177,8 @@ fn inlined(source: &Module, id: KernelId) -> Option<(Module, KernelId)> {
         optimize(&mut module, function, Side::Host);
     }
     let id = module.kernels.ids().next()?;
-    let is_same = Partition::new(&module, &[id], Target::Cpu).ok()?.interface(id).slots == interfaces[0].slots;
+    let is_same =
+        Partition::new(&module, &[id], Target::Cpu).ok()?.interface(id).slots == interfaces[0].slots;
     is_same.then_some((module, id))
 }
 
@@ -185,7 +187,7 @@ fn warn_of_interpreter() -> PyResult<()> {
     if HAS_WARNED.swap(true, Ordering::Relaxed) {
         return Ok(());
     }
-    let message = c"rustc was not found, so Slang kernels on the CPU are interpreted, which is thousands of \
+    let message = c"rustc was not found, so Slang kernels on the CPU are interpreted, which is about a thousand \
         times slower. For SIMD code, install Rust (https://rustup.rs) and put rustc on PATH, or name it in RUSTC.";
     Python::attach(|py| PyErr::warn(py, &py.get_type::<PyRuntimeWarning>(), message, 1))
 }

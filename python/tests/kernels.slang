@@ -82,6 +82,15 @@ KERNEL sumBlocks(TensorView<float> values, TensorView<float> sums)
 
 KERNEL allWriteFirst(TensorView<float> result) { result[0] = threadId().x; }
 
+KERNEL clearOnCuda(TensorView<float> result)
+{
+    __target_switch
+    {
+    case cuda: result[0] = 0; break;
+    default: break;
+    }
+}
+
 enum Mode { Plain, Negated }
 
 [PyExport("Affine")]

@@ -82,6 +82,10 @@ def gradients_of_layer(depth):
 assert gradients_of_layer(4) == [[6] * 4] * 2
 with pytest.raises(slangrs.SlangError, match="derivatives.slang:"):
     gradients_of_layer(9)
+both.flags.writeable = False
+kernels.clearOnCuda(result=both[0]).launch(1)
+with pytest.raises(slangrs.TensorError, match="`result`: it is read-only"):
+    kernels.clearOnCuda(result=OnGpu(both[0])).launch(1)
 with pytest.raises(slangrs.TensorError, match="`result` is on the device cuda:1, but `source` is on cpu"):
     kernels.twice(source=both[0], result=OnGpu(both[1], 1)).launch(1)
 with pytest.raises(slangrs.TensorError, match="`result`: its address is not a multiple of 8 bytes"):

@@ -47,7 +47,8 @@ impl Vectorizer<'_> {
         }
         let field = self.field_of(access)?;
         let last = self.word(Prim::Add, &field.element, &Val::u32(field.element.stride()? as u32 - 1));
-        (self.settle_range(&field.element, access.readable) && self.settle_range(&last, access.readable)).then_some(field)
+        (self.settle_range(&field.element, access.readable) && self.settle_range(&last, access.readable))
+            .then_some(field)
     }
 
     /// Says whether the store is now held back.
