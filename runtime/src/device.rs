@@ -48,7 +48,7 @@ static DEFAULT_NAME: Mutex<Option<String>> = Mutex::new(None);
 static DEFAULT_DEVICE: Mutex<Option<Device>> = Mutex::new(None);
 
 /// The devices that the application brought.
-#[cfg(feature = "wgpu")]
+#[cfg(any(feature = "wgpu", feature = "cuda"))]
 static ADOPTED: PerDevice<Device> = PerDevice::new();
 
 thread_local!(static BUSY: RefCell<Vec<Device>> = const { RefCell::new(Vec::new()) });
@@ -69,7 +69,7 @@ impl<T> PerDevice<T> {
         self.own.get(number).unwrap_or_else(more)
     }
 
-    #[cfg(feature = "wgpu")]
+    #[cfg(any(feature = "wgpu", feature = "cuda"))]
     fn values(&self) -> impl Iterator<Item = &T> {
         let chunks = std::iter::successors(Some(self), |chunk| chunk.more.get().map(|more| &**more));
         chunks.flat_map(|chunk| &chunk.own).filter_map(OnceLock::get)
@@ -147,7 +147,7 @@ impl Device {
         crate::log::settle().and(self.0.backend.wait())
     }
 
-    #[cfg(feature = "wgpu")]
+    #[cfg(any(feature = "wgpu", feature = "cuda"))]
     fn opened() -> impl Iterator<Item = Device> {
         let own = KINDS.iter().filter_map(|kind| kind.opened.get()?.as_ref().ok());
         own.map(Device).chain(ADOPTED.values().cloned())
