@@ -82,9 +82,9 @@ mod tests {
     use super::*;
 
     pub fn devices() -> impl Iterator<Item = Device> {
-        ["cpu", "wgpu"]
-            .into_iter()
-            .filter_map(|name| Device::open_named(name).map_err(slang_test_support::skip).ok())
+        ["cpu", "wgpu"].into_iter().filter_map(|name| {
+            Device::open_named(name).map_err(|error| slang_test_support::skip(&error.to_string())).ok()
+        })
     }
 
     #[test]

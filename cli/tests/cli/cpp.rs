@@ -256,3 +256,18 @@ fn a_cpp_application_gets_the_check_device() {
     let outcome = link(&scratch, &["racy.cpp"]).env("SLANG_DEVICE", "check").outcome();
     outcome.exits(1).says("data race on `a[0]`\n --> racy.slang:2:66\nnote: thread (1, 0, 0)");
 }
+
+#[test]
+fn the_application_in_the_docs_runs() {
+    if !has_tool("c++") {
+        return;
+    }
+    let blocks: Vec<_> =
+        slang_test_support::blocks().into_iter().filter(|block| block.language == "cpp").collect();
+    let [application] = &blocks[..] else { panic!("each C++ block of the docs needs a test") };
+    let kernel =
+        include_str!("../../../examples/demo/src/demo.slang").split("export int main").next().unwrap();
+    let scratch = Scratch::new(&[("app.slang", kernel), ("main.cpp", &application.text)]);
+    scratch.run("compile app.slang -target cpp -target cpu -heterogeneous -o app.cpp -o app.h").exits(0);
+    link(&scratch, &["app.cpp", "main.cpp"]).outcome().exits(0);
+}

@@ -9,9 +9,11 @@ mod compile;
 mod cpp;
 mod cuda;
 mod damage;
+mod differential;
 #[path = "../../../compiler/gpu/tests/gpu/direct.rs"]
 #[allow(dead_code)]
 mod direct;
+mod docs;
 mod gradients;
 mod graphics;
 mod kernel_output;

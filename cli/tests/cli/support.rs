@@ -1,26 +1,14 @@
 //! Running the binary, and what a test does when a tool is missing.
 
 use std::ffi::OsStr;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use slang_runtime::Device;
+pub use slang_test_support::{note_skipped, skip};
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap()
-}
-
-/// Says that a test is skipped, or fails it if `SLANG_REQUIRE_TOOLS` is set.
-pub fn skip(reason: &str) {
-    assert!(std::env::var_os("SLANG_REQUIRE_TOOLS").is_none(), "{reason}, and SLANG_REQUIRE_TOOLS is set");
-    note_skipped(reason);
-}
-
-/// It writes past the harness, which hides what a passing test prints.
-pub fn note_skipped(reason: &str) {
-    let test = std::thread::current().name().unwrap_or("a test").to_owned();
-    writeln!(std::io::stderr().lock(), "skipped {test}: {reason}").unwrap();
 }
 
 pub fn has_tool(name: &str) -> bool {

@@ -1,14 +1,10 @@
-use std::io::Write;
-
 use triangle::SIDE;
 
 #[test]
 fn the_triangle_shows_its_texture() {
     let (device, queue) = match triangle::open() {
         Ok(opened) => opened,
-        Err(error) if std::env::var_os("SLANG_REQUIRE_TOOLS").is_some() => panic!("{error}"),
-        // This writes past the harness, which hides what a passing test prints.
-        Err(error) => return writeln!(std::io::stderr(), "skipped the triangle: {error}").unwrap(),
+        Err(error) => return slang_test_support::skip(&error.to_string()),
     };
     let bytes = triangle::draw(&device, &queue).unwrap();
     assert_eq!(bytes.len() as u32, 4 * SIDE * SIDE);

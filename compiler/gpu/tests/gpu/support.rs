@@ -10,18 +10,7 @@ use slang_ir::layout::Defaults;
 use slang_ir::{Module, Partition, Target};
 use slang_runtime::manifest::{BlobEntry, FORMAT_VERSION, KernelEntry, Location, Manifest};
 use slang_runtime::{Blob, Device, Program};
-
-/// Says that a test is skipped, or fails it if `SLANG_REQUIRE_TOOLS` is set.
-pub fn skip(reason: &str) {
-    assert!(std::env::var_os("SLANG_REQUIRE_TOOLS").is_none(), "{reason}, and SLANG_REQUIRE_TOOLS is set");
-    // This writes past the harness, which hides what a passing test prints.
-    writeln!(
-        std::io::stderr().lock(),
-        "skipped {}: {reason}",
-        std::thread::current().name().unwrap_or("a test")
-    )
-    .unwrap();
-}
+pub use slang_test_support::skip;
 
 pub fn device() -> Option<Device> {
     Device::open_named("wgpu").inspect_err(|error| skip(&error.to_string())).ok()

@@ -20,7 +20,7 @@ impl Application {
     fn open() -> Option<(Self, Device)> {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor::new_without_display_handle().with_env());
         let adapter = pollster::block_on(instance.request_adapter(&Default::default()));
-        let adapter = adapter.inspect_err(|error| skip("wgpu", error)).ok()?;
+        let adapter = adapter.inspect_err(|error| skip(&error.to_string())).ok()?;
         let (device, queue) = pollster::block_on(adapter.request_device(&Default::default())).unwrap();
         let ours = Device::from_wgpu(&device, &queue).unwrap();
         Some((Self { device, queue }, ours))
