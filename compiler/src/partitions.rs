@@ -18,10 +18,10 @@ impl Compiler {
                 let is_allowed = |target: &&Target| kernel.belongs_to(**target);
                 let targets = CHECKED.iter().find(|targets| targets.iter().any(|target| is_allowed(&target)));
                 // One target's refusal is enough: the others would say the same in other words.
-                let mut partitions =
-                    targets.into_iter().flat_map(|targets| targets.iter().filter(is_allowed));
-                if let Some(errors) =
-                    partitions.find_map(|&target| Partition::new(module, &[id], target).err())
+                let partitions = targets.into_iter().flat_map(|targets| targets.iter().filter(is_allowed));
+                if let Some(errors) = partitions
+                    .map(|&target| Partition::errors(module, id, target))
+                    .find(|errors| !errors.is_empty())
                 {
                     outcome = Err(self.fail(errors));
                 }

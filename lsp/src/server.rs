@@ -106,6 +106,7 @@ impl Server {
         for params in self.workspace.news() {
             self.notify("textDocument/publishDiagnostics", params);
         }
+        self.workspace.outdated.clear();
         false
     }
 

@@ -32,6 +32,8 @@ pub struct Workspace {
     /// To be shown to the user.
     pub warnings: Vec<String>,
     pub cache: OnceCell<Option<Cache>>,
+    /// Freeing these takes time, so it waits until the diagnostics are out.
+    pub outdated: Vec<(Module, SourceMap)>,
     /// `None` if the programs of the open files have to be found again.
     owners: Option<HashMap<PathBuf, Vec<Program>>>,
 }
@@ -60,9 +62,9 @@ pub struct Readers(Vec<(Program, HashSet<PathBuf>)>);
 
 impl Workspace {
     pub fn new(folders: Vec<PathBuf>, encoding: Encoding) -> Self {
-        let (documents, checked, projects, published, warnings, cache, owners) = Default::default();
+        let (documents, checked, projects, published, warnings, cache, outdated, owners) = Default::default();
         let folders = folders.iter().map(|folder| identity(folder)).collect();
-        Self { folders, encoding, documents, checked, projects, published, warnings, cache, owners }
+        Self { folders, encoding, documents, checked, projects, published, warnings, cache, outdated, owners }
     }
 
     /// The text of a file has changed.
@@ -101,7 +103,7 @@ impl Workspace {
         }
         (checked.findings, checked.files, checked.program.candidate) = (findings, files, loaded.candidate);
         if let Ok(module) = loaded.module {
-            checked.sound = Some((module, sources));
+            self.outdated.extend(checked.sound.replace((module, sources)));
         }
         true
     }

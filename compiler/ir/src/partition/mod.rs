@@ -36,25 +36,14 @@ impl Partition {
     /// # Panics
     /// If `target` is the host.
     pub fn new(source: &Module, kernels: &[KernelId], target: Target) -> Result<Self, Vec<Diagnostic>> {
-        assert_ne!(target, Target::Host, "host code goes in a HostPartition");
-        let reach_of = |kernels: &[KernelId]| {
-            Reach::new(source, kernels.iter().map(|&id| source.kernels[id].function), target)
-        };
-        let reach = reach_of(kernels);
-        let mut errors = check::capabilities(source, &reach);
-        if errors.is_empty() && source.is_library {
-            errors = linkage::check(source, kernels, &reach);
-        }
-        if !errors.is_empty() {
-            return Err(errors);
-        }
+        let reach = checked_reach(source, kernels, target)?;
         let is_parameter = |id| matches!(source.globals[id].space, Space::Parameter(_));
         let globals: Vec<_> =
             source.globals.ids().filter(|&id| is_parameter(id) || reach.globals.contains_key(&id)).collect();
         let mut extracted = extract::extract(source, &reach, &globals);
         let mut interfaces = Vec::new();
         for &id in kernels {
-            let own = reach_of(&[id]);
+            let own = Reach::new(source, [source.kernels[id].function], target);
             let errors = check::stage(source, &own, source.kernels[id].kind);
             if !errors.is_empty() {
                 return Err(errors);
@@ -66,6 +55,12 @@ impl Partition {
             interfaces.push(interface_of(source, id, parameters_of(source, id), &extracted));
         }
         Ok(Self { target, module: extracted.module, interfaces })
+    }
+
+    /// The errors that [`Partition::new`] gives for one kernel, without the cost of the copy.
+    pub fn errors(source: &Module, kernel: KernelId, target: Target) -> Vec<Diagnostic> {
+        checked_reach(source, &[kernel], target)
+            .map_or_else(|errors| errors, |reach| check::stage(source, &reach, source.kernels[kernel].kind))
     }
 
     /// Moves a back end's `error` about these kernels into the user's code, and adds the calls that lead there.
@@ -91,6 +86,16 @@ impl Partition {
     pub fn into_parts(self) -> (Module, Vec<Interface>) {
         (self.module, self.interfaces)
     }
+}
+
+fn checked_reach(source: &Module, kernels: &[KernelId], target: Target) -> Result<Reach, Vec<Diagnostic>> {
+    assert_ne!(target, Target::Host, "host code goes in a HostPartition");
+    let reach = Reach::new(source, kernels.iter().map(|&id| source.kernels[id].function), target);
+    let mut errors = check::capabilities(source, &reach);
+    if errors.is_empty() && source.is_library {
+        errors = linkage::check(source, kernels, &reach);
+    }
+    if errors.is_empty() { Ok(reach) } else { Err(errors) }
 }
 
 impl Kernel {
