@@ -18,10 +18,14 @@ pub const BUFFER_SIZE_LIMIT: u64 = 1 << 32;
 /// The environment variable that overrides the choice of instruction set.
 pub const INSTRUCTION_SET_VARIABLE: &str = "SLANG_CPU_ISA";
 
+/// The kinds of processor that a kernel is compiled for, widest first.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum InstructionSet {
+    /// x86-64 with 512-bit vectors.
     Avx512,
+    /// x86-64 with 256-bit vectors.
     Avx2,
+    /// Any processor.
     Portable,
 }
 
@@ -29,6 +33,7 @@ impl InstructionSet {
     /// The fastest comes first. [`Kernel::variants`] has this order.
     pub const ALL: [Self; 3] = [Self::Avx512, Self::Avx2, Self::Portable];
 
+    /// As [`INSTRUCTION_SET_VARIABLE`] spells it.
     pub fn name(self) -> &'static str {
         ["avx512", "avx2", "portable"][self as usize]
     }
@@ -99,6 +104,7 @@ pub struct Variant {
 /// the variant's size, aligned to [`SCRATCH_ALIGN`], that no other call is using.
 pub type Entry = unsafe extern "C" fn(launch: *const Launch, scratch: *mut u8, first: u64, end: u64);
 
+/// The arguments of a launch, which all its tiles share.
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Launch {
@@ -110,6 +116,7 @@ pub struct Launch {
     pub buffers: *const Buffer,
 }
 
+/// The memory of one buffer of a [`Launch`].
 #[repr(C)]
 #[derive(Clone, Copy, Debug)]
 pub struct Buffer {

@@ -5,6 +5,7 @@
 
 use crate::KernelInfo;
 
+/// The name of the `__global__` function.
 pub const ENTRY: &str = "slang_kernel";
 
 /// The most that a kernel assumes of a buffer's address.
@@ -26,6 +27,7 @@ pub struct Grid {
     pub threads: [u32; 3],
     /// The groups of the whole grid.
     pub group_count: [u32; 3],
+    /// The id, in the whole grid, of this part's first group.
     pub first_group: [u32; 3],
 }
 
@@ -35,6 +37,7 @@ pub fn parameter_bytes(info: &KernelInfo, data_by_value: bool) -> u64 {
     u64::from(data) + 16 * info.buffers.len() as u64 + size_of::<Grid>().next_multiple_of(16) as u64
 }
 
+/// Whether the block of plain data fits among CUDA's parameters. Otherwise its address is passed.
 pub fn passes_data_by_value(info: &KernelInfo) -> bool {
     parameter_bytes(info, true) <= PARAMETER_BYTES
 }
@@ -46,6 +49,7 @@ pub fn has_aliased_entry(info: &KernelInfo) -> bool {
         && info.buffers.iter().any(|buffer| buffer.read && !buffer.written)
 }
 
+/// The name of the second entry point: see [`has_aliased_entry`].
 pub fn aliased_entry(entry: &str) -> String {
     format!("{entry}_aliased")
 }

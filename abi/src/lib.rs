@@ -1,5 +1,7 @@
 //! The formats that the Slang compiler writes and the runtime reads.
 
+#![warn(missing_docs)]
+
 pub mod check;
 pub mod cpu;
 pub mod cuda;

@@ -15,12 +15,16 @@ pub const MANIFEST_FILE: &str = "manifest.json";
 /// All that can be read of a manifest of any version.
 #[derive(Deserialize)]
 pub struct ManifestVersion {
+    /// The same field as [`Manifest::version`].
     pub version: u32,
 }
 
+/// The JSON file that ties a program's blobs together.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Manifest {
+    /// Of the format. The runtime refuses any but its own.
     pub version: u32,
+    /// That of the program.
     pub name: String,
     /// Host code names a kernel by its position here.
     pub kernels: Vec<KernelEntry>,
@@ -79,14 +83,17 @@ impl Manifest {
 }
 
 impl Seal {
+    /// Takes the checksums of the manifest and of each file, by its name.
     pub fn new(manifest: &Manifest, files: &BTreeMap<String, Vec<u8>>, interface: u32) -> Self {
         let files = files.iter().map(|(name, bytes)| (name.clone(), checksum(bytes)));
         Self { interface, checksums: files.chain([(MANIFEST_FILE.into(), manifest.checksum())]).collect() }
     }
 }
 
+/// One kernel, with its code for each target.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct KernelEntry {
+    /// Unique in the program.
     pub name: String,
     /// What a profile calls it: for a launch of an entry point, that entry point.
     pub title: String,
@@ -96,12 +103,16 @@ pub struct KernelEntry {
     pub refusals: BTreeMap<String, String>,
 }
 
+/// One kernel's code for one target.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct BlobEntry {
+    /// Where the code is.
     pub location: Location,
+    /// How to launch it.
     pub info: KernelInfo,
 }
 
+/// Where compiled code is kept.
 #[derive(Clone, PartialEq, Debug, Serialize, Deserialize)]
 pub struct Location {
     /// Relative to the manifest's folder.

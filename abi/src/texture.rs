@@ -16,25 +16,33 @@ use serde::{Deserialize, Serialize};
 /// Rows start at multiples of this many bytes, as a copy into a GPU's image wants.
 const ROW_ALIGNMENT: u64 = 256;
 
+/// The words before the first mip level.
 pub const HEADER_WORDS: usize = 64;
 
 /// The longest side of anything but a typed buffer. It has 16 mip levels.
 pub const MAX_SIDE: u32 = 1 << 15;
 
+/// How the texels of a texture are addressed.
 #[repr(u32)]
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Serialize, Deserialize)]
 pub enum Shape {
+    /// A row, as in `Texture1D`.
     D1,
+    /// A picture, as in `Texture2D`.
     D2,
+    /// A volume, as in `Texture3D`.
     D3,
+    /// Six square faces, sampled by a direction.
     Cube,
     /// A typed buffer: one row, which cannot be sampled.
     Buffer,
 }
 
 impl Shape {
+    /// Each stands at the position of its discriminant.
     pub const ALL: [Self; 5] = [Self::D1, Self::D2, Self::D3, Self::Cube, Self::Buffer];
 
+    /// For messages, such as `a 2D texture`.
     pub fn description(self) -> &'static str {
         ["a 1D texture", "a 2D texture", "a 3D texture", "a cube texture", "a typed buffer"][self as usize]
     }
@@ -48,17 +56,23 @@ pub enum Encoding {
     Unorm,
     /// From -1 to 1.
     Snorm,
+    /// An unsigned integer.
     Uint,
+    /// A signed integer.
     Sint,
+    /// An IEEE float.
     Float,
 }
 
 impl Encoding {
+    /// Each stands at the position of its number in a texture's header.
     pub const ALL: [Self; 5] = [Self::Unorm, Self::Snorm, Self::Uint, Self::Sint, Self::Float];
 }
 
+/// What one texel holds. All its channels are alike.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Format {
+    /// What the bits of each channel mean.
     pub encoding: Encoding,
     /// Of one channel: 8 or 16 for `Unorm` and `Snorm`, 16 or 32 for `Float`, and any of those for integers.
     pub bits: u32,
@@ -67,10 +81,15 @@ pub struct Format {
 }
 
 impl Format {
+    /// Four bytes that stand for 0 to 1: an ordinary picture.
     pub const RGBA8_UNORM: Self = Self { encoding: Encoding::Unorm, bits: 8, channels: 4 };
+    /// Four `half`s.
     pub const RGBA16_FLOAT: Self = Self { encoding: Encoding::Float, bits: 16, channels: 4 };
+    /// Four `float`s.
     pub const RGBA32_FLOAT: Self = Self { encoding: Encoding::Float, bits: 32, channels: 4 };
+    /// One `float`.
     pub const R32_FLOAT: Self = Self { encoding: Encoding::Float, bits: 32, channels: 1 };
+    /// One `uint`.
     pub const R32_UINT: Self = Self { encoding: Encoding::Uint, bits: 32, channels: 1 };
 
     fn exists(self) -> bool {
@@ -112,30 +131,38 @@ impl Format {
 /// The shape, size and format of a texture.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct TextureInfo {
+    /// Which axes it has.
     pub shape: Shape,
+    /// That of every texel.
     pub format: Format,
     /// 1 along the axes that the shape lacks.
     pub size: [u32; 3],
     /// Each face of a cube is one, in the order +X, -X, +Y, -Y, +Z, -Z.
     pub layers: u32,
+    /// The number of mip levels, counting the full-sized one.
     pub levels: u32,
+    /// Of each texel: 1 unless it is multisampled.
     pub samples: u32,
 }
 
 /// Where one mip level lies, in bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Level {
+    /// From the start of the header.
     pub start: u64,
+    /// From one row to the next, with padding.
     pub pitch: u64,
     /// The width, the height and the number of slices: layers, or steps in depth.
     pub size: [u32; 3],
 }
 
 impl Level {
+    /// The rows of all its slices.
     pub fn rows(self) -> u64 {
         u64::from(self.size[1]) * u64::from(self.size[2])
     }
 
+    /// The offset just past its last row.
     pub fn end(self) -> u64 {
         self.start + self.pitch * self.rows()
     }
@@ -186,6 +213,7 @@ impl TextureInfo {
         })
     }
 
+    /// From the largest down. Each has half the sides of the one before.
     pub fn mip_levels(&self) -> impl Iterator<Item = Level> {
         let mut start = 4 * HEADER_WORDS as u64;
         let Self { size, layers, samples, format, .. } = *self;
@@ -202,10 +230,12 @@ impl TextureInfo {
         })
     }
 
+    /// Of the whole buffer, with the header and the padding.
     pub fn byte_size(&self) -> u64 {
         self.mip_levels().last().map_or(0, Level::end)
     }
 
+    /// The words that the buffer starts with, as the table of this module lists them.
     pub fn header(&self) -> [u32; HEADER_WORDS] {
         let Self { format, size: [width, height, depth], layers, levels, samples, .. } = *self;
         let mut header = [0; HEADER_WORDS];
@@ -223,16 +253,21 @@ impl TextureInfo {
     }
 }
 
+/// How a sample between texels, or between mip levels, is found.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Filter {
+    /// The closest one is taken.
     Nearest,
+    /// The neighbours are blended by their distances.
     Linear,
 }
 
 /// What lies outside the coordinates from 0 to 1.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum AddressMode {
+    /// The texture is tiled.
     Repeat,
+    /// The texture is tiled, and every other copy is flipped.
     Mirror,
     /// The nearest edge.
     Clamp,
@@ -243,22 +278,34 @@ pub enum AddressMode {
 /// When a comparison of a value with a depth passes. Its bits stand for less, equal and greater.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Comparison {
+    /// Nothing passes.
     Never,
+    /// `value < depth`
     Less,
+    /// `value == depth`
     Equal,
+    /// `value <= depth`
     LessEqual,
+    /// `value > depth`
     Greater,
+    /// `value != depth`
     NotEqual,
+    /// `value >= depth`
     GreaterEqual,
+    /// Everything passes.
     Always,
 }
 
 /// How a texture is sampled. It is a plain value, which suits every device.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Sampler {
+    /// Between texels, where the texture is enlarged.
     pub magnify: Filter,
+    /// Between texels, where the texture is shrunk.
     pub minify: Filter,
+    /// Between mip levels.
     pub mip: Filter,
+    /// For each of the three axes.
     pub address: [AddressMode; 3],
     /// For a `SamplerComparisonState`.
     pub comparison: Comparison,
@@ -271,6 +318,7 @@ impl Default for Sampler {
 }
 
 impl Sampler {
+    /// One filter for every purpose, and one mode for every axis. It compares by [`Comparison::Less`].
     pub fn new(filter: Filter, address: AddressMode) -> Self {
         Self {
             magnify: filter,

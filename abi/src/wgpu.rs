@@ -8,12 +8,14 @@ use serde::{Deserialize, Serialize};
 /// Changes whenever this module or the version of naga does.
 pub const VERSION: u32 = 3;
 
+/// The binding of the launch block, which [`BlockLayout`] describes.
 pub const BLOCK_BINDING: u32 = 0;
 
 /// A launch block up to this size is a uniform buffer, which any adapter allows. A larger one is
 /// a read-only storage buffer.
 pub const MAX_UNIFORM_BLOCK: u32 = 16 << 10;
 
+/// The binding of the kernel's buffer at this position.
 pub fn buffer_binding(index: u32) -> u32 {
     index + 1
 }
@@ -23,6 +25,7 @@ pub fn image_binding(info: &crate::KernelInfo, index: usize) -> u32 {
     buffer_binding((info.buffers.len() + index) as u32)
 }
 
+/// The binding of the kernel's sampler at this position. Samplers follow the images.
 pub fn sampler_binding(info: &crate::KernelInfo, index: usize) -> u32 {
     image_binding(info, info.buffers.len() + index)
 }
@@ -36,8 +39,10 @@ pub struct Blob<M> {
     pub variants: Vec<Variant<M>>,
 }
 
+/// A kernel, for adapters with certain features. `M` is naga's module.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Variant<M> {
+    /// What an adapter needs in order to run it.
     pub features: Vec<Feature>,
     /// It has one entry point. It checks its own indices and divisors.
     pub module: M,
@@ -51,15 +56,22 @@ pub struct Variant<M> {
 /// What a kernel may need, and an adapter may lack.
 #[derive(Clone, Copy, PartialEq, Eq, Debug, Serialize, Deserialize)]
 pub enum Feature {
+    /// `half` in shaders.
     Float16,
+    /// `double` in shaders.
     Float64,
+    /// 64-bit integers in shaders.
     Int64,
+    /// Atomic operations on 64-bit integers.
     Int64Atomics,
+    /// Atomic operations on `float`.
     Float32Atomics,
+    /// Wave operations, which wgpu calls subgroup operations.
     Waves,
 }
 
 impl Feature {
+    /// In the order of their declaration.
     pub const ALL: [Self; 6] =
         [Self::Float16, Self::Float64, Self::Int64, Self::Int64Atomics, Self::Float32Atomics, Self::Waves];
 
@@ -96,6 +108,7 @@ pub struct BlockLayout {
 }
 
 impl BlockLayout {
+    /// Puts what the runtime adds after the kernel's plain data.
     pub fn new(info: &crate::KernelInfo) -> Self {
         let start = info.data_size.next_multiple_of(16);
         let lengths = start + 48;

@@ -34,6 +34,7 @@ enum Tool {
 
 /// Generated Rust that needs no other crate, or generated C++ that needs no library.
 pub struct Crate {
+    /// The text of its one file.
     pub source: String,
     tool: Tool,
     flags: Vec<String>,
@@ -128,6 +129,7 @@ impl Cache {
         Ok(Self { folder, _temporary: None })
     }
 
+    /// Where the results are kept.
     pub fn folder(&self) -> &Path {
         &self.folder
     }

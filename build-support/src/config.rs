@@ -11,6 +11,7 @@ use toml::{Spanned, Value};
 
 use crate::{Error, identifier};
 
+/// The name of a project's settings, which lie at its root.
 pub const CONFIG_FILE: &str = "slang.toml";
 
 /// The targets that are one file of all the entry points, with their names and extensions.

@@ -40,6 +40,7 @@ pub fn available_targets() -> Targets {
     targets
 }
 
+/// The loaded library, which compiles CUDA source without a GPU.
 pub struct Nvrtc {
     library: Library,
     /// NVRTC loads these by name, and finds them only if they are loaded or on the system's path.
@@ -47,6 +48,7 @@ pub struct Nvrtc {
 }
 
 impl Nvrtc {
+    /// The process's one copy, which the first call looks for.
     pub fn get() -> Result<&'static Self, Error> {
         Self::get_preferring(&[])
     }

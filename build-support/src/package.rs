@@ -17,17 +17,22 @@ const LONGEST_STEM: usize = 100;
 /// A CPU kernel that rustc has yet to compile.
 #[derive(Clone, Debug)]
 pub struct NativeKernel {
+    /// The library that the manifest says it is in.
     pub file: String,
+    /// Its name in that library.
     pub symbol: String,
+    /// What its Rust is printed from.
     pub code: CpuKernel,
 }
 
+/// What a built program's folder holds, and what is still to be compiled for it.
 #[derive(Clone, Debug)]
 pub struct Package {
     /// It has no `main` until [`Package::add_main`].
     pub manifest: Manifest,
     /// The blobs that are ready, by file name.
     pub blobs: BTreeMap<String, Vec<u8>>,
+    /// The CPU kernels.
     pub native: Vec<NativeKernel>,
     /// The source of each blob that [`Package::compile_cuda`] has yet to make, by file name.
     pub cuda: BTreeMap<String, String>,
@@ -107,6 +112,7 @@ impl Package {
         }
     }
 
+    /// The contents of the manifest's file.
     pub fn manifest_json(&self) -> Vec<u8> {
         serde_json::to_vec_pretty(&self.manifest).expect("a manifest is plain data")
     }

@@ -10,8 +10,11 @@ use crate::config::SHADER_TARGETS;
 
 /// A program that has been through the front end.
 pub struct LoadedProgram {
+    /// That of its candidate.
     pub name: String,
+    /// It has the program's sources and diagnostics.
     pub compiler: Compiler,
+    /// The IR, unless there were errors.
     pub module: Result<Module, Failed>,
     /// With the libraries, if it needed any.
     pub candidate: Candidate,
@@ -21,8 +24,11 @@ pub struct LoadedProgram {
 pub struct Shader {
     /// As `slang.toml` names it.
     pub target: &'static str,
+    /// The name to write it under.
     pub file: String,
+    /// False for SPIR-V.
     pub is_text: bool,
+    /// The contents of the file.
     pub bytes: Vec<u8>,
 }
 
@@ -32,6 +38,7 @@ impl LoadedProgram {
         Self::new(Candidate::of_file(source, options.clone()), Compiler::default())
     }
 
+    /// Runs the front end on the candidate. Any errors stay in `compiler`.
     pub fn new(candidate: Candidate, mut compiler: Compiler) -> Self {
         let module = compiler.load(&[&candidate.source], &candidate.options);
         Self { name: candidate.name.clone(), compiler, module, candidate }

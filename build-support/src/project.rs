@@ -18,7 +18,9 @@ const SOURCE_FOLDER: &str = "src";
 pub struct Project {
     /// The devices. `None` unless `slang.toml` chooses.
     pub targets: Option<Targets>,
+    /// The shading languages that `slang.toml` asks for.
     pub shader_targets: Vec<ShaderTarget>,
+    /// The files that may be programs.
     pub candidates: Vec<Candidate>,
     /// What `[build]` gives every program.
     pub options: Options,
@@ -34,9 +36,13 @@ pub struct Project {
 /// A file that may be a program.
 #[derive(Clone, Debug)]
 pub struct Candidate {
+    /// What the program is called.
     pub name: String,
+    /// Its first file, which imports or includes the others.
     pub source: PathBuf,
+    /// The C++ files that are linked with it.
     pub cpp: Vec<PathBuf>,
+    /// The project's, with the program's own settings added.
     pub options: Options,
 }
 
@@ -63,6 +69,7 @@ impl Project {
         Self::at(&Self::root_around(path))
     }
 
+    /// Whether the folder has a `slang.toml` or a `Cargo.toml`.
     pub fn is_root(folder: &Path) -> bool {
         [CONFIG_FILE, MANIFEST_FILE].iter().any(|file| folder.join(file).is_file())
     }
@@ -78,6 +85,7 @@ impl Project {
         folders.find(|folder| Self::is_root(folder)).unwrap_or_else(|| path.into())
     }
 
+    /// Reads the project whose root is this folder. It needs no `slang.toml`.
     pub fn at(root: &Path) -> Result<Self, Error> {
         let config = Config::read(root)?;
         let (targets, shader_targets) = config.targets()?;
@@ -130,6 +138,7 @@ impl Project {
         })
     }
 
+    /// The folder that the paths of `slang.toml` start from.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -172,6 +181,7 @@ impl Project {
         programs
     }
 
+    /// Runs the front end on a candidate, with its files as they are on disk.
     pub fn load(&self, candidate: &Candidate) -> LoadedProgram {
         self.load_unsaved(candidate, &Unsaved::new())
     }

@@ -3,6 +3,8 @@
 //! A [`Compiler`] loads source into a [`Module`], and makes outputs of that. Each step adds to its
 //! diagnostics, and gives [`Failed`] if one of them is an error.
 
+#![warn(missing_docs)]
+
 mod check_blob;
 mod deep_stack;
 mod partitions;
@@ -31,6 +33,7 @@ pub struct Failed;
 /// One compilation.
 #[derive(Default, Debug)]
 pub struct Compiler {
+    /// The files that have been read, in which the diagnostics' spans lie.
     pub sources: SourceMap,
     /// In the order in which they were found. No two are equal.
     pub diagnostics: Vec<Diagnostic>,

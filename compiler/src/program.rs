@@ -21,8 +21,10 @@ pub struct Targets {
     pub optional: Vec<Target>,
 }
 
+/// What [`Compiler::program`] gives.
 #[derive(Clone, Debug)]
 pub struct CompiledProgram {
+    /// The host code, still as IR, for a printer or the interpreter.
     pub host: HostPartition,
     /// One for each of the host partition's, in its order.
     pub kernels: Vec<CompiledKernel>,
@@ -32,15 +34,20 @@ pub struct CompiledProgram {
     pub fused: Option<Module>,
 }
 
+/// One kernel, with its code for each target that was asked for and can run it.
 #[derive(Clone, Debug)]
 pub struct CompiledKernel {
+    /// Unique in the program.
     pub name: String,
     /// What a profile calls it.
     pub title: String,
+    /// The blob that `slang_abi::wgpu` describes.
     pub wgpu: Option<(Vec<u8>, KernelInfo)>,
+    /// SIMD code, which rustc has yet to compile.
     pub cpu: Option<CpuKernel>,
     /// The source, which NVRTC has yet to compile.
     pub cuda: Option<(String, KernelInfo)>,
+    /// The blob that `slang_abi::check` describes.
     pub check: Option<(Vec<u8>, KernelInfo)>,
     /// Why a target that was asked for has no blob, by the target's name.
     pub refusals: BTreeMap<String, String>,
@@ -61,6 +68,7 @@ impl Targets {
 }
 
 impl Compiler {
+    /// Fuses launches, splits off the host code, and compiles each kernel for the targets.
     pub fn program(&mut self, module: &Module, targets: &Targets) -> Result<CompiledProgram, Failed> {
         with_deep_stack(|| {
             let mut fused = has_neighbouring_launches(module).then(|| module.clone());

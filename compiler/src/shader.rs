@@ -9,19 +9,27 @@ use slang_ir::{KernelId, KernelKind, Module, Partition, Target};
 
 use crate::{Compiler, Failed, HostRoots, Options, ShaderOptions, with_deep_stack};
 
+/// The language of a shader that is written to a file.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum ShaderTarget {
+    /// Vulkan's binary form.
     Spirv,
+    /// For WebGPU.
     Wgsl,
+    /// For Direct3D.
     Hlsl,
+    /// For Apple's devices.
     Metal,
+    /// For Vulkan, as text.
     Glsl,
+    /// CUDA C++ source.
     Cuda,
     /// Kernels alone. [`slang_cfamily::host`] prints host code.
     Cpp,
 }
 
 impl ShaderTarget {
+    /// Only SPIR-V is not.
     pub fn is_text(self) -> bool {
         self != Self::Spirv
     }
@@ -37,6 +45,7 @@ impl ShaderTarget {
         }
     }
 
+    /// The API whose annotations count. CUDA and C++ have none.
     pub fn api(self) -> Option<Api> {
         match self {
             Self::Spirv | Self::Glsl => Some(Api::Vulkan),

@@ -3,6 +3,8 @@
 //! It keeps no syntax and no types between messages: the front end is quick enough to load a program for
 //! each. Diagnostics are those of `cargo slang check`. A question about one place checks only the body around it.
 
+#![warn(missing_docs)]
+
 mod completion;
 mod diagnostics;
 mod documents;

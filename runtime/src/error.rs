@@ -73,10 +73,12 @@ impl Error {
         matches!(self.kind(), ErrorKind::Assertion | ErrorKind::Range)
     }
 
+    /// What went wrong, for code to match on.
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
+    /// What went wrong, for people to read.
     pub fn message(&self) -> &str {
         &self.0.message
     }

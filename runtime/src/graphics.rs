@@ -19,6 +19,7 @@ pub struct Shaders {
     pub module: wgpu::ShaderModule,
     /// By the number of the group.
     pub bind_group_layouts: Vec<wgpu::BindGroupLayout>,
+    /// Has all of `bind_group_layouts`, so it suits any pair of the entry points.
     pub pipeline_layout: wgpu::PipelineLayout,
     device: wgpu::Device,
 }

@@ -11,6 +11,8 @@
 //! # Ok::<(), slang_runtime::Error>(())
 //! ```
 
+#![warn(missing_docs)]
+
 // Each device reads only its own part of a launch.
 #[cfg_attr(not(all(feature = "cpu", feature = "wgpu", feature = "cuda")), allow(dead_code))]
 mod backend;

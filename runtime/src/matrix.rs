@@ -9,18 +9,22 @@ use bytemuck::{Pod, Zeroable};
 #[repr(transparent)]
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Matrix<T, const ROWS: usize, const COLUMNS: usize> {
+    /// `rows[r][c]` is Slang's `m[r][c]`.
     pub rows: [[T; COLUMNS]; ROWS],
 }
 
 impl<T: Copy, const ROWS: usize, const COLUMNS: usize> Matrix<T, ROWS, COLUMNS> {
+    /// Takes the rows as Slang's constructor lists them.
     pub const fn from_rows(rows: [[T; COLUMNS]; ROWS]) -> Self {
         Self { rows }
     }
 
+    /// Takes the columns, as most Rust libraries keep them.
     pub fn from_columns(columns: [[T; ROWS]; COLUMNS]) -> Self {
         Self { rows: Matrix::from_rows(columns).columns() }
     }
 
+    /// The inverse of [`Self::from_columns`].
     pub fn columns(&self) -> [[T; ROWS]; COLUMNS] {
         std::array::from_fn(|column| self.rows.map(|row| row[column]))
     }

@@ -19,11 +19,15 @@ const EXACT_DIGITS: usize = 1100;
 pub struct Spec<'a> {
     /// Any of `-`, `+`, space, `#` and `0`.
     pub flags: &'a str,
+    /// The 8 of `%-8.3f`: the fewest characters to print.
     pub width: Option<u32>,
+    /// The 3 of `%-8.3f`.
     pub precision: Option<u32>,
+    /// The `f` of `%-8.3f`.
     pub conversion: char,
 }
 
+/// An argument, in the widest type that its conversion takes.
 #[derive(Clone, Copy, Debug)]
 pub enum Value<'a> {
     /// For `d`.

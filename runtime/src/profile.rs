@@ -11,9 +11,12 @@ use crate::{Device, Kernel, lock};
 static RECORDING: AtomicBool = AtomicBool::new(false);
 static LAUNCHES: Mutex<Vec<LaunchTime>> = Mutex::new(Vec::new());
 
+/// One line of a profile.
 #[derive(Clone, PartialEq, Debug)]
 pub struct LaunchTime {
+    /// The kernel's title: for a launch of an entry point, that entry point.
     pub kernel: String,
+    /// The kind of device that ran it, such as `cpu`.
     pub device: &'static str,
     /// From handing the launch to the device until its end is seen, without compiling or transfers.
     pub time: Duration,

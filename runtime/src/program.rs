@@ -162,6 +162,7 @@ impl Program {
         Ok(Self { name: manifest.name, kernels, main })
     }
 
+    /// As its manifest gives it.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -171,6 +172,7 @@ impl Program {
         &self.kernels
     }
 
+    /// Finds a kernel by [`Kernel::name`]. It is an error if there is none.
     pub fn kernel(&self, name: &str) -> Result<&Kernel, Error> {
         let missing = || Error::new(ErrorKind::Program, format!("`{}` has no kernel `{name}`", self.name));
         self.kernels.iter().find(|kernel| kernel.name == name).ok_or_else(missing)
@@ -195,6 +197,7 @@ impl Program {
 }
 
 impl Kernel {
+    /// Unique in its program.
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -289,6 +292,7 @@ impl Library {
         Self::open(&copy.into_temp_path())
     }
 
+    /// The compiled kernel that the library exports under this name.
     pub fn symbol(self, name: &str) -> Result<Blob, Error> {
         // SAFETY: Only the symbol's address is taken.
         let address =

@@ -11,6 +11,8 @@
 //! Where `I` holds a differentiable pointer, a pack of two `I` stands in its place. The second has the
 //! pointers that derivatives go to.
 
+#![warn(missing_docs)]
+
 mod activity;
 mod flatten;
 mod forward;
@@ -27,15 +29,19 @@ use slang_ir::{FuncId, Module, TypeId};
 
 pub use shadows::{Carrier, Shadows, pack, pack_values};
 
+/// Which derivative of a function is meant.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Direction {
+    /// `fwd_diff`: from the derivatives of the inputs to those of the outputs.
     Forward,
+    /// `bwd_diff`: from the derivatives of the outputs to those of the inputs.
     Backward,
 }
 
 /// How a call is differentiated, where its callee has no derivative of its own.
 #[derive(Clone, Copy, PartialEq, Eq, Default, Debug)]
 pub enum Treatment {
+    /// Its body is differentiated.
     #[default]
     Body,
     /// Its derivative is zero.
@@ -49,12 +55,15 @@ pub enum Treatment {
 /// What the source says of a function.
 #[derive(Clone, Default, Debug)]
 pub struct Marks {
+    /// How calls of it are differentiated.
     pub treatment: Treatment,
     /// The positions of the parameters that carry no derivative, whatever their type.
     pub constant_params: Vec<usize>,
+    /// Whether its result carries no derivative, whatever its type.
     pub constant_result: bool,
     /// The user's own derived functions.
     pub forward: Option<FuncId>,
+    /// From `[BackwardDerivative]`, as `forward` is from `[ForwardDerivative]`.
     pub backward: Option<FuncId>,
     /// What is called in its place in derived code.
     pub substitute: Option<FuncId>,
@@ -62,6 +71,7 @@ pub struct Marks {
     pub recompute: Option<bool>,
 }
 
+/// What the front end asks for, and what it knows that the IR does not say.
 #[derive(Default)]
 pub struct Rules {
     /// A function without marks is differentiated by its body.
@@ -70,6 +80,7 @@ pub struct Rules {
     pub wanted: BTreeMap<FuncId, (FuncId, Direction)>,
     /// Functions that are only searched for lost derivatives.
     pub checked: Vec<FuncId>,
+    /// Which parts of which types carry derivatives.
     pub shadows: Shadows,
 }
 

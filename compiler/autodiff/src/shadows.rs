@@ -14,11 +14,13 @@ const MAX_WRITTEN_OUT: u32 = 8;
 /// What a shadow holds.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Carrier {
+    /// The derivative of a float.
     Float,
     /// The place where the derivatives of what a pointer names are kept.
     Pointer,
 }
 
+/// Says what the shadow of each type is: the value that holds its derivatives.
 #[derive(Default)]
 pub struct Shadows {
     /// The fields that carry no derivative, whatever their type.
@@ -40,6 +42,7 @@ pub fn pack(types: &mut Types, members: impl IntoIterator<Item = TypeId>) -> Typ
     })))
 }
 
+/// One struct that holds all the values.
 pub fn pack_values(builder: &mut Builder, members: &[ValueId]) -> ValueId {
     let ty = pack(&mut builder.module.types, members.iter().map(|&member| builder.function.type_of(member)));
     builder.construct(ty, members.iter().copied())
@@ -56,6 +59,7 @@ pub(crate) fn ends(types: &mut Types, function: &Function) -> [TypeId; 2] {
 }
 
 impl Shadows {
+    /// Whether any part of the type has a shadow of this kind.
     pub fn carries(&self, types: &Types, ty: TypeId, carrier: Carrier) -> bool {
         match &types[ty] {
             Type::Scalar(scalar) | Type::Vector(scalar, _) | Type::Matrix { scalar, .. } => {
@@ -134,6 +138,7 @@ impl Shadows {
         builder.effect(Op::Loop { label, body, step: Vec::new() });
     }
 
+    /// Adds a shadow to the one at `place`, member by member.
     pub fn add_into(&self, builder: &mut Builder, place: Place, value: ValueId) {
         let (ty, types) = (builder.type_of(value), &builder.module.types);
         if types.lanes(ty).is_some() {

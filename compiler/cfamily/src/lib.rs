@@ -3,6 +3,8 @@
 //! An output is C++17. It starts with the sections of `prelude/` that it uses, and has the user's code
 //! in a namespace of its own, so that several outputs can be compiled as one file.
 
+#![warn(missing_docs)]
+
 mod expr;
 mod function;
 mod host;

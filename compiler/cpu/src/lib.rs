@@ -4,6 +4,8 @@
 //! and placing memory in `regions`. [`assemble`] then runs `vectorize` for each set, and prints the
 //! `lanes` IR that it gives as calls of the `prelude`.
 
+#![warn(missing_docs)]
+
 mod counters;
 mod lanes;
 mod nesting;
@@ -26,6 +28,7 @@ use regions::Regions;
 /// One kernel, ready for [`assemble`].
 #[derive(Clone, Debug)]
 pub struct CpuKernel {
+    /// What the runtime needs in order to launch it.
     pub info: KernelInfo,
     module: Module,
     function: FuncId,

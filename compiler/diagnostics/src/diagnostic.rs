@@ -2,15 +2,21 @@
 
 use crate::{Code, Span};
 
+/// Whether a diagnostic stops the compilation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Severity {
+    /// No output is made.
     Error,
+    /// The compilation goes on.
     Warning,
 }
 
+/// A remark on one piece of the source.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Label {
+    /// What is underlined.
     pub span: Span,
+    /// Printed beside the underline. It may be empty.
     pub message: String,
 }
 
@@ -18,14 +24,22 @@ pub struct Label {
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Diagnostic(Box<Details>);
 
+/// The contents of a [`Diagnostic`], which derefs to this.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Details {
+    /// Whether it is an error.
     pub severity: Severity,
+    /// Its kind, which stays the same when the wording changes.
     pub code: Code,
+    /// The headline.
     pub message: String,
+    /// Where the problem is, if it is in any one place.
     pub primary: Option<Label>,
+    /// Other places that bear on it, such as an earlier declaration.
     pub secondary: Vec<Label>,
+    /// Facts that explain it.
     pub notes: Vec<String>,
+    /// Ways out.
     pub help: Vec<String>,
 }
 
@@ -43,10 +57,12 @@ impl Diagnostic {
         Self(Box::new(Details { severity, code, message, primary: None, secondary, notes, help }))
     }
 
+    /// An error with a headline, and no place yet.
     pub fn error(code: Code, message: impl Into<String>) -> Self {
         Self::new(Severity::Error, code, message.into())
     }
 
+    /// A warning with a headline, and no place yet.
     pub fn warning(code: Code, message: impl Into<String>) -> Self {
         Self::new(Severity::Warning, code, message.into())
     }
@@ -62,6 +78,7 @@ impl Diagnostic {
         self.primary(span, "")
     }
 
+    /// Points at a related place, unless the span is [`Span::NONE`].
     pub fn secondary(mut self, span: Span, message: impl Into<String>) -> Self {
         if !span.is_none() {
             self.0.secondary.push(Label { span, message: message.into() });
@@ -69,11 +86,13 @@ impl Diagnostic {
         self
     }
 
+    /// Adds a fact that explains the problem.
     pub fn note(mut self, message: impl Into<String>) -> Self {
         self.0.notes.push(message.into());
         self
     }
 
+    /// Adds a way out.
     pub fn help(mut self, message: impl Into<String>) -> Self {
         self.0.help.push(message.into());
         self
@@ -94,6 +113,7 @@ impl Diagnostic {
         }
     }
 
+    /// Moves every label to the span that `change` gives for it.
     pub fn map_spans(mut self, change: impl Fn(Span) -> Span) -> Self {
         let details = &mut *self.0;
         for label in details.primary.iter_mut().chain(&mut details.secondary) {
@@ -102,10 +122,12 @@ impl Diagnostic {
         self
     }
 
+    /// False for a warning.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error
     }
 
+    /// That of the primary label, or [`Span::NONE`].
     pub fn span(&self) -> Span {
         self.primary.as_ref().map_or(Span::NONE, |label| label.span)
     }

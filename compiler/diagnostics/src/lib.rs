@@ -2,6 +2,8 @@
 //!
 //! A diagnostic is data. Only [`render`] turns it into text.
 
+#![warn(missing_docs)]
+
 mod code;
 mod diagnostic;
 mod render;

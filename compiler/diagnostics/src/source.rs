@@ -8,7 +8,9 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 /// A range of bytes in a [`SourceMap`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default, PartialOrd, Ord)]
 pub struct Span {
+    /// The offset of the first byte, counted through all the files.
     pub start: u32,
+    /// The offset just past the last byte.
     pub end: u32,
 }
 
@@ -16,6 +18,7 @@ impl Span {
     /// The span of what has no source text. No file starts at offset 0.
     pub const NONE: Span = Span { start: 0, end: 0 };
 
+    /// Whether it is [`Span::NONE`], which lies in no file.
     pub fn is_none(self) -> bool {
         self == Span::NONE
     }
@@ -26,12 +29,16 @@ impl Span {
     }
 }
 
+/// A file of one [`SourceMap`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
 pub struct FileId(u32);
 
+/// The text of one file, and where it lies among the spans.
 #[derive(Debug)]
 pub struct SourceFile {
+    /// What diagnostics call it.
     pub path: PathBuf,
+    /// The whole file, before preprocessing.
     pub text: Arc<str>,
     /// The span offset of the first byte.
     pub start: u32,
@@ -68,8 +75,11 @@ impl SourceFile {
 /// A position as people read it. Lines and columns count from 1, columns in characters.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Location<'a> {
+    /// That of the [`SourceFile`].
     pub path: &'a Path,
+    /// The first line is 1.
     pub line: u32,
+    /// In characters, from 1.
     pub column: u32,
 }
 
@@ -107,6 +117,7 @@ pub fn identity(path: &Path) -> PathBuf {
 /// What an editor has in the place of files, by their [`identity`].
 pub type Unsaved = HashMap<PathBuf, Arc<str>>;
 
+/// Every file that a compilation has read, which gives spans their meaning.
 #[derive(Default, Debug)]
 pub struct SourceMap {
     /// It wins over the disk.
@@ -119,8 +130,11 @@ pub struct SourceMap {
 /// What a name in an `#include` or `__include` of some file stands for.
 #[derive(Clone, Debug)]
 pub struct Include {
+    /// The file that has the directive.
     pub from: FileId,
+    /// The name that the directive gives.
     pub name: String,
+    /// The file that was found.
     pub file: FileId,
 }
 
@@ -173,6 +187,7 @@ impl SourceMap {
         &self.includes
     }
 
+    /// Records what `name` stands for in `from`. The first answer is kept.
     pub fn add_include(&mut self, from: FileId, name: &str, file: FileId) {
         if self.included(from, name).is_none() {
             self.includes.push(Include { from, name: name.into(), file });
@@ -185,14 +200,17 @@ impl SourceMap {
         Some(self.file(known.file).path.clone())
     }
 
+    /// The first file that was added under exactly this path.
     pub fn find(&self, path: &Path) -> Option<FileId> {
         self.files.iter().position(|file| file.path == path).map(|index| FileId(index as u32))
     }
 
+    /// Panics if the id is not one of this map's.
     pub fn file(&self, id: FileId) -> &SourceFile {
         &self.files[id.0 as usize]
     }
 
+    /// In the order in which they were added.
     pub fn files(&self) -> impl Iterator<Item = &SourceFile> {
         self.files.iter()
     }
@@ -208,6 +226,7 @@ impl SourceMap {
         after.checked_sub(1).map(|index| FileId(index as u32))
     }
 
+    /// The source that a span covers, or nothing if it lies in no one file.
     pub fn text(&self, span: Span) -> &str {
         self.file_of(span).map_or("", |id| {
             let file = self.file(id);
@@ -215,6 +234,7 @@ impl SourceMap {
         })
     }
 
+    /// Where a span starts, or `None` if it lies in no file.
     pub fn location(&self, span: Span) -> Option<Location<'_>> {
         let file = self.file(self.file_of(span)?);
         let offset = file.range(span).start;

@@ -3,6 +3,8 @@
 //! `load` finds the modules and fills the table of definitions. `check` gives each generic
 //! definition its meaning, once. `lower` makes IR of the instances that the roots reach.
 
+#![warn(missing_docs)]
+
 mod check;
 mod defs;
 mod failures;

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use slang_diagnostics::Span;
 use slang_ir::layout;
 
+/// How a program is read, and which of its functions are roots.
 #[derive(Clone, Default, Debug, PartialEq, Eq, Hash)]
 pub struct Options {
     /// Searched for includes and imports, after the folder of the file that asks.
@@ -16,6 +17,7 @@ pub struct Options {
     pub defines: Vec<(String, String)>,
     /// The year of the language for files without `#language`, or 0 for the one before 2025.
     pub language_version: u16,
+    /// For the buffers and matrices that state no layout of their own.
     pub layout: layout::Defaults,
     /// Whose annotations count. With none, there are no vertex or fragment kernels, except for `check`.
     pub api: Option<Api>,
@@ -30,6 +32,7 @@ pub struct Options {
     pub entry_points: Vec<String>,
     /// The stage of some of those, by name. It overrides their `[shader]`.
     pub stages: BTreeMap<String, String>,
+    /// Which host functions are compiled.
     pub host_roots: HostRoots,
     /// If there are any, each entry point is a function to test these derivatives of, and its kernel is a probe.
     pub probed: Vec<slang_autodiff::Direction>,
@@ -71,14 +74,18 @@ impl Options {
 /// A folder of modules that `import name.module;` finds.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Library {
+    /// The first part of the names that import from it.
     pub name: String,
+    /// Where its modules are.
     pub folder: PathBuf,
     /// The folder of the library whose files know it by this name, or `None` for the program's files.
     pub user: Option<PathBuf>,
 }
 
+/// A name, and the Slang that the project gives for it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Setting {
+    /// That of the constant or instance.
     pub name: String,
     /// A Slang expression.
     pub text: String,
@@ -86,6 +93,7 @@ pub struct Setting {
     pub span: Span,
 }
 
+/// A type that an interface-typed value from outside may hold.
 #[derive(Clone, Default, Debug, PartialEq, Eq, Hash)]
 pub struct Conformance {
     /// As Slang spells it.
@@ -114,8 +122,12 @@ pub enum HostRoots {
 /// The graphics API that a shader is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Api {
+    /// For SPIR-V and GLSL.
     Vulkan,
+    /// For WGSL.
     WebGpu,
+    /// For HLSL.
     Direct3d,
+    /// For Metal's shading language.
     Metal,
 }

@@ -9,23 +9,41 @@ use crate::Options;
 /// What a name stands for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Kind {
+    /// Another name for a type, as `typealias` declares.
     Alias,
+    /// A case of an enum.
     Case,
+    /// A `class`.
     Class,
+    /// A `const`, or the `N` of a generic.
     Constant,
+    /// An `__init`.
     Constructor,
+    /// An `enum`.
     Enum,
+    /// An `extension` of a type.
     Extension,
+    /// A variable that is a member of a type.
     Field,
+    /// A function that is no member of a type.
     Function,
+    /// An `interface`.
     Interface,
+    /// A word of the language itself.
     Keyword,
+    /// A name from `#define`.
     Macro,
+    /// A function that is a member of a type.
     Method,
+    /// A `namespace`.
     Namespace,
+    /// A `property` or a subscript.
     Property,
+    /// A `struct` or `cbuffer`.
     Struct,
+    /// The `T` of a generic, or an associated type.
     TypeParameter,
+    /// A global, local or parameter.
     Variable,
 }
 
@@ -60,13 +78,17 @@ impl Kind {
     }
 }
 
+/// One entry of a file's outline.
 pub struct Symbol {
+    /// What the outline calls it.
     pub name: String,
+    /// What it declares.
     pub kind: Kind,
     /// Of its name.
     pub span: Span,
     /// From its first attribute or type to the end of its body or last member.
     pub extent: Span,
+    /// The declarations inside it.
     pub members: Vec<Symbol>,
 }
 

@@ -2,6 +2,8 @@
 //!
 //! `legalize` turns lowered kernels into a `Shader`, which `spirv_out` and `naga_out` only spell.
 
+#![warn(missing_docs)]
+
 mod blob;
 mod features;
 mod legalize;
@@ -23,6 +25,7 @@ pub use parameters::{Kind as RegisterClass, Shift};
 use shader::Shader;
 pub use stages::stages;
 
+/// How a shader is bound and annotated.
 #[derive(Clone, Default, PartialEq, Eq, Hash, Debug)]
 pub struct Options {
     /// Follow our runtime's bindings, and give the same answer on every device, as the wgpu blob

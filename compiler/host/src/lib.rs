@@ -3,6 +3,8 @@
 //! The code is written in terms of a module `rt`, which is `slang_runtime::host`, and a function
 //! `program()`. [`HostCode::embedded`] and [`HostCode::standalone`] supply those in their two ways.
 
+#![warn(missing_docs)]
+
 mod bindings;
 mod exports;
 mod expr;
@@ -52,7 +54,12 @@ pub enum EmbeddedBlob<'a> {
     /// A file beside the module's.
     File(&'a str),
     /// A symbol of the static library of kernels, and the name by which the manifest knows it.
-    Symbol { file: &'a str, symbol: &'a str },
+    Symbol {
+        /// The library, as the manifest names it.
+        file: &'a str,
+        /// The kernel's name in it.
+        symbol: &'a str,
+    },
 }
 
 /// What every part of the printer shares.
@@ -144,6 +151,7 @@ pub fn print_beside_cpp(
 }
 
 impl HostCode {
+    /// Whether the program can be run by itself.
     pub fn has_main(&self) -> bool {
         self.main.is_some()
     }

@@ -4,7 +4,9 @@ use std::marker::PhantomData;
 
 /// A typed index.
 pub trait Id: Copy {
+    /// The id of the entry at this position.
     fn from_index(index: usize) -> Self;
+    /// The position of its entry, from 0, for indexing a side table.
     fn index(self) -> usize;
 }
 
@@ -28,6 +30,7 @@ macro_rules! define_id {
     };
 }
 
+/// A `Vec<T>` that only ids of type `I` index. Nothing is removed, so an id stays valid.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arena<I, T> {
     items: Vec<T>,
@@ -41,39 +44,48 @@ impl<I, T> Default for Arena<I, T> {
 }
 
 impl<I: Id, T> Arena<I, T> {
+    /// Adds an entry, and gives its id.
     pub fn push(&mut self, item: T) -> I {
         self.items.push(item);
         I::from_index(self.items.len() - 1)
     }
 
+    /// The number of entries, which is also the index of the next id.
     pub fn len(&self) -> usize {
         self.items.len()
     }
 
+    /// Whether nothing has been pushed.
     pub fn is_empty(&self) -> bool {
         self.items.is_empty()
     }
 
+    /// `None` for an id past the end, where indexing would panic.
     pub fn get(&self, id: I) -> Option<&T> {
         self.items.get(id.index())
     }
 
+    /// The ids so far. They do not borrow the arena, so a loop over them may change it.
     pub fn ids(&self) -> impl DoubleEndedIterator<Item = I> + use<I, T> {
         (0..self.items.len()).map(I::from_index)
     }
 
+    /// Each entry with its id, in order.
     pub fn iter(&self) -> impl DoubleEndedIterator<Item = (I, &T)> {
         self.items.iter().enumerate().map(|(index, item)| (I::from_index(index), item))
     }
 
+    /// The entries, in the order of their ids.
     pub fn values(&self) -> std::slice::Iter<'_, T> {
         self.items.iter()
     }
 
+    /// The entries by value, in the order of their ids.
     pub fn into_values(self) -> std::vec::IntoIter<T> {
         self.items.into_iter()
     }
 
+    /// The entries to change, in the order of their ids.
     pub fn values_mut(&mut self) -> std::slice::IterMut<'_, T> {
         self.items.iter_mut()
     }

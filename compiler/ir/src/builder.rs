@@ -9,7 +9,9 @@ use crate::{
 
 /// The function stands outside the module while it is built; a pass takes it with `mem::take`.
 pub struct Builder<'m> {
+    /// Where types are interned and callees are found.
     pub module: &'m mut Module,
+    /// It gets the new values, locals and labels.
     pub function: Function,
     /// Where instructions go.
     pub block: Block,
@@ -18,6 +20,7 @@ pub struct Builder<'m> {
 }
 
 impl<'m> Builder<'m> {
+    /// Starts with an empty block, at the function's span.
     pub fn new(module: &'m mut Module, function: Function) -> Self {
         Self { module, span: function.span, function, block: Block::new() }
     }
@@ -33,6 +36,7 @@ impl<'m> Builder<'m> {
         self.block.last().is_some_and(|inst| inst.op.is_exit())
     }
 
+    /// Adds an instruction as it is, unless the block has already ended in an exit.
     pub fn append(&mut self, inst: Inst) {
         if !self.has_exited() {
             self.block.push(inst);
@@ -68,11 +72,13 @@ impl<'m> Builder<'m> {
         std::mem::replace(&mut self.block, outer)
     }
 
+    /// An `if` without an `else`.
     pub fn when(&mut self, condition: ValueId, build: impl FnOnce(&mut Self)) {
         let accept = self.nested(build);
         self.effect(Op::If { condition, accept, reject: Block::new() });
     }
 
+    /// The type of a value of the function.
     pub fn type_of(&self, value: ValueId) -> TypeId {
         self.function.type_of(value)
     }
@@ -82,14 +88,17 @@ impl<'m> Builder<'m> {
         self.module.types.lanes(self.type_of(value)).expect("the value is a scalar or vector")
     }
 
+    /// A scalar constant, which takes no instruction.
     pub fn literal(&mut self, literal: Literal) -> ValueId {
         self.function.new_literal(literal)
     }
 
+    /// A `u32` constant, such as an index.
     pub fn u32(&mut self, value: u32) -> ValueId {
         self.literal(Literal::u32(value))
     }
 
+    /// The zero value of any type. For a scalar it is a literal.
     pub fn zero(&mut self, ty: TypeId) -> ValueId {
         match self.module.types.lanes(ty) {
             Some((scalar, 1)) => self.literal(Literal::zero(scalar)),
@@ -97,6 +106,7 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// Applies a primitive. If all the operands are literals, so is the result.
     pub fn prim(&mut self, prim: Prim, operands: &[ValueId]) -> ValueId {
         let literals: Option<SmallVec<[Literal; 3]>> =
             operands.iter().map(|&v| self.function.literal(v)).collect();
@@ -108,6 +118,7 @@ impl<'m> Builder<'m> {
         self.value(Op::Prim(prim, Operands::from_slice(operands)), ty)
     }
 
+    /// `condition ? accept : reject`. A literal condition picks at once.
     pub fn select(&mut self, condition: ValueId, accept: ValueId, reject: ValueId) -> ValueId {
         match self.function.literal(condition) {
             Some(known) if known.is_true() => accept,
@@ -134,6 +145,7 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// A vector, matrix, array or struct, from one value for each member.
     pub fn construct(&mut self, ty: TypeId, members: impl IntoIterator<Item = ValueId>) -> ValueId {
         self.value(Op::Construct(members.into_iter().collect()), ty)
     }
@@ -152,6 +164,7 @@ impl<'m> Builder<'m> {
         self.vector(&[value; 4][..lanes as usize])
     }
 
+    /// The member of a value at this position.
     pub fn extract(&mut self, value: ValueId, index: u32) -> ValueId {
         let ty = self.module.types.member(self.type_of(value), index);
         self.value(Op::Extract(value, index), ty)
@@ -165,6 +178,7 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// The type of what a place holds.
     pub fn place_type(&self, place: &Place) -> TypeId {
         self.module.place_type(&self.function, place)
     }
@@ -177,11 +191,13 @@ impl<'m> Builder<'m> {
         }
     }
 
+    /// Reads a place.
     pub fn load(&mut self, place: Place) -> ValueId {
         let ty = self.place_type(&place);
         self.value(Op::Load(place), ty)
     }
 
+    /// Writes a place, whose type must be the value's.
     pub fn store(&mut self, place: Place, value: ValueId) {
         self.effect(Op::Store(place, value));
     }

@@ -49,26 +49,32 @@ impl Literal {
         if scalar.is_signed() { (-count / 2, count / 2 - 1) } else { (0, count - 1) }
     }
 
+    /// `0`, `0.0` or `false`.
     pub fn zero(scalar: Scalar) -> Self {
         Self { scalar, bits: 0 }
     }
 
+    /// A `bool`, whose bits are 0 or 1.
     pub fn bool(value: bool) -> Self {
         Self { scalar: Scalar::Bool, bits: value.into() }
     }
 
+    /// A `uint`.
     pub fn u32(value: u32) -> Self {
         Self { scalar: Scalar::U32, bits: value.into() }
     }
 
+    /// An `int`.
     pub fn i32(value: i32) -> Self {
         Self::from_bits(Scalar::I32, value as u64)
     }
 
+    /// A `float`, with exactly these bits.
     pub fn f32(value: f32) -> Self {
         Self { scalar: Scalar::F32, bits: value.to_bits().into() }
     }
 
+    /// Its type.
     pub fn scalar(self) -> Scalar {
         self.scalar
     }
@@ -118,6 +124,7 @@ impl Literal {
 pub enum Constant {
     /// The zero value of any type.
     Zero,
+    /// The value of a global of a scalar type.
     Scalar(Literal),
     /// One constant for each member of a vector, matrix, array or struct.
     Aggregate(Vec<Constant>),

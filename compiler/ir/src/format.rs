@@ -1,7 +1,9 @@
 //! A `printf` format, parsed at compile time.
 
+/// A part of a format.
 #[derive(Clone, PartialEq, Debug)]
 pub enum FormatPiece {
+    /// Printed as it is.
     Text(String),
     /// Prints the next operand.
     Value(FormatSpec),
@@ -15,7 +17,10 @@ pub enum FormatPiece {
 pub struct FormatSpec {
     /// Any of `-`, `+`, space, `#` and `0`.
     pub flags: String,
+    /// The 8 of `%8.3f`.
     pub width: Option<u32>,
+    /// The 3 of `%8.3f`.
     pub precision: Option<u32>,
+    /// The `f` of `%8.3f`.
     pub conversion: char,
 }

@@ -21,29 +21,39 @@ define_id!(
     pub Label
 );
 
+/// What a function knows of one [`ValueId`].
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub struct Value {
+    /// Never `Void`.
     pub ty: TypeId,
     /// Set if the value is a scalar constant, which no instruction defines.
     pub literal: Option<Literal>,
 }
 
+/// A variable, which is reached through [`crate::Root::Local`].
 #[derive(Clone, PartialEq, Debug)]
 pub struct Local {
     /// The user's name for it, if any. It need not be unique.
     pub name: Option<String>,
+    /// The type of what it holds.
     pub ty: TypeId,
 }
 
+/// A parameter of a [`Function`].
 #[derive(Clone, PartialEq, Debug)]
 pub struct Param {
+    /// For people and printed code. Instructions name a parameter by its value or position.
     pub name: String,
+    /// For a reference, the type of what it refers to.
     pub ty: TypeId,
+    /// How the body reaches it.
     pub passing: Passing,
 }
 
+/// How an argument gets to the callee.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Passing {
+    /// A copy, which is this value throughout the body.
     Value(ValueId),
     /// The caller's place, reached through [`crate::Root::Param`].
     ///
@@ -55,8 +65,10 @@ pub enum Passing {
 /// Instructions, run in order. An exit (`Break`, `Continue`, `Return`) is always last.
 pub type Block = Vec<Inst>;
 
+/// One step of a [`Block`].
 #[derive(Clone, PartialEq, Debug)]
 pub struct Inst {
+    /// What it does.
     pub op: Op,
     /// Present exactly if the operation gives a value.
     pub result: Option<ValueId>,
@@ -64,16 +76,22 @@ pub struct Inst {
     pub span: Span,
 }
 
+/// One instance of a function, with no generics left.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Function {
     /// As the user would write it, such as `Blend<Sphere, Torus>.distanceTo`. It need not be unique.
     pub name: String,
+    /// Of its declaration.
     pub span: Span,
+    /// In the order of a call's arguments.
     pub params: Vec<Param>,
+    /// [`TypeId::VOID`] if it returns nothing.
     pub result: TypeId,
     /// If there is a result, control never reaches the end.
     pub body: Block,
+    /// Its parameters, literals and results. Some may no longer be used.
     pub values: Arena<ValueId, Value>,
+    /// Its variables, which belong to no one block.
     pub locals: Arena<LocalId, Local>,
     /// For a loop, its `[MaxIters]`.
     pub labels: Arena<Label, Option<u32>>,
@@ -96,6 +114,7 @@ impl Default for Function {
 }
 
 impl Function {
+    /// A function with no parameters and an empty body.
     pub fn new(name: impl Into<String>, result: TypeId, span: Span) -> Self {
         Self {
             name: name.into(),
@@ -113,6 +132,7 @@ impl Function {
         }
     }
 
+    /// A value that the caller must go on to define, as a parameter or a result.
     pub fn new_value(&mut self, ty: TypeId) -> ValueId {
         self.values.push(Value { ty, literal: None })
     }
@@ -122,10 +142,12 @@ impl Function {
         self.values.push(Value { ty: TypeId::scalar(literal.scalar()), literal: Some(literal) })
     }
 
+    /// A local without a name.
     pub fn new_local(&mut self, ty: TypeId) -> LocalId {
         self.locals.push(Local { name: None, ty })
     }
 
+    /// A label for one loop, switch or block, with no `[MaxIters]`.
     pub fn new_label(&mut self) -> Label {
         self.labels.push(None)
     }
@@ -137,10 +159,12 @@ impl Function {
         value
     }
 
+    /// Panics if the value is not one of this function's.
     pub fn type_of(&self, value: ValueId) -> TypeId {
         self.values[value].ty
     }
 
+    /// What the value is, if it is a scalar constant.
     pub fn literal(&self, value: ValueId) -> Option<Literal> {
         self.values[value].literal
     }

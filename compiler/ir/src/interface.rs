@@ -6,6 +6,7 @@
 use crate::layout::{Layout, Rules};
 use crate::{BufferType, GlobalId, Kernel, Module, StructRole, TextureType, Type, TypeId};
 
+/// The contract between the host code that packs a launch and the device that unpacks it.
 #[derive(Clone, PartialEq, Debug, Default)]
 pub struct Interface {
     /// The kernel's own parameters, then the global ones that it reaches.
@@ -14,23 +15,31 @@ pub struct Interface {
     pub slots: Vec<Slot>,
     /// The size of the block of plain data, a multiple of 16.
     pub data_size: u32,
+    /// The number of slots that are buffers.
     pub buffer_count: u32,
 }
 
+/// One value that a launch passes.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Parameter {
+    /// As it is declared.
     pub name: String,
+    /// It may mix plain data and handles.
     pub ty: TypeId,
+    /// Where the kernel's code finds it.
     pub source: ParameterSource,
 }
 
+/// What a [`Parameter`] is to the kernel.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum ParameterSource {
     /// The parameter at this position of the kernel's function.
     Argument(u32),
+    /// A global shader parameter.
     Global(GlobalId),
 }
 
+/// A part of a parameter that is passed as one thing.
 #[derive(Clone, PartialEq, Debug)]
 pub struct Slot {
     /// As the user would name it, such as `material.layers[1]`.
@@ -41,13 +50,27 @@ pub struct Slot {
     pub path: Vec<u32>,
     /// As it is declared.
     pub ty: TypeId,
+    /// Where it goes.
     pub kind: SlotKind,
 }
 
+/// Where a launch puts a [`Slot`].
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum SlotKind {
-    Data { offset: u32, layout: Layout },
-    Buffer { index: u32, ty: BufferType },
+    /// In the block of plain data.
+    Data {
+        /// In bytes, from the start of the block.
+        offset: u32,
+        /// How its bytes lie there.
+        layout: Layout,
+    },
+    /// In the list of buffers.
+    Buffer {
+        /// Its position in the list.
+        index: u32,
+        /// The buffer that it is passed as.
+        ty: BufferType,
+    },
 }
 
 impl Interface {

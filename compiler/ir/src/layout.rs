@@ -2,6 +2,7 @@
 
 use crate::{Scalar, Type, TypeId, Types};
 
+/// A convention for sizes, alignments and padding.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Rules {
     /// C's, with vectors aligned as their scalar. Programs that our runtime runs use it.
@@ -18,17 +19,23 @@ pub enum Rules {
     Cuda,
 }
 
+/// Which components of a matrix are neighbours in memory. Indexing is the same either way.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum MatrixOrder {
+    /// Those of a row.
     RowMajor,
+    /// Those of a column.
     ColumnMajor,
 }
 
 /// The layout of what does not choose its own: a compiler option.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Defaults {
+    /// For structured buffers.
     pub storage: Rules,
+    /// For constant buffers and parameter blocks.
     pub uniform: Rules,
+    /// For matrices without `row_major` or `column_major`.
     pub matrix_order: MatrixOrder,
 }
 
@@ -60,8 +67,11 @@ impl Default for Defaults {
 /// The front end limits the size of types, so sizes fit in 32 bits. Handles take no bytes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Layout {
+    /// What is laid out.
     pub ty: TypeId,
+    /// They hold for all its parts too.
     pub rules: Rules,
+    /// For the matrices in it, unless their field has its own.
     pub matrix_order: MatrixOrder,
     /// Set for a row of a column-major matrix, whose components are this far apart.
     pub component_stride: Option<u32>,
@@ -70,7 +80,9 @@ pub struct Layout {
 /// The size and alignment of a [`Layout`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub struct Extent {
+    /// In bytes.
     pub size: u32,
+    /// In bytes: a power of two.
     pub align: u32,
 }
 
@@ -83,17 +95,21 @@ impl Extent {
 
 /// Bytes of a struct.
 pub struct Part<'t> {
+    /// From the start of the struct.
     pub offset: u32,
+    /// In bytes.
     pub size: u32,
     /// `None` for padding.
     pub field: Option<&'t crate::Field>,
 }
 
 impl Layout {
+    /// The layout of a whole value, as opposed to a row of a matrix.
     pub fn new(ty: TypeId, rules: Rules, matrix_order: MatrixOrder) -> Self {
         Self { ty, rules, matrix_order, component_stride: None }
     }
 
+    /// Works out the size and alignment, from those of the parts.
     pub fn extent(self, types: &Types) -> Extent {
         match &types[self.ty] {
             &Type::Scalar(scalar) => {

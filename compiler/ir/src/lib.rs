@@ -3,6 +3,8 @@
 //! The meaning of each construct is written beside its type: start at [`Module`], [`Function`]
 //! and [`Op`]. The only way from a module to a back end is a [`Partition`].
 
+#![warn(missing_docs)]
+
 mod arena;
 mod boundary;
 mod builder;

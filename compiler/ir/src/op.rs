@@ -7,6 +7,7 @@ use crate::{
     TypeId, ValueId,
 };
 
+/// The values that an operation takes. Up to four need no allocation.
 pub type Operands = SmallVec<[ValueId; 4]>;
 
 /// Memory: a root and a path into it. The root decides the address space.
@@ -15,12 +16,16 @@ pub type Operands = SmallVec<[ValueId; 4]>;
 /// gives zero and the write is dropped.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Place {
+    /// Where the path starts.
     pub root: Root,
+    /// Empty for the whole of the root.
     pub path: SmallVec<[Step; 2]>,
 }
 
+/// The variable or memory that a [`Place`] lies in.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Root {
+    /// A variable of the function.
     Local(LocalId),
     /// The parameter at this position, which is passed by reference.
     Param(u32),
@@ -34,12 +39,16 @@ pub enum Root {
     Address(ValueId, TypeId),
     /// An item of a `List`, at a `u32` index. All items of one list have one type.
     Item {
+        /// The list's handle.
         list: ValueId,
+        /// The item's position.
         index: ValueId,
+        /// The item's type, which the handle's does not say.
         ty: TypeId,
     },
 }
 
+/// A move from a [`Place`] to a part of it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Step {
     /// A field of a struct.
@@ -49,30 +58,38 @@ pub enum Step {
 }
 
 impl Place {
+    /// The whole of a root.
     pub fn new(root: Root) -> Self {
         Self { root, path: SmallVec::new() }
     }
 
+    /// The whole of a local.
     pub fn local(local: LocalId) -> Self {
         Self::new(Root::Local(local))
     }
 
+    /// A part of this place.
     pub fn then(mut self, step: Step) -> Self {
         self.path.push(step);
         self
     }
 }
 
+/// An argument of a call, which matches the parameter's [`crate::Passing`].
 #[derive(Clone, PartialEq, Debug)]
 pub enum Arg {
+    /// The callee gets a copy.
     Value(ValueId),
+    /// The callee may read and write the place.
     Reference(Place),
 }
 
+/// One arm of an [`Op::Switch`].
 #[derive(Clone, PartialEq, Debug)]
 pub struct Case {
     /// The bits of the selector's values that lead here. No value is in two cases.
     pub values: Vec<u64>,
+    /// When it ends, so does the switch.
     pub body: Block,
 }
 
@@ -81,6 +98,7 @@ pub struct Case {
 pub struct Failure {
     /// Otherwise it is a fault of range.
     pub is_assertion: bool,
+    /// What the user is told.
     pub message: String,
     /// As `path:line:column`. The front end sets it last, with `number`.
     pub location: String,
@@ -91,11 +109,15 @@ pub struct Failure {
 /// The result's type is that of [`crate::Inst::result`].
 #[derive(Clone, PartialEq, Debug)]
 pub enum Op {
+    /// A pure operation on each component.
     Prim(Prim, Operands),
     /// Picks between two scalars or vectors of one type. The condition has as many components.
     Select {
+        /// A `bool`, or a vector of them.
         condition: ValueId,
+        /// The result where it is true.
         accept: ValueId,
+        /// The result where it is false.
         reject: ValueId,
     },
     /// Converts each component, as [`crate::Literal::convert`] does.
@@ -109,13 +131,18 @@ pub enum Op {
     /// One member of a vector, matrix, array or struct. Only places take run-time indices.
     Extract(ValueId, u32),
 
+    /// Gives a copy of what a place holds.
     Load(Place),
+    /// Writes a value of the place's type.
     Store(Place, ValueId),
     /// Updates a 32- or 64-bit scalar, in relaxed order, and gives the old value.
     /// Outside buffers and groupshared memory it is a plain update.
     Atomic {
+        /// How the new value comes from the old.
         op: AtomicOp,
+        /// The scalar that is updated.
         place: Place,
+        /// The other operand, of the same type.
         value: ValueId,
     },
     /// The number of elements, as a `u32`, of the buffer at a place: a `Root::Buffer`, or the
@@ -125,51 +152,74 @@ pub enum Op {
     AddressOf(Place),
     /// The same buffer, as a handle of the result's type. See [`crate::Module::may_view`].
     View(ValueId),
+    /// An operation on a texture or sampler.
     Texture(TextureOp, Operands),
 
+    /// Runs a function, and gives its result if it has one.
     Call {
+        /// A function of the same module.
         callee: FuncId,
+        /// One for each parameter.
         args: Vec<Arg>,
     },
+    /// Runs one of two blocks.
     If {
+        /// A scalar `bool`.
         condition: ValueId,
+        /// Runs if it is true.
         accept: Block,
+        /// Runs if it is false. It may be empty.
         reject: Block,
     },
     /// Runs `body`, then `step`, for ever. `Continue` goes to `step`. No exit leaves `step`,
     /// and it does not see the values of `body`.
     Loop {
+        /// What its `Break`s and `Continue`s name.
         label: Label,
+        /// It holds the loop's test, as an `If` with a `Break`.
         body: Block,
+        /// Runs between one round and the next.
         step: Block,
     },
     /// Runs one block, chosen by an integer. Nothing falls through.
     Switch {
+        /// What its `Break`s name.
         label: Label,
+        /// A scalar integer.
         selector: ValueId,
+        /// At most one of them runs.
         cases: Vec<Case>,
+        /// Runs if no case has the selector's value.
         default: Block,
     },
     /// Runs `body` once. It is there to be left by `Break`.
     Block {
+        /// What its `Break`s name.
         label: Label,
+        /// When it ends, so does the instruction.
         body: Block,
     },
     /// Leaves an enclosing loop, switch or block, at any depth.
     Break(Label),
     /// Goes to the `step` of an enclosing loop, at any depth.
     Continue(Label),
+    /// Leaves the function, with a value exactly if that has a result.
     Return(Option<ValueId>),
     /// Runs `accept` on the given targets and `reject` elsewhere. No partition holds one.
     IfTarget {
+        /// Those that take `accept`.
         targets: TargetSet,
+        /// What their partitions keep.
         accept: Block,
+        /// What the other partitions keep.
         reject: Block,
     },
     /// Runs `body`. If a host fault leaves it, `cleanup` runs and the fault goes on. No exit leaves
     /// `cleanup`, and it does not see the values of `body`. No kernel partition holds one.
     OnFault {
+        /// The code that may fault.
         body: Block,
+        /// It does not run if `body` ends in any other way.
         cleanup: Block,
     },
     /// Writes to standard output. There is one operand for each `FormatPiece::Value`.
@@ -178,21 +228,30 @@ pub enum Op {
     Fail(Box<Failure>),
 
     // Device only.
+    /// Gives an id or size that places the thread in its launch.
     System(SystemValue),
+    /// Orders memory within a group, and may wait for the group.
     Barrier(Barrier),
+    /// An operation across the threads of a wave.
     Wave(WaveOp, Operands),
+    /// What only a fragment shader can do.
     Fragment(FragmentOp, Operands),
 
     // Host only.
+    /// A call of the host library.
     Host(HostOp, Operands),
     /// A `String`.
     Text(String),
     /// Starts a kernel on a `Device` over a `u32x3` grid of threads. The arguments are those of
     /// the kernel's function; in a host partition they are all of [`crate::Interface::parameters`].
     Launch {
+        /// What each thread runs.
         kernel: KernelId,
+        /// Where it runs.
         device: ValueId,
+        /// The number of threads, not of groups, along each axis.
         grid: ValueId,
+        /// Copied when the launch is made.
         args: Operands,
     },
 }
@@ -230,19 +289,26 @@ impl Op {
     }
 }
 
+/// What an [`Op::Atomic`] stores, given the old value and its operand.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum AtomicOp {
     /// Also for `f32` and, on a target with pointers, for `f64`.
     Add,
+    /// The lesser of the two.
     Min,
+    /// The greater of the two.
     Max,
+    /// The bits that both have.
     And,
+    /// The bits that either has.
     Or,
+    /// The bits that just one has.
     Xor,
     /// Also for `f32` and, on a target with pointers, for `f64`.
     Exchange,
     /// Stores only if the old value equals `expected`. It never fails spuriously.
     CompareExchange {
+        /// Of the place's type.
         expected: ValueId,
     },
 }
@@ -286,7 +352,9 @@ pub enum SystemValue {
 /// Orders the chosen kinds of memory among the threads of a group.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Barrier {
+    /// Whether it orders `groupshared` memory.
     pub groupshared: bool,
+    /// Whether it orders the memory of buffers.
     pub buffers: bool,
     /// Whether the threads also wait for each other. Only a whole group may reach such a barrier.
     pub sync: bool,

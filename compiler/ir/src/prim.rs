@@ -5,11 +5,15 @@ use crate::Scalar;
 /// The component types that a primitive takes.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Domain {
+    /// Every scalar.
     Any,
+    /// All but `bool`.
     Number,
+    /// Signed and unsigned, of any width.
     Integer,
     /// Integers and `bool`.
     Bits,
+    /// `f16`, `f32` and `f64`.
     Float,
     /// `f32`, and on the host `f64`. The library widens `half`, and in kernels it computes the
     /// `double` forms in Slang.
@@ -19,6 +23,7 @@ pub enum Domain {
 }
 
 impl Domain {
+    /// Whether the components of an operand may have this type.
     pub fn contains(self, scalar: Scalar) -> bool {
         match self {
             Self::Any => true,
@@ -38,23 +43,34 @@ macro_rules! primitives {
         /// a comparison gives `bool` components. Integer arithmetic wraps. [`crate::eval`] is
         /// the reference for results.
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-        pub enum Prim { $($(#[$doc])* $variant,)* }
+        pub enum Prim {
+            $(
+                #[doc = concat!("`", $name, "`, of arity ", $arity, ", on [`Domain::", stringify!($domain), "`].")]
+                $(#[$doc])*
+                $variant,
+            )*
+        }
 
         impl Prim {
+            /// In the order of the table.
             pub const ALL: &[Prim] = &[$(Prim::$variant,)*];
 
+            /// As `[__intrinsic]` and the IR's text spell it.
             pub fn name(self) -> &'static str {
                 match self { $(Prim::$variant => $name,)* }
             }
 
+            /// The inverse of [`Prim::name`].
             pub fn from_name(name: &str) -> Option<Prim> {
                 match name { $($name => Some(Prim::$variant),)* _ => None }
             }
 
+            /// The number of its operands.
             pub fn arity(self) -> usize {
                 match self { $(Prim::$variant => $arity,)* }
             }
 
+            /// The component types that it takes.
             pub fn domain(self) -> Domain {
                 match self { $(Prim::$variant => Domain::$domain,)* }
             }
@@ -125,6 +141,7 @@ primitives! {
 }
 
 impl Prim {
+    /// Whether its result has `bool` components, whatever its operands have.
     pub fn is_comparison(self) -> bool {
         matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
     }

@@ -5,6 +5,7 @@ use crate::{Type, TypeId, Types};
 /// The most dimensions that a tensor has.
 pub const MAX_RANK: usize = 5;
 
+/// Which of the library's tensors a struct is.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum TensorKind {
     /// A `TensorView`, whose fields are at the positions of [`view`].
@@ -15,7 +16,9 @@ pub enum TensorKind {
     Torch,
 }
 
+/// The positions of a `TensorView`'s fields.
 pub mod view {
+    /// The buffer.
     pub const ELEMENTS: u32 = 0;
     /// `[u32; MAX_RANK]`, with 1 past the rank.
     pub const SIZES: u32 = 1;
@@ -27,7 +30,9 @@ pub mod view {
     pub const RANK: u32 = 4;
 }
 
+/// The positions of a `DiffTensorView`'s fields.
 pub mod diff {
+    /// The view of the values.
     pub const PRIMAL: u32 = 0;
     /// A view whose first size is 0 if there are no derivatives.
     pub const DIFF: u32 = 1;
@@ -38,6 +43,7 @@ pub mod diff {
 }
 
 impl Types {
+    /// `None` for any type but one of the library's tensors.
     pub fn tensor_kind(&self, id: TypeId) -> Option<TensorKind> {
         let Type::Struct(record) = &self[id] else { return None };
         let (kind, fields): (_, &[_]) = match record.name.split_once('<')?.0 {

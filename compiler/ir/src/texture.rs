@@ -8,32 +8,48 @@ use smallvec::{SmallVec, smallvec};
 use crate::layout::Rules;
 use crate::{Access, BufferType, Function, Scalar, Type, TypeId, Types, ValueId};
 
+/// How the texels of a texture are addressed.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum TextureShape {
+    /// A row.
     D1,
+    /// A picture.
     D2,
+    /// A volume.
     D3,
+    /// Six square faces, sampled by a direction.
     Cube,
     /// A typed buffer: one row, which cannot be sampled.
     Buffer,
 }
 
+/// What a shader may do with a texture.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum TextureAccess {
+    /// As with a `Texture2D`. Only these can be sampled.
     Read,
+    /// As with an `RWTexture2D`.
     ReadWrite,
+    /// As with a `WTexture2D`.
     Write,
 }
 
+/// All that a texture's type says. Its size and format are not known until it is bound.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct TextureType {
     /// What the user reads and writes. Operations have four components of [`TextureType::channel`].
     pub scalar: Scalar,
+    /// The number of components that the user reads and writes, from 1 to 4.
     pub lanes: u32,
+    /// Which axes it has.
     pub shape: TextureShape,
+    /// Whether it is read, written or both.
     pub access: TextureAccess,
+    /// It has layers, which one more coordinate chooses from.
     pub arrayed: bool,
+    /// Each texel has several samples.
     pub multisampled: bool,
+    /// It holds depths, which a sampler may compare with.
     pub depth: bool,
     /// The first field of a struct whose second is its sampler. Vulkan binds the two as one.
     pub combined: bool,
@@ -44,6 +60,7 @@ impl TextureType {
     pub const WORDS: BufferType =
         BufferType { element: TypeId::U32, access: Access::ReadWrite, rules: Rules::C, is_raw: false };
 
+    /// The component type that operations on it take and give.
     pub fn channel(self) -> Scalar {
         self.scalar.channel()
     }
@@ -62,6 +79,7 @@ impl TextureType {
         self.dimensions() - u32::from(self.shape == TextureShape::Cube)
     }
 
+    /// Whether it can have mip levels.
     pub fn has_levels(self) -> bool {
         self.access == TextureAccess::Read && !self.multisampled && self.shape != TextureShape::Buffer
     }
@@ -183,14 +201,17 @@ impl ImageFormat {
             .expect("each texel has a format")
     }
 
+    /// As `[format]` spells it, such as `rgba8`.
     pub fn name(self) -> &'static str {
         Self::NAMES[self.0 as usize]
     }
 
+    /// Its value in SPIR-V's `ImageFormat`.
     pub fn spirv_number(self) -> u32 {
         self.0.into()
     }
 
+    /// What a shader reads its channels as: `f32`, `i32` or `u32`.
     pub fn channel(self) -> Scalar {
         match self.name() {
             name if name.ends_with("ui") => Scalar::U32,
@@ -207,6 +228,7 @@ pub struct StatedFormat {
     pub entry_point: Option<String>,
     /// The [`crate::Slot::name`], without its indices.
     pub name: String,
+    /// The one that is stated.
     pub format: ImageFormat,
 }
 
@@ -215,29 +237,45 @@ pub struct StatedFormat {
 pub enum Detail {
     /// From the neighbouring fragments, plus [`Role::Level`]. Other stages have derivatives of zero.
     Implicit,
+    /// [`Role::Level`] gives it.
     Level,
+    /// From [`Role::GradientX`] and [`Role::GradientY`].
     Gradient,
 }
 
 /// A way to read a texture. It gives four channels, except that `Compare` gives one `f32`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Lookup {
+    /// One texel, by its position and without a sampler.
     Load,
+    /// Filtered, at a coordinate.
     Sample(Detail),
+    /// The filtered results of comparing depths with [`Role::Reference`].
     Compare(Detail),
+    /// One channel of each of the four texels around a coordinate.
     Gather,
+    /// The results of comparing each of those four with [`Role::Reference`].
     GatherCompare,
 }
 
+/// What a [`TextureOp::Atomic`] stores, given the old texel and [`Role::Value`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum TexelAtomic {
+    /// The sum, which wraps.
     Add,
+    /// The lesser of the two.
     Min,
+    /// The greater of the two.
     Max,
+    /// The bits that both have.
     And,
+    /// The bits that either has.
     Or,
+    /// The bits that just one has.
     Xor,
+    /// The value.
     Exchange,
+    /// The value, if the texel equals [`Role::Expected`].
     CompareExchange,
 }
 
@@ -255,11 +293,13 @@ pub enum TextureOp {
     Size,
     /// The number of mip levels, or of samples if it is multisampled.
     Count,
+    /// Gives what the lookup finds.
     Read(Lookup),
     /// Whether the texels that a lookup would read have memory.
     IsResident(Lookup),
     /// An `f32x2`: the level that `Detail::Implicit` reads, and the same before it is clamped.
     LevelOfDetail,
+    /// Writes [`Role::Value`] to one texel.
     Store,
     /// Updates a texel of one channel, in relaxed order, and gives the old value.
     Atomic(TexelAtomic),
@@ -268,7 +308,9 @@ pub enum TextureOp {
 /// What an operand is for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Role {
+    /// The handle, which is always the first operand.
     Texture,
+    /// How the texture is filtered and addressed.
     Sampler,
     /// `i32`s that name a texel, and then its layer.
     Position,
@@ -276,8 +318,11 @@ pub enum Role {
     Index,
     /// `f32`s, and then the layer.
     Coordinate,
+    /// An `f32`: the mip level, or the bias of an implicit one.
     Level,
+    /// The change of the coordinate from one pixel to the next.
     GradientX,
+    /// The change of the coordinate from one row of pixels to the next.
     GradientY,
     /// The finest level that may be read. A literal zero asks for nothing.
     MinLevel,
@@ -287,7 +332,9 @@ pub enum Role {
     Channel,
     /// An `i32`: the texels to move along one axis.
     Offset(u32),
+    /// What a compare-exchange must find.
     Expected,
+    /// What is stored, or combined with the texel.
     Value,
 }
 
@@ -304,10 +351,12 @@ impl Lookup {
         (Self::GatherCompare, "gather_compare"),
     ];
 
+    /// How it finds its mip level. Loads and gathers have no such choice.
     pub fn detail(self) -> Option<Detail> {
         if let Self::Sample(detail) | Self::Compare(detail) = self { Some(detail) } else { None }
     }
 
+    /// Whether it takes a [`Role::Reference`].
     pub fn compares(self) -> bool {
         matches!(self, Self::Compare(_) | Self::GatherCompare)
     }
@@ -362,22 +411,27 @@ impl TextureOp {
         Self::NAMES.into_iter().map(|(op, name)| (op, ["", name])).chain(lookups)
     }
 
+    /// As `[__intrinsic]` and the IR's text spell it.
     pub fn name(self) -> String {
         Self::named().find(|row| row.0 == self).expect("every operation has a name").1.concat()
     }
 
+    /// The inverse of [`TextureOp::name`].
     pub fn from_name(name: &str) -> Option<Self> {
         Self::named().find(|(_, [prefix, rest])| name.strip_prefix(prefix) == Some(rest)).map(|row| row.0)
     }
 
+    /// The read that it makes or asks about, if any.
     pub fn lookup(self) -> Option<Lookup> {
         if let Self::Read(lookup) | Self::IsResident(lookup) = self { Some(lookup) } else { None }
     }
 
+    /// Whether it is only for targets that have samplers.
     pub fn needs_hardware(self) -> bool {
         !matches!(self, Self::Cast | Self::Element | Self::HasWords)
     }
 
+    /// Whether it changes a texel.
     pub fn writes(self) -> bool {
         matches!(self, Self::Store | Self::Atomic(_))
     }
@@ -440,12 +494,16 @@ impl TextureOp {
 /// A verified operation that needs hardware, with its operands by their roles.
 #[derive(Clone)]
 pub struct TextureCall {
+    /// What is done.
     pub op: TextureOp,
+    /// The type of the first operand.
     pub texture: TextureType,
+    /// In the order of [`TextureOp::roles`].
     pub operands: SmallVec<[(Role, ValueId); 12]>,
 }
 
 impl TextureCall {
+    /// Pairs the operands of an [`crate::Op::Texture`] with their roles.
     pub fn new(types: &Types, function: &Function, op: TextureOp, operands: &[ValueId]) -> Self {
         let Type::Texture(texture) = types[function.type_of(operands[0])] else {
             unreachable!("the first operand is the texture")
@@ -453,6 +511,7 @@ impl TextureCall {
         Self { op, texture, operands: op.roles(texture).into_iter().zip(operands.iter().copied()).collect() }
     }
 
+    /// The operand with this role, if the operation takes one.
     pub fn get(&self, role: Role) -> Option<ValueId> {
         self.operands.iter().find(|operand| operand.0 == role).map(|operand| operand.1)
     }

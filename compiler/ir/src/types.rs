@@ -8,23 +8,37 @@ use rustc_hash::FxBuildHasher;
 use crate::layout::{MatrixOrder, Rules};
 use crate::{Id, TextureType, define_id};
 
+/// The type of one component.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
 pub enum Scalar {
+    /// `bool`
     Bool,
+    /// `int8_t`
     I8,
+    /// `uint8_t`
     U8,
+    /// `int16_t`
     I16,
+    /// `uint16_t`
     U16,
+    /// `int`
     I32,
+    /// `uint`
     U32,
+    /// `int64_t`
     I64,
+    /// `uint64_t`, and a pointer.
     U64,
+    /// `half`
     F16,
+    /// `float`
     F32,
+    /// `double`
     F64,
 }
 
 impl Scalar {
+    /// Each stands at the position of its discriminant.
     pub const ALL: [Scalar; 12] = {
         use Scalar::*;
         [Bool, I8, U8, I16, U16, I32, U32, I64, U64, F16, F32, F64]
@@ -40,14 +54,17 @@ impl Scalar {
         }
     }
 
+    /// [`Scalar::size`], in bits.
     pub fn bits(self) -> u32 {
         self.size() * 8
     }
 
+    /// Whether it is `half`, `float` or `double`.
     pub fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
+    /// Signed or unsigned. `bool` is not one.
     pub fn is_integer(self) -> bool {
         !self.is_float() && self != Self::Bool
     }
@@ -72,6 +89,7 @@ impl Scalar {
         ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"][self as usize]
     }
 
+    /// As the source spells it, such as `uint`.
     pub fn slang_name(self) -> &'static str {
         match self {
             Self::Bool => "bool",
@@ -96,12 +114,18 @@ define_id!(
 );
 
 impl TypeId {
+    /// [`Type::Void`], in every table.
     pub const VOID: TypeId = TypeId(Scalar::ALL.len() as u32);
+    /// `bool`, in every table.
     pub const BOOL: TypeId = TypeId::scalar(Scalar::Bool);
+    /// `int`, in every table.
     pub const I32: TypeId = TypeId::scalar(Scalar::I32);
+    /// `uint`, in every table.
     pub const U32: TypeId = TypeId::scalar(Scalar::U32);
+    /// `float`, in every table.
     pub const F32: TypeId = TypeId::scalar(Scalar::F32);
 
+    /// It needs no table, since every table starts with the scalars.
     pub const fn scalar(scalar: Scalar) -> TypeId {
         TypeId(scalar as u32)
     }
@@ -116,22 +140,28 @@ impl TypeId {
     }
 }
 
+/// What a [`TypeId`] stands for.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Type {
     /// The result of a function that returns nothing. No value has this type.
     Void,
+    /// One number or `bool`.
     Scalar(Scalar),
     /// Two to four components.
     Vector(Scalar, u32),
     /// Behaves as an array of `rows` vectors of `columns` components (scalars, for one column).
     /// It has no arithmetic; it differs from that array only in its layout.
     Matrix {
+        /// The type of each component.
         scalar: Scalar,
+        /// The 3 of `float3x4`.
         rows: u32,
+        /// The 4 of `float3x4`.
         columns: u32,
     },
     /// The length may be zero.
     Array(TypeId, u32),
+    /// Fields, which are reached by their positions.
     Struct(Arc<StructType>),
     /// A handle. Copies name the same memory, and the zero value names none.
     Buffer(BufferType),
@@ -139,6 +169,7 @@ pub enum Type {
     Texture(TextureType),
     /// Says how a texture is sampled. The zero value is not set.
     Sampler {
+        /// Whether it is a `SamplerComparisonState`.
         compares: bool,
     },
     /// A host-only handle.
@@ -151,10 +182,12 @@ pub enum Type {
     String,
 }
 
+/// Two structs are one type if their names, roles and fields are equal.
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct StructType {
     /// As the user would write it, such as `Tile<int, 8>`. It need not be unique.
     pub name: String,
+    /// Whether it is a block of shader parameters.
     pub role: StructRole,
     /// There may be none.
     pub fields: Vec<Field>,
@@ -163,14 +196,20 @@ pub struct StructType {
 /// The blocks have one field and behave as plain structs. They matter to bindings and layout.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum StructRole {
+    /// An ordinary struct.
     Plain,
+    /// A `ConstantBuffer<T>`, whose `T` lies by these rules.
     ConstantBuffer(Rules),
+    /// A `ParameterBlock<T>`, whose plain data lies by these rules.
     ParameterBlock(Rules),
 }
 
+/// A member of a [`StructType`].
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub struct Field {
+    /// For people and printed code. Instructions name a field by its position.
     pub name: String,
+    /// The type of what it holds.
     pub ty: TypeId,
     /// Overrides the module's order for the matrices in this field.
     pub matrix_order: Option<MatrixOrder>,
@@ -179,24 +218,31 @@ pub struct Field {
 }
 
 impl Field {
+    /// A field that leaves its layout to the rules.
     pub fn new(name: impl Into<String>, ty: TypeId) -> Self {
         Self { name: name.into(), ty, matrix_order: None, offset: None }
     }
 }
 
+/// All that a buffer's type says. Its length is not known until it is bound.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct BufferType {
     /// Plain data: see [`Types::is_plain_data`].
     pub element: TypeId,
+    /// Whether its elements may be written.
     pub access: Access,
+    /// How the elements lie in memory.
     pub rules: Rules,
     /// It was declared as a `ByteAddressBuffer`, which matters to reflection alone.
     pub is_raw: bool,
 }
 
+/// What a shader may do with a buffer.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Access {
+    /// As with a `StructuredBuffer`.
     Read,
+    /// As with an `RWStructuredBuffer`.
     ReadWrite,
 }
 
@@ -221,6 +267,7 @@ impl std::ops::Index<TypeId> for Types {
 }
 
 impl Types {
+    /// The id of a type, which is added if it is new.
     pub fn intern(&mut self, ty: Type) -> TypeId {
         TypeId::from_index(self.0.insert_full(ty).0)
     }

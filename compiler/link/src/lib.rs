@@ -1,5 +1,7 @@
 //! Links SPIR-V libraries, from any tool, into one module that Vulkan accepts.
 
+#![warn(missing_docs)]
+
 mod ids;
 mod merge;
 mod reach;
@@ -15,28 +17,76 @@ use rspirv::spirv::Word;
 pub struct Input<'a> {
     /// What messages call it.
     pub name: &'a str,
+    /// The contents of a `.spv` file.
     pub bytes: &'a [u8],
 }
 
 /// Why the inputs cannot be linked.
 #[derive(thiserror::Error, Clone, PartialEq, Eq, Debug)]
 pub enum Error {
+    /// An input is not SPIR-V.
     #[error("`{input}` is not valid SPIR-V: {cause}")]
-    Unreadable { input: String, cause: String },
+    Unreadable {
+        /// Its name.
+        input: String,
+        /// What is wrong with it.
+        cause: String,
+    },
+    /// An import has no export.
     #[error("`{input}` imports `{symbol}`, which no input exports")]
-    Missing { symbol: String, input: String },
+    Missing {
+        /// The name that is imported.
+        symbol: String,
+        /// The input that imports it.
+        input: String,
+    },
+    /// Two inputs define one name.
     #[error("`{symbol}` is defined by both `{first}` and `{second}`")]
-    Duplicate { symbol: String, first: String, second: String },
+    Duplicate {
+        /// That name.
+        symbol: String,
+        /// The earlier input.
+        first: String,
+        /// The later input.
+        second: String,
+    },
+    /// An import and its export differ in type.
     #[error("`{importer}` imports `{symbol}` with another type than `{exporter}` exports it with")]
-    Mismatch { symbol: String, importer: String, exporter: String },
+    Mismatch {
+        /// The name that they share.
+        symbol: String,
+        /// The input that uses it.
+        importer: String,
+        /// The input that defines it.
+        exporter: String,
+    },
+    /// Two shader parameters would be bound at one place.
     #[error("{first} and {second} are both {slot}; give one of them another, with `[vk::binding]`")]
-    Collision { first: String, second: String, slot: String },
+    Collision {
+        /// One of them, in words.
+        first: String,
+        /// The other.
+        second: String,
+        /// The place, in words.
+        slot: String,
+    },
+    /// Calls between the inputs form a cycle.
     #[error("`{symbol}` calls itself once the inputs are linked, and Vulkan allows no recursion")]
-    Recursion { symbol: String },
+    Recursion {
+        /// A function of the cycle.
+        symbol: String,
+    },
+    /// All the inputs are libraries.
     #[error("no input has an entry point, and Vulkan needs one")]
     NoEntryPoint,
+    /// An input is valid, but has something that the linker cannot merge.
     #[error("`{input}` cannot be linked: {cause}")]
-    Unsupported { input: String, cause: &'static str },
+    Unsupported {
+        /// Its name.
+        input: String,
+        /// What it has.
+        cause: &'static str,
+    },
 }
 
 /// The inputs as one module, in which each has a range of ids of its own.

@@ -6,16 +6,20 @@
 use rustc_hash::FxHashMap;
 use slang_ir::{Function, Literal, Op, Prim, TypeId, ValueId, walk};
 
+/// An index that is out of every range unless all its limits hold.
 pub struct Bounded {
+    /// What it is when they hold.
     pub index: ValueId,
     /// Each is a `u32`, and what it must be less than.
     pub limits: Vec<[ValueId; 2]>,
 }
 
+/// By the value that the `?:` gives.
 pub type BoundedIndices = FxHashMap<ValueId, Bounded>;
 
 const MAX_LIMITS: usize = 8;
 
+/// Finds every index of that form in a function.
 pub fn find_bounded_indices(function: &Function) -> BoundedIndices {
     let (mut conditions, mut found) = (FxHashMap::<ValueId, Vec<_>>::default(), BoundedIndices::default());
     walk(&function.body, &mut |inst| {

@@ -9,6 +9,7 @@ use crate::Side;
 use crate::dead_items::compact;
 use crate::rewrite::for_each_root_mut;
 
+/// Removes what can affect neither the result of one function nor any memory outside it.
 pub fn remove_dead_code(module: &mut Module, id: FuncId, side: Side) {
     let mut body = std::mem::take(&mut module.functions[id].body);
     let function = &module.functions[id];

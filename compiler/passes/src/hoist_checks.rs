@@ -22,6 +22,7 @@ const LONGEST_LOOP: usize = 600;
 /// How far back the making of an index is followed.
 const DEPTH: u32 = 12;
 
+/// Runs on every function, and optimizes again those that it changes.
 pub fn hoist_checks(module: &mut Module) {
     for id in module.functions.ids() {
         if hoist_in_function(module, id) {

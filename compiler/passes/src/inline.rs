@@ -19,8 +19,10 @@ pub const MAX_INSTRUCTIONS: usize = 250_000;
 /// A library function up to this size costs less inlined than called.
 const SMALL: usize = 48;
 
+/// Which calls an [`Inliner`] replaces.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Inline {
+    /// Every call of a function that has a body.
     Everything,
     /// What the postcondition takes, and small library functions.
     Required,
@@ -43,16 +45,19 @@ pub struct Inliner {
 }
 
 impl Inliner {
+    /// One inliner serves a whole module, and remembers what it learns of each callee.
     pub fn new(policy: Inline) -> Self {
         Self { policy, summaries: FxHashMap::default(), added: 0, replacements: Replacements::default() }
     }
 
+    /// Has the calls of `callee` inlined, whatever the policy.
     pub fn choose(&mut self, module: &Module, callee: FuncId) {
         self.summaries
             .entry(callee)
             .or_insert_with(|| Summary { size: size(&module.functions[callee].body), always: true });
     }
 
+    /// Inlines into one function. It is an error if that grows past the limit.
     pub fn inline_calls(&mut self, module: &mut Module, id: FuncId) -> Result<(), Diagnostic> {
         if !contains(&module.functions[id].body, &mut |op| matches!(op, Op::Call { .. })) {
             return Ok(());

@@ -10,9 +10,13 @@ use crate::{check, kernel_info, narrow_loads};
 /// The library calls this empty function where it finds an index to be out of range by itself.
 const NOTE_INDEX: &str = "__noteIndex";
 
+/// One kernel, ready for the `check` device.
 pub struct Interpreted {
+    /// The kernel, and what it reaches.
     pub module: Module,
+    /// What a launch passes.
     pub interface: Interface,
+    /// What the runtime needs in order to launch it.
     pub info: KernelInfo,
 }
 

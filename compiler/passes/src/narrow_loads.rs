@@ -11,6 +11,7 @@ use crate::rewrite::{expand_block, rebuild};
 /// The members that are extracted from each value that has no other use.
 type Extracts = FxHashMap<ValueId, Vec<(u32, ValueId)>>;
 
+/// Where one function loads a whole value only to take members of it, loads those members instead.
 pub fn narrow_loads(module: &mut Module, id: FuncId) {
     let function = &module.functions[id];
     let mut extracts = Extracts::default();

@@ -7,6 +7,7 @@ use slang_ir::{AtomicOp, Builder, Module, Op, Prim, Root, Space, ValueId};
 
 use crate::rewrite::{contains, expand};
 
+/// Rewrites the atomics on locals, reference parameters and `static`s, in every function.
 pub fn remove_plain_atomics(module: &mut Module) {
     let is_plain = |module: &Module, op: &Op| match op {
         Op::Atomic { place, .. } => match place.root {

@@ -48,6 +48,7 @@ pub fn expand(
 pub struct Replacements(Vec<Option<ValueId>>);
 
 impl Replacements {
+    /// Has `new` stand for `old` from now on.
     pub fn insert(&mut self, old: ValueId, new: ValueId) {
         if self.0.len() <= old.index() {
             self.0.resize(old.index() + 1, None);
@@ -55,6 +56,7 @@ impl Replacements {
         self.0[old.index()] = Some(new);
     }
 
+    /// What stands for a value: itself, unless it was replaced.
     pub fn get(&self, value: ValueId) -> ValueId {
         self.0.get(value.index()).copied().flatten().unwrap_or(value)
     }
@@ -84,6 +86,7 @@ pub fn for_each_write<'a>(op: &'a Op, visit: impl FnMut(&'a Place)) {
     }
 }
 
+/// Visits the root of every place in a block, at any depth.
 pub fn for_each_root_mut(block: &mut Block, mut visit: impl FnMut(&mut Root)) {
     walk_mut(block, &mut |inst| inst.op.for_each_place_mut(|place| visit(&mut place.root)));
 }
@@ -104,6 +107,7 @@ pub fn size(block: &Block) -> usize {
     count
 }
 
+/// Whether the last instruction is itself an exit. Nested blocks are not searched.
 pub fn ends_in_exit(block: &Block) -> bool {
     block.last().is_some_and(|inst| inst.op.is_exit())
 }

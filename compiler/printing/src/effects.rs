@@ -10,6 +10,7 @@ use slang_ir::{
 /// An export checks that there is room for more than this.
 pub const LARGE_FRAME_BYTES: u64 = 64 << 10;
 
+/// What one function may do, itself or through its callees.
 #[derive(Clone, PartialEq, Default)]
 pub struct FunctionEffects {
     /// It may end in a fault.
@@ -30,7 +31,9 @@ pub struct FunctionEffects {
     pub writes: Vec<bool>,
 }
 
+/// The effects of all the code of a module.
 pub struct Effects {
+    /// By the ids of the module's functions.
     pub functions: Arena<FuncId, FunctionEffects>,
     /// The globals of which each thread has its own. The others are constants.
     pub per_thread: FxHashSet<GlobalId>,
@@ -40,6 +43,7 @@ pub struct Effects {
 }
 
 impl Effects {
+    /// For host code, in which a launch of a kernel that uses pointers is unsafe.
     pub fn of_host(partition: &HostPartition) -> Self {
         Self::new(
             partition.module(),
@@ -47,6 +51,7 @@ impl Effects {
         )
     }
 
+    /// For a module of kernels, which launches nothing.
     pub fn of_kernels(module: &Module) -> Self {
         Self::new(module, Arena::default())
     }
@@ -186,6 +191,7 @@ impl Effects {
     }
 }
 
+/// Whether a call of the host library can end in a fault.
 pub fn host_op_faults(operation: HostOp) -> bool {
     use HostOp::*;
     !matches!(operation, StringEqual | StringLength | ListSame | ArgsCount | ClockSeconds)

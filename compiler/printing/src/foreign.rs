@@ -11,6 +11,7 @@ use crate::native::has_empty_part;
 /// What the pointer to an argument names.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Wire {
+    /// Plain data that the callee only reads.
     Data,
     /// Plain data that the callee may write.
     Reference,
@@ -18,6 +19,7 @@ pub enum Wire {
     Text,
     /// A buffer's or texture's handle, which the caller keeps.
     Buffer,
+    /// A device's handle.
     Device,
 }
 
@@ -77,10 +79,12 @@ pub fn callable_exports(module: &Module) -> impl Iterator<Item = (usize, &Export
 pub struct Symbols<'a>(pub &'a str);
 
 impl Symbols<'_> {
+    /// The symbol by which host code calls a function that C++ defines.
     pub fn import(self, function: FuncId) -> String {
         format!("{}_import_{}", self.0, function.index())
     }
 
+    /// The symbol by which C++ calls the export at this position.
     pub fn export(self, position: usize) -> String {
         format!("{}_export_{position}", self.0)
     }

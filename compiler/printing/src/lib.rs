@@ -1,5 +1,7 @@
 //! What the printers of Rust and of C++ share: facts about the code, and plain text tools.
 
+#![warn(missing_docs)]
+
 pub mod effects;
 pub mod foreign;
 pub mod names;

@@ -2,6 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
+/// The names that are taken in one scope of printed code.
 #[derive(Clone, Default)]
 pub struct UniqueNames {
     /// Each taken name, with the last suffix that was tried for it.
@@ -9,10 +10,12 @@ pub struct UniqueNames {
 }
 
 impl UniqueNames {
+    /// A scope in which only `reserved` is taken, such as a language's keywords.
     pub fn new(reserved: &[&str]) -> Self {
         Self { taken: reserved.iter().map(|&name| (name.to_owned(), 1)).collect() }
     }
 
+    /// Whether a name is reserved, or has been given out.
     pub fn contains(&self, name: &str) -> bool {
         self.taken.contains_key(name)
     }

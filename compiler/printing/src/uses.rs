@@ -5,7 +5,9 @@ use slang_ir::{Arena, Block, Function, Op, Root, ValueId};
 
 use crate::effects::Effects;
 
+/// What a printer must know of a function's values before it starts.
 pub struct Uses {
+    /// How many times each value is an operand.
     pub counts: Arena<ValueId, u32>,
     /// The loads of variables that stay unchanged while the value is in use. Their uses name the
     /// variable, which saves copying an array or counting a reference.
@@ -29,6 +31,7 @@ struct Scan<'a> {
 }
 
 impl Uses {
+    /// Scans the function's body.
     pub fn new(function: &Function, effects: &Effects) -> Self {
         let times = || function.values.ids().map(|_| 0).collect();
         let (used, loads, views, writes) = Default::default();

@@ -13,6 +13,7 @@ pub use crate::emit;
 /// Deeper code is not indented further, so that the text stays linear in the size of the program.
 const MAX_INDENT: usize = 32;
 
+/// Source text that is being written, and how deep in braces its end is.
 #[derive(Default)]
 pub struct Writer {
     text: String,
@@ -36,11 +37,13 @@ impl Writer {
         self.text.extend([text, "\n"]);
     }
 
+    /// Writes `head {`, and indents what follows.
     pub fn open(&mut self, head: &str) {
         self.lines(format!("{head} {{").trim_start());
         self.depth += 1;
     }
 
+    /// Ends the innermost block with `}` and `tail`.
     pub fn close(&mut self, tail: &str) {
         self.depth -= 1;
         emit!(self, "}}{tail}");
@@ -57,16 +60,19 @@ impl Writer {
         self.depth += 1;
     }
 
+    /// Writes a whole item: `head`, and `contents` indented in braces.
     pub fn module(&mut self, head: &str, contents: &str) {
         self.open(head);
         self.lines(contents.trim_end());
         self.close_item();
     }
 
+    /// What has been written so far.
     pub fn text(&self) -> &str {
         &self.text
     }
 
+    /// Gives up all that has been written.
     pub fn finish(self) -> String {
         self.text
     }

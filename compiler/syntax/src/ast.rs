@@ -4,9 +4,12 @@ use slang_diagnostics::Span;
 
 use crate::Token;
 
+/// An identifier, and where it is written.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Name<'a> {
+    /// After macros are expanded.
     pub text: &'a str,
+    /// For a name from a macro's body, that of the macro's use.
     pub span: Span,
 }
 
@@ -17,7 +20,10 @@ macro_rules! modifiers {
         pub struct Modifiers(u32);
 
         impl Modifiers {
-            $(pub const $flag: Modifiers = Modifiers(1 << $bit);)*
+            $(
+                #[doc = concat!("Written as:", $(" `", $word, "`"),+)]
+                pub const $flag: Modifiers = Modifiers(1 << $bit);
+            )*
 
             pub(crate) fn from_word(word: &str) -> Option<Modifiers> {
                 match word {
@@ -66,9 +72,11 @@ modifiers! {
 }
 
 impl Modifiers {
+    /// All those that say how a fragment's input is interpolated.
     pub const INTERPOLATION: Modifiers =
         Modifiers(Self::SMOOTH.0 | Self::FLAT.0 | Self::NO_PERSPECTIVE.0 | Self::CENTROID.0 | Self::SAMPLE.0);
 
+    /// Whether at least one of `any` is set.
     pub fn has(self, any: Modifiers) -> bool {
         self.0 & any.0 != 0
     }
@@ -82,29 +90,36 @@ impl std::ops::BitOr for Modifiers {
     }
 }
 
+/// Such as `[numthreads(8, 8, 1)]`.
 #[derive(Clone, Copy, Debug)]
 pub struct Attribute<'a> {
     /// Namespaces are joined with `_`, as in `vk_binding`.
     pub name: Name<'a>,
+    /// Empty if it has no parentheses.
     pub args: &'a [Expr<'a>],
 }
 
+/// A declaration of any kind, with the parts that all kinds share.
 #[derive(Clone, Copy, Debug)]
 pub struct Decl<'a> {
     /// Operators are named `operator+`; the others without a name have their keyword's.
     pub name: Name<'a>,
     /// The year of its file's `#language`, or 0.
     pub version: u16,
+    /// The keywords before it.
     pub modifiers: Modifiers,
+    /// In the order in which they are written.
     pub attributes: &'a [Attribute<'a>],
     /// Each is a `TypeParam` or a `ValueParam`.
     pub generics: &'a [Decl<'a>],
     /// From the generic parameters and from `where`.
     pub constraints: &'a [Constraint<'a>],
+    /// What it declares.
     pub kind: DeclKind<'a>,
 }
 
 impl<'a> Decl<'a> {
+    /// A declaration with no modifiers, attributes or generics.
     pub fn new(name: Name<'a>, kind: DeclKind<'a>) -> Self {
         Self {
             name,
@@ -117,30 +132,40 @@ impl<'a> Decl<'a> {
         }
     }
 
+    /// The first attribute of this name, in whatever case that is written.
     pub fn attribute(&self, name: &str) -> Option<&'a Attribute<'a>> {
         self.attributes.iter().find(|attribute| attribute.name.text.eq_ignore_ascii_case(name))
     }
 }
 
+/// The part of a [`Decl`] that depends on what it declares.
 #[derive(Clone, Copy, Debug)]
 pub enum DeclKind<'a> {
     /// A global, field, local or parameter.
     Variable(&'a Variable<'a>),
+    /// With or without a body.
     Function(&'a Function<'a>),
+    /// A `struct`, or with [`Modifiers::CLASS`] a `class`.
     Struct(Container<'a>),
+    /// Its members are requirements, which may have default bodies.
     Interface(Container<'a>),
     /// Its members are `EnumCase`s.
     Enum(Container<'a>),
+    /// With its value, if that is stated.
     EnumCase(Option<&'a Expr<'a>>),
+    /// With the type that it extends.
     Extension(&'a Expr<'a>, Container<'a>),
+    /// A `typealias` or `typedef`, with the type that it stands for.
     Alias(&'a Expr<'a>),
     /// With its bounds.
     AssociatedType(&'a [Expr<'a>]),
     /// A property, or a subscript, which is named `__subscript`.
     Property(&'a Property<'a>),
+    /// One block of a namespace. Others may have the same name.
     Namespace(&'a [Decl<'a>]),
     /// A `cbuffer`.
     ConstantBuffer(&'a [Decl<'a>], Option<Register>),
+    /// With the namespace that it opens.
     Using(&'a Expr<'a>),
     /// The name is the path of the module, with `/` between its parts.
     Import,
@@ -148,31 +173,45 @@ pub enum DeclKind<'a> {
     Include,
     /// `module name;`
     Module,
+    /// The `T` of `<T>`.
     TypeParam {
+        /// The type after `=`.
         default: Option<&'a Expr<'a>>,
+        /// Whether it is a pack: `each T`.
         variadic: bool,
     },
+    /// The `N` of `<let N : int>`.
     ValueParam {
+        /// Whether it is a pack of values.
         variadic: bool,
+        /// Its type, if that is stated.
         ty: Option<&'a Expr<'a>>,
+        /// The value after `=`.
         default: Option<&'a Expr<'a>>,
     },
     /// A declaration that could not be read. Uses of its name give no further errors.
     Error,
 }
 
+/// The body of a struct, interface, enum or extension.
 #[derive(Clone, Copy, Debug)]
 pub struct Container<'a> {
+    /// The types after its `:`.
     pub bases: &'a [Expr<'a>],
+    /// The declarations between its braces.
     pub members: &'a [Decl<'a>],
 }
 
+/// What follows the modifiers of a global, field, local or parameter.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Variable<'a> {
     /// With the array suffixes of the declarator. `None` if it is inferred.
     pub ty: Option<&'a Expr<'a>>,
+    /// Its initializer, or a parameter's default.
     pub value: Option<&'a Expr<'a>>,
+    /// Such as the `SV_Position` after a `:`.
     pub semantic: Option<Name<'a>>,
+    /// What `register` says.
     pub register: Option<Register>,
     /// What `packoffset` says, in bytes.
     pub offset: Option<u32>,
@@ -180,9 +219,12 @@ pub struct Variable<'a> {
     pub bits: Option<&'a Expr<'a>>,
 }
 
+/// Such as `register(t3, space1)`. The letter is not kept.
 #[derive(Clone, Copy, Debug)]
 pub struct Register {
+    /// The 3 of `t3`.
     pub index: u32,
+    /// The 1 of `space1`, or 0.
     pub space: u32,
     /// A second register, for the sampler of a combined texture and sampler.
     pub sampler: Option<u32>,
@@ -191,13 +233,17 @@ pub struct Register {
 /// A function, method, `__init`, or the `get` or `set` of a property.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Function<'a> {
+    /// Each is a `Variable`.
     pub params: &'a [Decl<'a>],
     /// `None` for nothing, and for an `__init` or accessor.
     pub result: Option<&'a Expr<'a>>,
     /// It has `-> no_diff`.
     pub is_constant: bool,
+    /// The type of the errors that it may throw.
     pub throws: Option<&'a Expr<'a>>,
+    /// That of its result.
     pub semantic: Option<Name<'a>>,
+    /// `None` if it ends in `;`.
     pub body: Option<Body<'a>>,
 }
 
@@ -222,22 +268,31 @@ impl Body<'_> {
     }
 }
 
+/// A `property` or `__subscript`.
 #[derive(Clone, Copy, Debug)]
 pub struct Property<'a> {
+    /// A subscript's indices. A property has none.
     pub params: &'a [Decl<'a>],
+    /// The type that it gives and takes.
     pub ty: &'a Expr<'a>,
+    /// Its `get` and `set`, as `Function`s.
     pub accessors: &'a [Decl<'a>],
 }
 
+/// What a generic demands of its arguments.
 #[derive(Clone, Copy, Debug)]
 pub struct Constraint<'a> {
+    /// The `T` of `T : I`.
     pub subject: Expr<'a>,
+    /// How the two sides must be related.
     pub relation: Relation,
+    /// The `I` of `T : I`.
     pub bound: Expr<'a>,
     /// It need not hold, and counts only where `if (T is I)` finds that it does.
     pub optional: bool,
 }
 
+/// The form of a [`Constraint`].
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Relation {
     /// `T : I`
@@ -250,15 +305,21 @@ pub enum Relation {
     Holds,
 }
 
+/// An expression or a type.
 #[derive(Clone, Copy, Debug)]
 pub struct Expr<'a> {
+    /// Its form, and its parts.
     pub kind: ExprKind<'a>,
+    /// Of the whole of it.
     pub span: Span,
 }
 
+/// The forms of an [`Expr`].
 #[derive(Clone, Copy, Debug)]
 pub enum ExprKind<'a> {
+    /// A number, string, `true` or `false`.
     Literal(Literal<'a>),
+    /// An identifier, which the checker looks up.
     Name(&'a str),
     /// `::name`
     GlobalName(&'a str),
@@ -266,6 +327,7 @@ pub enum ExprKind<'a> {
     Member(&'a Expr<'a>, Name<'a>),
     /// `base<args>`
     Specialize(&'a Expr<'a>, &'a [Expr<'a>]),
+    /// `callee(args)`, where the callee may be a type.
     Call(&'a Expr<'a>, &'a [Expr<'a>]),
     /// A subscript or an array type.
     Index(&'a Expr<'a>, &'a [Expr<'a>]),
@@ -273,9 +335,11 @@ pub enum ExprKind<'a> {
     Pointer(&'a Expr<'a>),
     /// The operator as written, or `new`, `try`, `no_diff`, `each` or `expand`.
     Prefix(&'a str, &'a Expr<'a>),
+    /// `++` or `--`, after its operand.
     Postfix(&'a str, &'a Expr<'a>),
     /// Assignments, `,`, `is` and `as` too.
     Binary(&'a str, &'a Expr<'a>, &'a Expr<'a>),
+    /// `condition ? accept : reject`
     Conditional(&'a [Expr<'a>; 3]),
     /// `(type) value`
     Cast(&'a Expr<'a>, &'a Expr<'a>),
@@ -289,88 +353,153 @@ pub enum ExprKind<'a> {
     FunctionType(&'a [Expr<'a>], &'a Expr<'a>),
     /// Syntax of a feature that is not supported, with the feature's name.
     Unsupported(&'static str),
+    /// What could not be read. It has been reported.
     Error,
 }
 
+/// A constant as it is written. A minus sign is no part of it.
 #[derive(Clone, Copy, Debug)]
 pub enum Literal<'a> {
+    /// `true` or `false`.
     Bool(bool),
-    Integer { value: u64, unsigned: bool, wide: bool, decimal: bool },
-    Float { value: f64, width: FloatWidth },
+    /// A whole number. The checker chooses its type from these facts.
+    Integer {
+        /// What its digits say.
+        value: u64,
+        /// It has the suffix `u`.
+        unsigned: bool,
+        /// Its suffix asks for 64 bits.
+        wide: bool,
+        /// It is written in base 10.
+        decimal: bool,
+    },
+    /// A number with a point or an exponent.
+    Float {
+        /// What its digits say.
+        value: f64,
+        /// What its suffix says.
+        width: FloatWidth,
+    },
+    /// A string, with its escapes replaced.
     Text(&'a str),
 }
 
+/// The suffix of a float literal.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum FloatWidth {
+    /// It has none.
     Unstated,
+    /// As in `1.0h`.
     Half,
+    /// As in `1.0f`.
     Single,
+    /// As in `1.0l`.
     Double,
 }
 
+/// A statement.
 #[derive(Clone, Copy, Debug)]
 pub struct Stmt<'a> {
+    /// Its form, and its parts.
     pub kind: StmtKind<'a>,
+    /// Such as `[unroll]`.
     pub attributes: &'a [Attribute<'a>],
+    /// Where a diagnostic about it points.
     pub span: Span,
 }
 
+/// The forms of a [`Stmt`].
 #[derive(Clone, Copy, Debug)]
 pub enum StmtKind<'a> {
+    /// Statements in braces, with a scope of their own.
     Block(&'a [Stmt<'a>]),
+    /// An expression whose value is dropped.
     Expr(&'a Expr<'a>),
+    /// Local declarations: `int a, b;` has two.
     Decls(&'a [Decl<'a>]),
+    /// `if (condition) accept else reject`
     If {
+        /// What stands in the parentheses.
         condition: &'a Expr<'a>,
+        /// Runs if it holds.
         accept: &'a Stmt<'a>,
+        /// What follows `else`.
         reject: Option<&'a Stmt<'a>>,
     },
     /// `if (let name = value)`
     IfLet {
+        /// In scope in `accept` alone.
         name: Name<'a>,
+        /// An `Optional`.
         value: &'a Expr<'a>,
+        /// Runs if that has a value.
         accept: &'a Stmt<'a>,
+        /// What follows `else`.
         reject: Option<&'a Stmt<'a>>,
     },
     /// `for` and `while`.
     For {
+        /// Runs once. What it declares is in scope in the whole loop.
         start: Option<&'a Stmt<'a>>,
+        /// Tested before each round. `None` is always true.
         condition: Option<&'a Expr<'a>>,
+        /// Runs after each round, and after a `continue`.
         step: Option<&'a Expr<'a>>,
+        /// What is repeated.
         body: &'a Stmt<'a>,
     },
     /// `$for (counter in Range(start, end))`, where the start may be left out.
     Unrolled {
+        /// A constant in each copy of the body.
         counter: Name<'a>,
+        /// The one or two arguments of `Range`.
         bounds: &'a [Expr<'a>],
+        /// What is copied.
         body: &'a Stmt<'a>,
     },
+    /// `do body while (condition);`
     DoWhile {
+        /// It runs at least once.
         body: &'a Stmt<'a>,
+        /// Tested after each round.
         condition: &'a Expr<'a>,
     },
     /// The statements include the `Case`s.
     Switch {
+        /// What the cases are compared with.
         selector: &'a Expr<'a>,
+        /// All that stands between the braces, in order.
         body: &'a [Stmt<'a>],
     },
     /// `__target_switch`, whose cases are names.
     TargetSwitch(&'a [Stmt<'a>]),
     /// `None` is `default`.
     Case(Option<&'a Expr<'a>>),
+    /// `name: statement`, which `break name;` leaves.
     Labelled(Name<'a>, &'a Stmt<'a>),
+    /// With the label that it leaves, or else it leaves the innermost loop or switch.
     Break(Option<Name<'a>>),
+    /// Goes on to the next round of the innermost loop.
     Continue,
+    /// Drops the fragment.
     Discard,
+    /// With the result, if there is one.
     Return(Option<&'a Expr<'a>>),
+    /// A statement that runs when its scope is left.
     Defer(&'a Stmt<'a>),
+    /// With the error.
     Throw(&'a Expr<'a>),
     /// `do body catch (error) handler`. Without a declaration it catches every error.
     Catch {
+        /// The code that may throw.
         body: &'a Stmt<'a>,
+        /// The variable that gets the error, whose type says which errors are caught.
         error: Option<&'a Decl<'a>>,
+        /// Runs in place of the rest of the body.
         handler: &'a Stmt<'a>,
     },
+    /// Syntax of a feature that is not supported, with the feature's name.
     Unsupported(&'static str),
+    /// What could not be read. It has been reported.
     Error,
 }

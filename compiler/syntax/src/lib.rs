@@ -5,6 +5,8 @@
 //! [`Syntax::parse_body`] reads one body, when it is needed. By then the names of all generics and
 //! types are known, which is what settles `a<b>(c)` and `(a)-b`.
 
+#![warn(missing_docs)]
+
 pub mod ast;
 mod lexer;
 mod literal;
@@ -36,6 +38,7 @@ pub struct Syntax<'a> {
 pub struct Tokens<'a>(&'a [Token<'a>]);
 
 impl<'a> Tokens<'a> {
+    /// The identifiers and keywords, in order and with repeats.
     pub fn names(self) -> impl Iterator<Item = &'a str> {
         self.0.iter().filter(|token| token.kind == token::Kind::Name).map(|token| token.text)
     }
@@ -44,13 +47,16 @@ impl<'a> Tokens<'a> {
 /// What the command line gives the preprocessor.
 #[derive(Clone, Copy, Default)]
 pub struct Environment<'e> {
+    /// Searched for an `#include`, after the folder of the file that has it.
     pub include_dirs: &'e [PathBuf],
+    /// Macros, as names and replacement text.
     pub defines: &'e [(String, String)],
     /// The year of the language for files without `#language`, or 0 for the one before 2025.
     pub version: u16,
 }
 
 impl<'a> Syntax<'a> {
+    /// Knows no names yet. Every token and tree will live in `arena`.
     pub fn new(arena: &'a Bump) -> Self {
         Self { arena, names: KnownNames::default() }
     }
@@ -62,6 +68,7 @@ impl<'a> Syntax<'a> {
         syntax
     }
 
+    /// The preprocessor's notes, if an editor has asked for them.
     pub fn trail(&self) -> Option<&Trail<'a>> {
         self.names.trail.as_ref()
     }
@@ -71,6 +78,7 @@ impl<'a> Syntax<'a> {
         self.names.trail.iter_mut().for_each(|trail| trail.files.push((name, Span { start, end: start })));
     }
 
+    /// The tokens of a file, with its includes read and its macros expanded.
     pub fn preprocess(
         &mut self,
         sources: &mut SourceMap,
@@ -88,6 +96,7 @@ impl<'a> Syntax<'a> {
         ))
     }
 
+    /// The declarations of a file. Bodies stay as tokens until they are asked for.
     pub fn parse_file(
         &mut self,
         tokens: Tokens<'a>,

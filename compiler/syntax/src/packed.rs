@@ -14,9 +14,12 @@ const KINDS: [Kind; 6] =
 /// Of one token: its text and its span as 32-bit ranges, its kind, and what precedes it.
 const BYTES: usize = 18;
 
+/// Packs tokens in a build script.
 #[derive(Default)]
 pub struct Packer {
+    /// The tokens so far, which point into `texts`.
     pub bytes: Vec<u8>,
+    /// The spellings of the tokens, each once.
     pub texts: String,
     known: FxHashMap<String, u32>,
 }

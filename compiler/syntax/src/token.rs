@@ -17,6 +17,7 @@ pub(crate) enum Kind {
     End,
 }
 
+/// A name, literal or piece of punctuation. Only this crate looks inside one.
 #[derive(Clone, Copy, Debug)]
 pub struct Token<'a> {
     pub(crate) kind: Kind,

@@ -4,10 +4,12 @@ use slang_diagnostics::Span;
 
 use crate::ast::Name;
 
+/// What preprocessing would otherwise leave no trace of.
 #[derive(Default)]
 pub struct Trail<'a> {
     /// The text of each file that was read, with its span offset. Tokens are slices of these.
     pub(crate) texts: Vec<(&'a str, u32)>,
+    /// One for each `#define` that was read.
     pub macros: Vec<DefinedMacro<'a>>,
     /// Each use of a macro's name, and the name in its definition.
     pub macro_uses: Vec<(&'a str, &'a str)>,
@@ -17,7 +19,9 @@ pub struct Trail<'a> {
     pub skipped: Vec<Name<'a>>,
 }
 
+/// One `#define`.
 pub struct DefinedMacro<'a> {
+    /// As the definition writes it.
     pub name: Name<'a>,
     /// Of its whole `#define`.
     pub extent: Span,

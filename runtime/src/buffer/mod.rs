@@ -55,14 +55,17 @@ impl<T: Pod> Buffer<T> {
         self.raw.prepare_launch(device).map(drop)
     }
 
+    /// The number of elements, which never changes.
     pub fn len(&self) -> usize {
         self.raw.count() as usize
     }
 
+    /// Whether it has no elements.
     pub fn is_empty(&self) -> bool {
         self.len() == 0
     }
 
+    /// A copy of all the elements, as the launches so far leave them.
     pub fn to_vec(&self) -> Result<Vec<T>, Error> {
         let mut values = zeros(self.len())?;
         self.read(0, &mut values)?;
@@ -77,12 +80,14 @@ impl<T: Pod> Buffer<T> {
         self.raw.read_with(|raw| Self::from_raw(raw.clone()).to_vec()).await
     }
 
+    /// One element. An index out of range is an error. For many, [`Self::read`] is faster.
     pub fn get(&self, index: usize) -> Result<T, Error> {
         let mut value = [T::zeroed()];
         self.read(index, &mut value)?;
         Ok(value[0])
     }
 
+    /// Replaces one element. An index out of range is an error.
     pub fn set(&mut self, index: usize, value: T) -> Result<(), Error> {
         self.write(index, &[value])
     }
@@ -97,6 +102,7 @@ impl<T: Pod> Buffer<T> {
         self.raw.write(self.offset(first, values.len())?, bytemuck::cast_slice(values))
     }
 
+    /// Sets every element to `value`.
     pub fn fill(&mut self, value: T) -> Result<(), Error> {
         self.raw.fill(bytemuck::bytes_of(&value))
     }

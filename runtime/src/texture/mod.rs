@@ -96,6 +96,7 @@ impl<C: Channel> Texture<C> {
         &self.raw
     }
 
+    /// Its shape, size and format.
     pub fn info(&self) -> &TextureInfo {
         &self.info
     }

@@ -8,6 +8,7 @@ use slang_printing::writer::{Writer, emit};
 use crate::expr::list;
 use crate::printer::Printer;
 
+/// The two C++ files that let an application's C++ and Slang host code call each other.
 #[derive(Clone, Debug)]
 pub struct Bridge {
     /// What the application's C++ is compiled against.

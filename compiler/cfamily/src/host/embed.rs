@@ -10,6 +10,7 @@ use crate::printer::Frame;
 const LINE: usize = 64;
 
 impl HostCode {
+    /// Whether the program can be run by itself.
     pub fn has_main(&self) -> bool {
         self.main.is_some()
     }

@@ -17,9 +17,12 @@ use crate::prelude::Section;
 use crate::printer::{Dialect, Printer};
 use entry::Entry;
 
+/// The dialect that kernels are printed in.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Language {
+    /// CUDA C++, for a GPU.
     Cuda,
+    /// Plain C++, for the CPU.
     Cpp,
 }
 

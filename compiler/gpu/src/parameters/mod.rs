@@ -24,6 +24,7 @@ pub(crate) use scheme::{Counts, Scheme, data_struct, data_type, has_data, is_pla
 pub struct Shift {
     /// One of Direct3D's four.
     pub class: Kind,
+    /// Added to the number of each register.
     pub amount: u32,
     /// `None` for every set.
     pub set: Option<u32>,

@@ -13,10 +13,13 @@ pub enum Kind {
     ConstantBuffer,
     /// On Metal, every texture.
     ShaderResource,
+    /// Direct3D's writable buffers and textures.
     UnorderedAccess,
+    /// The samplers of Direct3D and Metal.
     Sampler,
     /// A binding of Vulkan or WebGPU.
     Slot,
+    /// A block of Vulkan's push constants.
     PushConstant,
     /// The index of a subpass input.
     Attachment,

@@ -21,9 +21,11 @@ use crate::{AtomicOp, Barrier, Global, GlobalId, Id, Module, Op, Slot, SlotKind,
 /// What ended a kernel early.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Finding {
+    /// The headline of the report.
     pub message: String,
     /// The thread that was running comes first.
     pub witnesses: Vec<Witness>,
+    /// A way to mend it, if one is known.
     pub help: Option<&'static str>,
     /// The number of the [`crate::Failure`], if the kernel itself says that it has failed.
     pub failure: Option<u32>,
@@ -34,6 +36,7 @@ pub struct Finding {
 pub struct Witness {
     /// In the whole grid.
     pub thread: [u32; 3],
+    /// The id of the thread's group.
     pub group: [u32; 3],
     /// What it did, such as `reads it`.
     pub action: &'static str,

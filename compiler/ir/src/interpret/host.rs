@@ -15,36 +15,52 @@ use crate::{
 /// An operand of [`Op::Print`], in the type that its [`crate::FormatSpec`] asks for.
 #[derive(Clone, Copy, PartialEq, Debug)]
 pub enum Printed<'a> {
+    /// For `d`.
     Signed(i64),
+    /// For `u`, `o`, `x`, `X` and `c`.
     Unsigned(u64),
+    /// For `f`, `e`, `g` and their capitals.
     Float(f64),
+    /// For `s`.
     Text(&'a str),
 }
 
 /// The host library: see [`HostOp`]. An error is the message of a fault. Offsets and sizes are in
 /// bytes, and the interpreter has checked that those of `read` and `write` are in range.
 pub trait Host {
+    /// What a value of [`crate::Type::Device`] holds.
     type Device: 'static;
+    /// What a buffer's or texture's handle holds.
     type Buffer: 'static;
 
+    /// The name `auto` asks for the default.
     fn open_device(&mut self, name: &str) -> Result<Self::Device, String>;
+    /// What a program prints to say where it runs.
     fn device_name(&mut self, device: &Self::Device) -> String;
+    /// Returns when the device's launches have ended.
     fn wait(&mut self, device: &Self::Device) -> Result<(), String>;
 
+    /// A buffer of `count` zeroed elements, each `stride` bytes long.
     fn create_buffer(
         &mut self,
         device: &Self::Device,
         count: u32,
         stride: u32,
     ) -> Result<Self::Buffer, String>;
+    /// A buffer with a file's bytes.
     fn load_buffer(&mut self, device: &Self::Device, path: &str, stride: u32)
     -> Result<Self::Buffer, String>;
+    /// Writes a buffer's bytes to a file.
     fn save_buffer(&mut self, buffer: &Self::Buffer, path: &str) -> Result<(), String>;
     /// `element` is one stride long.
     fn fill_buffer(&mut self, buffer: &Self::Buffer, element: &[u8]) -> Result<(), String>;
+    /// Copies the whole of `source`, which must be as long as `destination`.
     fn copy_buffer(&mut self, destination: &Self::Buffer, source: &Self::Buffer) -> Result<(), String>;
+    /// In bytes.
     fn buffer_size(&mut self, buffer: &Self::Buffer) -> usize;
+    /// Fills `into` with the bytes from `offset` on.
     fn read(&mut self, buffer: &Self::Buffer, offset: usize, into: &mut [u8]) -> Result<(), String>;
+    /// Replaces the bytes from `offset` on.
     fn write(&mut self, buffer: &Self::Buffer, offset: usize, bytes: &[u8]) -> Result<(), String>;
 
     /// A texture is the buffer of its words.
@@ -53,14 +69,22 @@ pub trait Host {
         device: &Self::Device,
         description: [u32; 10],
     ) -> Result<Self::Buffer, String>;
+    /// A 2D texture with the picture of a PNG file.
     fn load_png(&mut self, device: &Self::Device, path: &str) -> Result<Self::Buffer, String>;
+    /// Writes a texture as a PNG file.
     fn save_png(&mut self, texture: &Self::Buffer, path: &str) -> Result<(), String>;
 
+    /// It is an error if the text is no `int`.
     fn parse_int(&mut self, text: &str) -> Result<i32, String>;
+    /// It is an error if the text is no number.
     fn parse_float(&mut self, text: &str) -> Result<f32, String>;
+    /// The length of the program's command line.
     fn argument_count(&mut self) -> u32;
+    /// One word of the command line. An index past the end is an error.
     fn argument(&mut self, index: u32) -> Result<String, String>;
+    /// A steady clock, of which only differences mean anything.
     fn clock_seconds(&mut self) -> f64;
+    /// Writes to standard output, with one operand for each conversion.
     fn print(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Result<(), String>;
 
     /// `kernel` is one of [`HostPartition::kernels`], and `data` and `buffers` follow its interface.
@@ -87,7 +111,9 @@ pub fn host(
 
 /// Values as an [`Interface`] lays them out. A buffer is `None` if it is not set.
 pub struct Values<Buffer> {
+    /// The block of plain data.
     pub data: Vec<u8>,
+    /// By the indices of their slots.
     pub buffers: Vec<Option<Rc<Buffer>>>,
 }
 

@@ -58,8 +58,11 @@ pub struct Buffers<'a> {
 /// A kernel, of a module that is as a [`Partition`] leaves it.
 #[derive(Clone, Copy)]
 pub struct Code<'a> {
+    /// It has all that the kernel reaches.
     pub module: &'a Module,
+    /// Which of the module's kernels runs.
     pub kernel: KernelId,
+    /// How the launch's bytes and buffers become its parameters.
     pub interface: &'a Interface,
 }
 

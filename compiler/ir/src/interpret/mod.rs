@@ -28,6 +28,7 @@ pub use kernel::{Buffers, Code, DEFAULT_GROUP_SIZE, Launch, kernel};
 /// Why a run ended early.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Fault {
+    /// What the user is told.
     pub message: String,
     /// The user's functions that were running, the innermost first.
     pub calls: Vec<Call>,
@@ -36,7 +37,9 @@ pub struct Fault {
 /// Where one function stands.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Call {
+    /// The function that is running.
     pub function: crate::FuncId,
+    /// Of the instruction that it has got to.
     pub span: Span,
 }
 

@@ -12,9 +12,11 @@ use crate::{
 /// All that host code knows of a kernel.
 #[derive(Clone, Debug)]
 pub struct KernelDeclaration {
+    /// Unique in the program.
     pub name: String,
     /// The kernel in the module that was partitioned.
     pub source: KernelId,
+    /// What a launch must pass.
     pub interface: Interface,
     /// Whether it takes or follows a pointer, so that a launch may corrupt memory.
     pub uses_pointers: bool,
@@ -33,6 +35,7 @@ pub struct HostPartition {
 }
 
 impl HostPartition {
+    /// Copies what the exports reach, or says what of that the host cannot run.
     pub fn new(source: &Module) -> Result<Self, Vec<Diagnostic>> {
         let runs_on_host = |export: &&Export| {
             export.kind != ExportKind::Anywhere
@@ -88,10 +91,12 @@ impl HostPartition {
         Ok(partition)
     }
 
+    /// The host code. It has no kernel's code.
     pub fn module(&self) -> &Module {
         &self.module
     }
 
+    /// The kernels, by the ids that its launches use.
     pub fn kernels(&self) -> &Arena<KernelId, KernelDeclaration> {
         &self.kernels
     }

@@ -69,10 +69,12 @@ impl Partition {
         check::trace(source, &Reach::new(source, roots, target), error)
     }
 
+    /// The target that is known to be able to run all of it.
     pub fn target(&self) -> Target {
         self.target
     }
 
+    /// What its kernels reach, and nothing else.
     pub fn module(&self) -> &Module {
         &self.module
     }

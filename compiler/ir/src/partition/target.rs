@@ -2,24 +2,33 @@
 
 use crate::{Barrier, Function, KernelKind, Module, Op, Root, Scalar, Space, SystemValue, Type, TypeId};
 
+/// What code is compiled for.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Target {
+    /// The code that launches kernels, as Rust or C++.
     Host,
     /// SIMD kernels.
     Cpu,
     /// The runtime's portable GPU blob.
     Wgpu,
+    /// A SPIR-V module for an application's own Vulkan.
     Spirv,
+    /// WGSL source.
     Wgsl,
+    /// HLSL source.
     Hlsl,
+    /// Source in Metal's shading language.
     Metal,
+    /// GLSL source.
     Glsl,
+    /// CUDA kernels.
     Cuda,
     /// The interpreter. It runs what another target would, so it has no partitions and is in no set.
     Check,
 }
 
 impl Target {
+    /// Every target but `Check`.
     pub const ALL: [Target; 9] = [
         Self::Host,
         Self::Cpu,
@@ -32,6 +41,7 @@ impl Target {
         Self::Cuda,
     ];
 
+    /// In lower case, as the command line and the manifest spell it.
     pub fn name(self) -> &'static str {
         ["host", "cpu", "wgpu", "spirv", "wgsl", "hlsl", "metal", "glsl", "cuda", "check"][self as usize]
     }
@@ -110,16 +120,20 @@ pub(super) enum Refusal {
     AtomicDouble,
 }
 
+/// Some of [`Target::ALL`], as one bit for each.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, Default)]
 pub struct TargetSet(u16);
 
 impl TargetSet {
+    /// No restriction.
     pub const ALL: TargetSet = TargetSet((1 << Target::ALL.len()) - 1);
 
+    /// Always false for [`Target::Check`].
     pub fn contains(self, target: Target) -> bool {
         self.0 & (1 << target as u8) != 0
     }
 
+    /// In the order of [`Target::ALL`].
     pub fn iter(self) -> impl Iterator<Item = Target> {
         Target::ALL.into_iter().filter(move |&target| self.contains(target))
     }

@@ -71,9 +71,12 @@ mod tests;
 
 pub use parse::parse;
 
+/// The first mistake in a module's text.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct ParseError {
+    /// From 1.
     pub line: u32,
+    /// What is wrong there.
     pub message: String,
 }
 

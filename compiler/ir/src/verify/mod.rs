@@ -29,6 +29,7 @@ pub(crate) use typing::result_type;
 pub struct VerifyError {
     /// The name of the function, global, kernel or export.
     pub item: String,
+    /// Which rule it breaks.
     pub message: String,
 }
 

@@ -29,6 +29,7 @@ pub enum Side {
     Device,
 }
 
+/// Simplifies one function, without changing what it does on `side`.
 pub fn simplify(module: &mut Module, id: FuncId, side: Side) {
     let mut function = std::mem::take(&mut module.functions[id]);
     let body = std::mem::take(&mut function.body);

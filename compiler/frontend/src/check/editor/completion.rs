@@ -23,11 +23,15 @@ const KEYWORDS: &str = "LAMBDA __GPU_FOREACH __init __subscript alignof associat
     static_assert struct switch throw throws true try typealias uniform using var void where while";
 const SHAPED_SCALARS: [&str; 6] = ["bool", "int", "uint", "half", "float", "double"];
 
+/// One entry of an editor's list of suggestions.
 pub struct Completion {
+    /// What is inserted.
     pub name: String,
+    /// It chooses the icon.
     pub kind: Kind,
     /// Its declaration, or nothing.
     pub detail: String,
+    /// Where it is declared, if anywhere.
     pub declaration: Option<Span>,
     /// The lower, the likelier.
     pub rank: u8,

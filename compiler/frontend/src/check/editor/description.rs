@@ -8,12 +8,15 @@ use crate::check::Checker;
 use crate::outline::Kind;
 use crate::ty::{Item, Ty};
 
+/// What an editor shows for the name under the pointer.
 pub struct Description {
     /// Of the name that was asked about.
     pub span: Span,
+    /// What the name stands for.
     pub kind: Kind,
     /// Such as `float3 Ray.origin`.
     pub code: String,
+    /// Where it is declared, if anywhere.
     pub declaration: Option<Span>,
     /// For a struct of plain data: a table that has its type, and its layout.
     pub layout: Option<(slang_ir::Types, slang_ir::layout::Layout)>,

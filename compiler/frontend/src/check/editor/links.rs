@@ -13,14 +13,18 @@ pub struct Link {
     pub name: Span,
     /// The same as `name`, for the name in a declaration.
     pub declaration: Span,
+    /// What sort of thing is declared.
     pub referent: Referent,
 }
 
+/// What a [`Link`] leads to, which says where its other uses can be.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
 pub enum Referent {
     /// Only its own function can name it.
     Local,
+    /// A declaration that other functions can name too.
     Definition,
+    /// A whole file, as an import or include names it.
     File,
 }
 

@@ -155,6 +155,7 @@ impl<'a> Checker<'a> {
 
 /// A program that is loaded, but not checked. It answers one question.
 pub struct Analysis<'a, 's> {
+    /// The program's files, in which the spans of an answer lie.
     pub sources: &'s mut SourceMap,
     checker: Checker<'a>,
 }

@@ -16,17 +16,21 @@ const SPECIAL: [(&str, &str, &[&str]); 3] = [
     ("void", "static_assert", &["bool condition", "String message"]),
 ];
 
+/// What an editor shows between the parentheses of a call.
 pub struct OpenCall {
+    /// The functions that the callee may be.
     pub overloads: Vec<Callable>,
     /// How many arguments come before the present one.
     pub argument: usize,
 }
 
+/// One overload of an [`OpenCall`].
 pub struct Callable {
     /// Such as `float lerp(float a, out int b)`.
     pub label: String,
     /// Each is a part of the label.
     pub params: Vec<String>,
+    /// Where it is declared, if anywhere.
     pub declaration: Option<Span>,
 }
 
