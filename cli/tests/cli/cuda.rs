@@ -118,6 +118,21 @@ fn a_failure_of_the_driver_is_a_fault() {
 }
 
 #[test]
+fn nvrtc_contracts_within_a_launch_and_not_across_fused_ones() {
+    if !has_nvrtc() {
+        return;
+    }
+    let source = "struct Body { float2 speed; uint kind; }
+        #define EACH(...) __GPU_FOREACH(device, uint3(99, 1, 1), LAMBDA(uint3 id) { __VA_ARGS__; })
+        export void apart(Device device, RWStructuredBuffer<Body> a) { EACH(a[id.x] = Body(a[id.x].speed * 1.1, 1)); EACH(a[id.x].speed += 0.3); }
+        export void joined(Device device, RWStructuredBuffer<Body> a) { EACH(a[id.x].speed = a[id.x].speed * 1.1 + 0.3); }";
+    let scratch = Scratch::new(&[("two.slang", source)]);
+    scratch.run("build two.slang -o built").exits(0);
+    assert!(scratch.text("built/joined_launch.ptx").contains("fma.rn"));
+    assert!(!scratch.text("built/apart_launch_fused1.ptx").contains("fma.rn"));
+}
+
+#[test]
 fn nvrtc_compiles_every_test_and_benchmark() {
     if !has_nvrtc() {
         return;

@@ -203,6 +203,9 @@ int cuMemAllocHost_v2(Address* address, size_t size) { IN_CONTEXT; return alloca
 int cuMemFree_v2(Address address) { IN_CONTEXT; return release(device_memory, address); }
 int cuMemFreeHost(Address address) { IN_CONTEXT; return release(pinned_memory, address); }
 
+int cuDeviceGetMemPool(void** pool, int) { CALL; *pool = &device_memory; return SUCCESS; }
+int cuMemPoolGetAttribute(void*, int, size_t* value) { CALL; *value = 0; return SUCCESS; }
+int cuMemPoolSetAttribute(void*, int, size_t*) { CALL; return SUCCESS; }
 int cuMemAllocAsync(Address* address, size_t size, void*) { IN_CONTEXT; return allocate(device_memory, address, size); }
 
 int cuMemFreeAsync(Address address, void*) {

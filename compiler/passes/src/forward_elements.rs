@@ -4,8 +4,7 @@
 //! Postcondition: in a stretch without control flow, no element is read twice or read back, and no write
 //!                is overwritten unread.
 //!
-//! Two buffers of one element type may be one buffer. A value that is read back passes through its range
-//! test, which also keeps a product from being contracted into what follows the write.
+//! Two buffers of one element type may be one buffer. A value that is read back passes through its range test.
 
 use slang_ir::{Block, Builder, FuncId, Inst, Module, Op, Place, Prim, Root, Step, Type, TypeId, ValueId};
 

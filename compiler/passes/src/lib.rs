@@ -127,7 +127,8 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
     for function in resolve_buffers(&mut module, &views) {
         optimize(&mut module, function, Side::Device);
     }
-    check(&module, "resolve_buffers");
+    fusion::round_at_stores(&mut module);
+    check(&module, "resolve_buffers and round_at_stores");
 
     for function in module.functions.ids().filter(|_| options.guard_bounds || target == Target::Cpu) {
         if forward_elements::forward_elements(&mut module, function) {

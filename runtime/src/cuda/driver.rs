@@ -11,7 +11,7 @@ use std::sync::OnceLock;
 use libloading::Library;
 
 type Status = c_uint;
-/// A context, stream, event, module or function.
+/// A context, stream, event, pool, module or function.
 type Handle = *mut c_void;
 type DeviceAddress = u64;
 
@@ -50,6 +50,18 @@ pub(crate) fn keeping_context<T>(work: impl FnOnce() -> T) -> T {
         unsafe { cuCtxSetCurrent(context) };
     }
     result
+}
+
+/// Has the GPU's pool keep at least `bytes` of what is freed, and says whether that worked.
+pub(super) fn keep_in_pool(device: cust::device::Device, bytes: u64) -> bool {
+    const RELEASE_THRESHOLD: c_uint = 4;
+    let (mut pool, mut kept) = (std::ptr::null_mut(), 0);
+    // SAFETY: The attribute is a 64-bit number, and the pool is used only if the driver gave one.
+    unsafe {
+        cuDeviceGetMemPool(&mut pool, device.as_raw()) == SUCCESS
+            && cuMemPoolGetAttribute(pool, RELEASE_THRESHOLD, &mut kept) == SUCCESS
+            && cuMemPoolSetAttribute(pool, RELEASE_THRESHOLD, &mut kept.max(bytes)) == SUCCESS
+    }
 }
 
 /// The status as CUDA 11.4, whose codes cust has, would give it.
@@ -98,6 +110,9 @@ forward! {
     cuEventDestroy_v2(event: Handle);
     cuMemAlloc_v2(address: *mut DeviceAddress, size: usize);
     cuMemFree_v2(address: DeviceAddress);
+    cuDeviceGetMemPool(pool: *mut Handle, device: c_int);
+    cuMemPoolGetAttribute(pool: Handle, attribute: c_uint, value: *mut u64);
+    cuMemPoolSetAttribute(pool: Handle, attribute: c_uint, value: *mut u64);
     cuMemAllocAsync(address: *mut DeviceAddress, size: usize, stream: Handle);
     cuMemFreeAsync(address: DeviceAddress, stream: Handle);
     cuMemAllocHost_v2(address: *mut *mut c_void, size: usize);

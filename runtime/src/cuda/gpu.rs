@@ -12,6 +12,9 @@ use cust::stream::{Stream, StreamFlags};
 use super::driver;
 use crate::{Error, ErrorKind};
 
+/// How much freed memory stays with the pool at a wait. To get it back from the system takes longer than most kernels.
+const KEPT_BYTES: u64 = 256 << 20;
+
 pub(super) struct Gpu {
     pub name: String,
     pub ordinal: u32,
@@ -50,7 +53,8 @@ impl Gpu {
             ordinal,
             architecture,
             most_groups: [number(MaxGridDimX)?, number(MaxGridDimY)?, number(MaxGridDimZ)?],
-            has_pool: trial.and_then(|byte| byte.drop_async(&stream)).is_ok(),
+            has_pool: trial.and_then(|byte| byte.drop_async(&stream)).is_ok()
+                && driver::keep_in_pool(device, KEPT_BYTES),
             stream,
             context,
         })

@@ -66,8 +66,8 @@ pub(crate) struct Input {
     pub plan: Option<Plan>,
 }
 
-/// Whole waves on any GPU, and within every adapter's limits.
-const DEFAULT_GROUP_SIZE: [u32; 3] = [64, 1, 1];
+/// The most that WebGPU promises. With 64, an H100 spends most of a short kernel on starting groups.
+const DEFAULT_GROUP_SIZE: [u32; 3] = [256, 1, 1];
 
 pub(crate) fn lower(partition: Partition, profile: Profile) -> Result<Input, Diagnostic> {
     let is_runtime = profile.convention == Convention::Runtime;

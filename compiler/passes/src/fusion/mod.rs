@@ -4,16 +4,18 @@
 //! body writes and another uses, each thread touches only its own element.
 
 mod footprint;
+mod rounding;
 mod values;
 
 use rustc_hash::FxHashMap;
 use slang_diagnostics::Span;
 use slang_ir::{
-    Arg, Block, Builder, Function, Inst, Kernel, KernelId, Module, Op, Operands, TypeId, ValueId, walk,
-    walk_blocks_mut,
+    Arg, Block, Builder, Function, Inst, Kernel, KernelId, Literal, Module, Op, Operands, TypeId, ValueId,
+    walk, walk_blocks_mut,
 };
 
 use footprint::{Footprint, Reach, Source};
+pub(crate) use rounding::round_at_stores;
 use values::HostValues;
 
 /// Bounds the size of a fused kernel.
@@ -48,8 +50,9 @@ pub fn fuse_launches(module: &mut Module) -> Vec<Decision> {
         if !crate::rewrite::contains(&module.functions[id].body, &mut |op| matches!(op, Op::Launch { .. })) {
             continue;
         }
+        let zero = module.functions[id].new_literal(Literal::u32(0));
         let (mut values, mut body) = (HostValues::new(module, id), module.functions[id].body.clone());
-        walk_blocks_mut(&mut body, &mut |block| fuser.block(module, &mut values, block));
+        walk_blocks_mut(&mut body, &mut |block| fuser.block(module, &mut values, zero, block));
         module.functions[id].body = body;
     }
     fuser.decisions.sort_by_key(|decision| decision.span.start);
@@ -74,7 +77,7 @@ struct Fuser {
 }
 
 impl Fuser {
-    fn block(&mut self, module: &mut Module, values: &mut HostValues, block: &mut Block) {
+    fn block(&mut self, module: &mut Module, values: &mut HostValues, zero: ValueId, block: &mut Block) {
         let (mut runs, mut is_interrupted) = (Vec::<Vec<Launch>>::new(), false);
         values.forget_loads();
         for (position, inst) in block.iter().enumerate() {
@@ -100,7 +103,7 @@ impl Fuser {
         }
         for run in runs.into_iter().rev().filter(|run| run.len() > 1) {
             let (last, earlier) = run.split_last().expect("a run has launches");
-            block[last.position] = fuse(module, values, &run);
+            block[last.position] = fuse(module, values, zero, &run);
             earlier.iter().rev().for_each(|launch| drop(block.remove(launch.position)));
         }
     }
@@ -193,7 +196,7 @@ impl Launch {
 }
 
 /// Adds the kernel for a run, and gives its launch.
-fn fuse(module: &mut Module, values: &HostValues, run: &[Launch]) -> Inst {
+fn fuse(module: &mut Module, values: &HostValues, zero: ValueId, run: &[Launch]) -> Inst {
     let (span, mut args) = (run[0].span, Operands::new());
     let function = Function { builtin: true, ..Function::new("__GPU_FOREACH", TypeId::VOID, span) };
     let (mut builder, mut params) = (Builder::new(module, function), Vec::new());
@@ -217,6 +220,8 @@ fn fuse(module: &mut Module, values: &HostValues, run: &[Launch]) -> Inst {
         builder.span = launch.span;
         builder.effect(Op::Call { callee, args });
     }
+    builder.function.new_param(rounding::ZERO, TypeId::U32);
+    args.push(zero);
     let function = builder.finish();
     let parts: Vec<_> = run.iter().map(|launch| &module.kernels[launch.kernel]).collect();
     let is_free = |name: &String| module.kernels.values().all(|kernel| kernel.name != *name);
