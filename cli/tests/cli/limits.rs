@@ -85,7 +85,8 @@ fn input_without_end_gets_one_error_with_its_cause() {
             "macros expand to more",
         ),
         (kernel("#define D(a) a", &nested("D(", "x", ")", 50_000)), "macros expand to more"),
-        (kernel(&doubled(&"x++; ".repeat(50)), "M50"), "more than the limit of 4000000 tokens"),
+        (kernel(&doubled("x++;"), "M50"), "macros expand to more"),
+        (";".repeat(4_000_001), "more than the limit of 4000000 tokens"),
         (
             format!("/*{}*/\n#if 0\n{}#endif", " ".repeat(1 << 20), levels(includes_twice, 30)),
             "includes add more",
@@ -119,8 +120,8 @@ fn input_without_end_gets_one_error_with_its_cause() {
         ),
         (kernel("RWStructuredBuffer<int> many[10000000];", ""), "limit of 67108864 scalars"),
         (kernel("", "$for (i in Range(2000000000)) x += o[i];"), "limit of 65536 times"),
-        (kernel("", "$for (i in Range(60000)) $for (j in Range(60000)) {}"), "limit of 4000000 operations"),
-        (kernel("", &"defer x++; if (x > 0) return;".repeat(5000)), "limit of 4000000 operations"),
+        (kernel("", "$for (i in Range(60000)) $for (j in Range(60000)) {}"), "limit of 2000000 operations"),
+        (kernel("", &"defer x++; if (x > 0) return;".repeat(5000)), "limit of 2000000 operations"),
     ];
     cases.par_iter().for_each(|(source, cause)| {
         let outcome = capped(source, "check case.slang").says(cause).exits(1);

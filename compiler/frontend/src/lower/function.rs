@@ -15,7 +15,7 @@ use crate::tree::{Body, JumpTarget, Local, LocalId, Mode, Stmt};
 use crate::ty::{Head, Item, Ty};
 
 /// Statements, expressions and values, in all instances together.
-const MAX_STEPS: usize = 4_000_000;
+const MAX_STEPS: usize = 2_000_000;
 
 pub(super) fn internal(what: &str) -> Diagnostic {
     Diagnostic::error(Code::Internal, format!("internal error: {what}"))

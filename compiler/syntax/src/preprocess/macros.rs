@@ -12,7 +12,7 @@ use crate::ast::Name;
 use crate::token::{Kind, Token};
 
 /// Those of arguments count too, and so does each [`BYTES_PER_TOKEN`] of the text that `#` and `##` make.
-pub(super) const MAX_EXPANDED_TOKENS: usize = 10_000_000;
+pub(super) const MAX_EXPANDED_TOKENS: usize = 2_000_000;
 const BYTES_PER_TOKEN: usize = 8;
 const MAX_ARGUMENT_DEPTH: usize = 1000;
 
