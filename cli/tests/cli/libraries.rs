@@ -2,7 +2,8 @@
 
 use std::process::Command;
 
-use crate::direct::{Shader, gpu};
+use slang_test_support::direct::{Shader, gpu};
+
 use crate::support::{Run, Scratch, has_tool, holds, validate_spirv};
 
 const TONE: &str = "

@@ -10,9 +10,6 @@ mod cpp;
 mod cuda;
 mod damage;
 mod differential;
-#[path = "../../../compiler/gpu/tests/gpu/direct.rs"]
-#[allow(dead_code)]
-mod direct;
 mod docs;
 mod gradients;
 mod graphics;

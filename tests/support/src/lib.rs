@@ -1,5 +1,7 @@
 //! What the tests of several crates share.
 
+#[cfg(feature = "direct")]
+pub mod direct;
 mod docs;
 
 use std::io::Write;

@@ -9,8 +9,8 @@ use slang_gpu::Options;
 use slang_ir::layout::{Defaults, MatrixOrder, Rules};
 use slang_ir::{Id, KernelId, Module, Target, interpret};
 use slang_runtime::{Device, RawBuffer};
+use slang_test_support::direct::{Shader, gpu};
 
-use crate::direct::{Shader, gpu};
 use crate::support::{compile, device, partition, program, spirv, wgsl};
 
 #[derive(Clone, Copy)]

@@ -2,7 +2,6 @@
 
 mod bindings;
 mod differential;
-mod direct;
 mod draw;
 mod refusals;
 mod runtime;

@@ -7,9 +7,9 @@ use slang_frontend::Api;
 use slang_gpu::Options;
 use slang_ir::layout::Defaults;
 use slang_ir::{KernelKind, Module, Partition, Target};
+use slang_test_support::direct::{Shader, gpu};
 
-use crate::direct::{Shader, gpu};
-use crate::draw::{CLEAR, SIDE};
+use crate::draw::{CLEAR, SIDE, draw};
 use crate::support::{compile_with, pipe_through, spirv, wgsl};
 
 /// The pixel at a column and row, worked out from the shader's source.
@@ -70,7 +70,7 @@ fn spirv_draws_the_right_pixels() {
         let words = spirv(&load(name, Api::Vulkan, Defaults::SHADER), &Options::default());
         gpu()
             .into_iter()
-            .for_each(|gpu| assert_draws(name, gpu.draw(Shader::Spirv(words.clone()), &[]), expected));
+            .for_each(|gpu| assert_draws(name, draw(gpu, Shader::Spirv(words.clone()), &[]), expected));
     }
 }
 
@@ -80,7 +80,7 @@ fn wgsl_draws_the_right_pixels() {
         let module = Box::new(wgsl(&load(name, Api::WebGpu, Defaults::SHADER), &Options::default()));
         gpu()
             .into_iter()
-            .for_each(|gpu| assert_draws(name, gpu.draw(Shader::Wgsl(module.clone()), &[]), expected));
+            .for_each(|gpu| assert_draws(name, draw(gpu, Shader::Wgsl(module.clone()), &[]), expected));
     }
 }
 
@@ -88,7 +88,7 @@ fn wgsl_draws_the_right_pixels() {
 fn a_pipeline_can_replace_specialization_constants() {
     let Some(gpu) = gpu() else { return };
     let module = wgsl(&load("specialization", Api::WebGpu, Defaults::SHADER), &Options::default());
-    let pixels = gpu.draw(Shader::Wgsl(module.into()), &[("5", 4.0), ("0", 2.0), ("6", 0.0)]);
+    let pixels = draw(gpu, Shader::Wgsl(module.into()), &[("5", 4.0), ("0", 2.0), ("6", 0.0)]);
     assert_draws("specialization", pixels, |_, _| [8.0, 8.0, 1.0, 0.0]);
 }
 
@@ -99,7 +99,7 @@ fn a_demoted_fragment_draws_nothing() {
         spirv(&load(name, Api::Vulkan, Defaults::SHADER), &Options { demote: true, ..Options::default() });
     gpu()
         .into_iter()
-        .for_each(|gpu| assert_draws(name, gpu.draw(Shader::Spirv(words.clone()), &[]), expected));
+        .for_each(|gpu| assert_draws(name, draw(gpu, Shader::Spirv(words.clone()), &[]), expected));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use wgpu::util::DeviceExt;
 use wgpu::{BufferUsages as Usages, Features};
 
-use crate::support::skip;
+use crate::skip;
 
 pub enum Shader {
     Spirv(Vec<u32>),
