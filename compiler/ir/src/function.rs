@@ -2,7 +2,7 @@
 
 use slang_diagnostics::Span;
 
-use crate::{Arena, Literal, Op, TypeId, define_id};
+use crate::{Arena, Literal, Op, Scalar, TypeId, Types, define_id};
 
 define_id!(
     /// An immutable value. It is a parameter, a literal or the result of one instruction.
@@ -143,7 +143,7 @@ impl Function {
     }
 
     /// A local without a name.
-    pub fn new_local(&mut self, ty: TypeId) -> LocalId {
+    pub(crate) fn new_local(&mut self, ty: TypeId) -> LocalId {
         self.locals.push(Local { name: None, ty })
     }
 
@@ -162,6 +162,11 @@ impl Function {
     /// Panics if the value is not one of this function's.
     pub fn type_of(&self, value: ValueId) -> TypeId {
         self.values[value].ty
+    }
+
+    /// The component type and count of a value that is a scalar or vector.
+    pub fn lanes_of(&self, types: &Types, value: ValueId) -> (Scalar, u32) {
+        types.lanes(self.type_of(value)).expect("the value is a scalar or vector")
     }
 
     /// What the value is, if it is a scalar constant.

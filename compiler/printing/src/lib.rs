@@ -7,4 +7,5 @@ pub mod foreign;
 pub mod names;
 pub mod native;
 pub mod uses;
+pub mod values;
 pub mod writer;

@@ -1,7 +1,7 @@
 //! How the values of one function are used, which decides where printed code needs a variable.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use slang_ir::{Arena, Block, Function, Op, Root, ValueId};
+use slang_ir::{Arena, Block, Function, LocalId, Op, Root, ValueId, walk};
 
 use crate::effects::Effects;
 
@@ -12,6 +12,19 @@ pub struct Uses {
     /// The loads of variables that stay unchanged while the value is in use. Their uses name the
     /// variable, which saves copying an array or counting a reference.
     pub stable: FxHashSet<ValueId>,
+}
+
+/// Whether any instruction names each local.
+pub fn named_locals(function: &Function) -> Arena<LocalId, bool> {
+    let mut named: Arena<_, _> = function.locals.ids().map(|_| false).collect();
+    walk(&function.body, &mut |inst| {
+        inst.op.for_each_place(|place| {
+            if let Root::Local(local) = place.root {
+                named[local] = true;
+            }
+        });
+    });
+    named
 }
 
 /// Times count instructions in the order of the text.

@@ -1,6 +1,7 @@
 //! Calls of Slang functions.
 
 use slang_ir::{Arg, FuncId, Inst, Place, Root};
+use slang_printing::values::PrintsValues;
 
 use super::Body;
 use super::places::Purpose;

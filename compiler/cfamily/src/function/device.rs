@@ -1,6 +1,7 @@
 //! The operations that only kernels have.
 
 use slang_ir::{Barrier, Inst, Literal, Op, Prim, Scalar, SystemValue, TypeId, ValueId, WaveOp};
+use slang_printing::values::PrintsValues;
 
 use super::Body;
 use crate::expr::{self, Expr};

@@ -1,6 +1,7 @@
 //! The operations that only host code has. A fault is a C++ exception.
 
 use slang_ir::{Block, FormatPiece, FormatSpec, HostOp, Inst, Op, ValueId};
+use slang_printing::values::PrintsValues;
 
 use super::Body;
 use super::pure::text_literal;

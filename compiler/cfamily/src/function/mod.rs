@@ -1,7 +1,4 @@
 //! One function: its signature, its control flow, and the expression that stands for each value.
-//!
-//! A pure value with one use is held back, to be written inside the expression that uses it.
-//! Whatever is still held back when a statement could change a variable becomes a constant first.
 
 mod calls;
 mod device;
@@ -14,12 +11,13 @@ use std::path::Path;
 use rustc_hash::FxHashSet;
 use slang_diagnostics::Span;
 use slang_ir::{
-    Arena, Block, Case, FuncId, Function, Id, Inst, Label, Literal, LocalId, Op, Passing, Root, Scalar,
-    TextureOp, TypeId, ValueId, walk,
+    Arena, Block, Case, FuncId, Function, Id, Inst, Label, Literal, LocalId, Op, Passing, Scalar, TextureOp,
+    TypeId, ValueId, walk,
 };
 use slang_passes::rewrite::{ends_in_exit, size};
 use slang_printing::effects::LARGE_FRAME_BYTES;
-use slang_printing::uses::Uses;
+use slang_printing::uses::{Uses, named_locals};
+use slang_printing::values::{PrintsValues, Values};
 use slang_printing::writer::{Writer, emit};
 
 pub(crate) use calls::CALL_SITE;
@@ -27,9 +25,6 @@ pub(crate) use calls::CALL_SITE;
 use crate::expr::{Expr, list};
 use crate::names::{Names, quoted};
 use crate::printer::{Dialect, Printer};
-
-/// A longer expression gets a line of its own.
-const LONGEST_HELD_EXPRESSION: usize = 72;
 
 /// In instructions.
 const LONGEST_INLINED_FUNCTION: usize = 10_000;
@@ -43,8 +38,7 @@ struct Body<'a, 'p> {
     names: Names,
     locals: Arena<LocalId, String>,
     params: Vec<String>,
-    values: Arena<ValueId, Option<Expr>>,
-    held: Vec<ValueId>,
+    values: Values<Expr>,
     /// The enclosing loops and switches, innermost last: what a plain `break` would leave.
     breakable: Vec<Label>,
     /// The loops that a `Continue` names.
@@ -106,7 +100,7 @@ impl Printer<'_> {
         let function = &self.module.functions[id];
         let mut names = Names::inner();
         let (signature, params) = self.signature(id, &mut names);
-        let mut values: Arena<_, _> = function.values.ids().map(|_| None).collect();
+        let mut values = Values::new(function);
         for (param, name) in function.params.iter().zip(&params) {
             if let Passing::Value(value) = param.passing {
                 values[value] = Some(Expr::atom(name));
@@ -122,7 +116,6 @@ impl Printer<'_> {
             locals: Arena::default(),
             params,
             values,
-            held: Vec::new(),
             breakable: Vec::new(),
             continued: FxHashSet::default(),
             left: FxHashSet::default(),
@@ -152,13 +145,8 @@ impl Printer<'_> {
 impl Body<'_, '_> {
     /// Leaves out the locals that nothing names: they may be of a type that this side lacks.
     fn declare_locals(&mut self) {
-        let mut named = vec![false; self.function.locals.len()];
+        let named = named_locals(self.function);
         walk(&self.function.body, &mut |inst| {
-            inst.op.for_each_place(|place| {
-                if let Root::Local(local) = place.root {
-                    named[local.index()] = true;
-                }
-            });
             if let Op::Continue(label) = inst.op {
                 self.continued.insert(label);
             }
@@ -166,7 +154,7 @@ impl Body<'_, '_> {
         let active_lanes = self.printer.active_lanes.get(&self.id).copied();
         for (id, local) in self.function.locals.iter() {
             let mut name = String::new();
-            if named[id.index()] {
+            if named[id] {
                 name = self.fresh(local.name.as_deref().unwrap_or("local"));
                 let initial = if active_lanes == Some(id) { " = thread.lanes" } else { "{}" };
                 emit!(self.out, "{} {name}{initial};", self.printer.memory_type(local.ty));
@@ -177,7 +165,7 @@ impl Body<'_, '_> {
 
     fn block(&mut self, block: &Block) {
         block.iter().for_each(|inst| self.inst(inst));
-        self.held.clear();
+        self.values.end_block();
     }
 
     fn inst(&mut self, inst: &Inst) {
@@ -317,65 +305,41 @@ impl Body<'_, '_> {
     }
 
     fn lanes(&self, value: ValueId) -> (Scalar, u32) {
-        let ty = self.function.type_of(value);
-        self.printer.module.types.lanes(ty).expect("the value is a scalar or a vector")
-    }
-
-    /// The expression for a value, to be written once.
-    fn take(&mut self, value: ValueId) -> Expr {
-        self.held.retain(|&held| held != value);
-        match self.function.literal(value) {
-            Some(literal) => self.printer.literal(literal),
-            None => self.values[value].clone().expect("a value is defined before it is used"),
-        }
+        self.function.lanes_of(&self.printer.module.types, value)
     }
 
     fn take_all(&mut self, values: &[ValueId]) -> Vec<Expr> {
         values.iter().map(|&value| self.take(value)).collect()
     }
+}
 
-    /// The expression for a value, to be written any number of times.
-    fn share(&mut self, value: ValueId) -> Expr {
-        if self.held.contains(&value) {
-            let expr = self.take(value);
-            self.bind(value, &expr);
-        }
-        self.take(value)
+impl PrintsValues for Body<'_, '_> {
+    type Expr = Expr;
+
+    fn values(&mut self) -> &mut Values<Expr> {
+        &mut self.values
     }
 
-    /// Computes a value here, into a constant.
-    fn bind(&mut self, value: ValueId, expr: &Expr) {
-        let (ty, name) = (
-            self.printer.type_name(self.function.type_of(value)),
-            self.fresh(&format!("v{}", value.index())),
-        );
+    fn uses(&self) -> &Uses {
+        &self.uses
+    }
+
+    fn width(expr: &Expr) -> usize {
+        expr.len()
+    }
+
+    fn literal(&mut self, value: ValueId) -> Option<Expr> {
+        self.function.literal(value).map(|literal| self.printer.literal(literal))
+    }
+
+    fn declare(&mut self, value: ValueId, expr: &Expr) -> Expr {
+        let ty = self.printer.type_name(self.function.type_of(value));
+        let name = self.fresh(&format!("v{}", value.index()));
         self.statement(&format!("const {ty} {name} = {expr};"));
-        self.values[value] = Some(Expr::atom(name));
+        Expr::atom(name)
     }
 
-    /// Defines a value whose expression has no effect and cannot fault.
-    fn define(&mut self, value: ValueId, expr: Expr) {
-        if self.uses.counts[value] == 1 && expr.len() <= LONGEST_HELD_EXPRESSION {
-            self.printer.type_name(self.function.type_of(value));
-            self.values[value] = Some(expr);
-            self.held.push(value);
-        } else {
-            self.bind(value, &expr);
-        }
-    }
-
-    /// Evaluates `expr` here, for its effect and for the instruction's result.
-    fn evaluate(&mut self, inst: &Inst, expr: &Expr) {
-        match inst.result {
-            Some(result) => self.bind(result, expr),
-            None => self.statement(&format!("{expr};")),
-        }
-    }
-
-    /// Computes the values that are held back.
-    fn flush(&mut self) {
-        while let Some(&value) = self.held.first() {
-            self.share(value);
-        }
+    fn discard(&mut self, expr: &Expr) {
+        self.statement(&format!("{expr};"));
     }
 }

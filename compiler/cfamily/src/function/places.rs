@@ -3,6 +3,7 @@
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{AtomicOp, Inst, Place, Root, Space, Step, Type, TypeId, ValueId};
 use slang_printing::effects::known_index;
+use slang_printing::values::PrintsValues;
 
 use super::Body;
 use crate::expr::Expr;

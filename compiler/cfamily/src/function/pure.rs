@@ -1,6 +1,7 @@
 //! The operations that only compute a value.
 
 use slang_ir::{Inst, Op, Prim, ValueId};
+use slang_printing::values::PrintsValues;
 
 use super::Body;
 use crate::expr::{self, Expr};
@@ -45,6 +46,8 @@ impl Body<'_, '_> {
             Op::Text(text) => text_literal(text),
             other => unreachable!("{other:?} is not pure"),
         };
+        // Naming a type declares it, which an expression that is held back needs too.
+        self.printer.type_name(self.function.type_of(result));
         self.define(result, expr);
     }
 

@@ -1,6 +1,7 @@
 //! Calls: of Slang functions, of the host library, and of kernels.
 
 use slang_ir::{Arg, FormatPiece, FormatSpec, FuncId, HostOp, Inst, KernelId, Scalar, Type, TypeId, ValueId};
+use slang_printing::values::PrintsValues;
 
 use super::places::Located;
 use super::{Body, hidden_arguments};

@@ -1,7 +1,4 @@
 //! One function: its signature, its control flow, and the expression that stands for each value.
-//!
-//! A pure value with one use is held back, to be written inside the expression that uses it.
-//! Whatever is still held back when a statement could change a variable becomes a `let` first.
 
 mod calls;
 mod places;
@@ -19,10 +16,8 @@ use crate::effects::{FunctionEffects, LARGE_FRAME_BYTES};
 use crate::expr::Expr;
 use crate::names::Names;
 use crate::writer::{Writer, emit};
-use slang_printing::uses::Uses;
-
-/// A longer expression gets a line of its own.
-const LONGEST_HELD_EXPRESSION: usize = 72;
+use slang_printing::uses::{Uses, named_locals};
+use slang_printing::values::{PrintsValues, Values};
 
 struct Body<'a, 'p> {
     printer: &'p mut Printer<'a>,
@@ -35,8 +30,7 @@ struct Body<'a, 'p> {
     names: Names,
     locals: Arena<LocalId, String>,
     params: Vec<String>,
-    values: Arena<ValueId, Option<Expr>>,
-    held: Vec<ValueId>,
+    values: Values<Expr>,
     /// The loops whose `Continue` must leave a block to reach the step.
     stepped: Vec<Label>,
     /// The statement that takes `fault` to each enclosing `OnFault`.
@@ -112,8 +106,7 @@ impl Printer<'_> {
             return out.close_item();
         }
 
-        let mut values: Arena<_, _> =
-            function.values.values().map(|value| value.literal.map(Expr::literal)).collect();
+        let mut values = Values::new(function);
         for (param, name) in function.params.iter().zip(&params) {
             if let Passing::Value(value) = param.passing {
                 let form = if self.types.is_borrowed(param.ty) { Expr::pointer } else { Expr::place };
@@ -131,7 +124,6 @@ impl Printer<'_> {
             locals: Arena::default(),
             params,
             values,
-            held: Vec::new(),
             stepped: Vec::new(),
             handlers: Vec::new(),
             sweep: sweeps::Sweep::default(),
@@ -157,15 +149,7 @@ impl Body<'_, '_> {
 
     /// Leaves out the locals that nothing names: they may be of a type that only kernels have.
     fn declare_locals(&mut self) {
-        let mut named = vec![false; self.function.locals.len()];
-        walk(&self.function.body, &mut |inst| {
-            inst.op.for_each_place(|place| {
-                if let slang_ir::Root::Local(local) = place.root {
-                    named[local.index()] = true;
-                }
-            });
-        });
-        for (local, named) in self.function.locals.values().zip(named) {
+        for (local, named) in self.function.locals.values().zip(named_locals(self.function).into_values()) {
             let name =
                 if named { self.fresh(local.name.as_deref().unwrap_or("local")) } else { String::new() };
             if named {
@@ -199,7 +183,7 @@ impl Body<'_, '_> {
 
     fn block(&mut self, block: &Block) {
         block.iter().for_each(|inst| self.inst(inst));
-        self.held.clear();
+        self.values.end_block();
     }
 
     fn inst(&mut self, inst: &Inst) {
@@ -339,26 +323,7 @@ impl Body<'_, '_> {
     }
 
     fn lanes(&self, value: ValueId) -> (slang_ir::Scalar, u32) {
-        self.printer
-            .module
-            .types
-            .lanes(self.function.type_of(value))
-            .expect("the value is a scalar or a vector")
-    }
-
-    /// The expression for a value, to be written once.
-    fn take(&mut self, value: ValueId) -> Expr {
-        self.held.retain(|&held| held != value);
-        self.values[value].clone().expect("a value is defined before it is used")
-    }
-
-    /// The expression for a value, to be written any number of times.
-    fn share(&mut self, value: ValueId) -> Expr {
-        if self.held.contains(&value) {
-            let expr = self.take(value);
-            self.bind(value, &expr);
-        }
-        self.take(value)
+        self.function.lanes_of(&self.printer.module.types, value)
     }
 
     fn owned(&mut self, value: ValueId) -> String {
@@ -374,40 +339,35 @@ impl Body<'_, '_> {
             expr.text()
         }
     }
+}
 
-    /// Computes a value here, into a variable.
-    fn bind(&mut self, value: ValueId, expr: &Expr) {
+impl PrintsValues for Body<'_, '_> {
+    type Expr = Expr;
+
+    fn values(&mut self) -> &mut Values<Expr> {
+        &mut self.values
+    }
+
+    fn uses(&self) -> &Uses {
+        &self.uses
+    }
+
+    fn width(expr: &Expr) -> usize {
+        expr.len()
+    }
+
+    fn literal(&mut self, value: ValueId) -> Option<Expr> {
+        self.function.literal(value).map(Expr::literal)
+    }
+
+    fn declare(&mut self, value: ValueId, expr: &Expr) -> Expr {
         let name = self.fresh(&format!("v{}", value.index()));
-        emit!(
-            self.out,
-            "let {name} = {};",
-            expr.owned(self.printer.types.is_copy(self.function.type_of(value)))
-        );
-        self.values[value] = Some(Expr::place(name));
+        let is_copy = self.printer.types.is_copy(self.function.type_of(value));
+        emit!(self.out, "let {name} = {};", expr.owned(is_copy));
+        Expr::place(name)
     }
 
-    /// Defines a value whose expression has no effect and cannot fault.
-    fn define(&mut self, value: ValueId, expr: Expr) {
-        if self.uses.counts[value] == 1 && expr.len() <= LONGEST_HELD_EXPRESSION {
-            self.values[value] = Some(expr);
-            self.held.push(value);
-        } else {
-            self.bind(value, &expr);
-        }
-    }
-
-    /// Evaluates `expr` here, for its effect and for the instruction's result.
-    fn evaluate(&mut self, inst: &Inst, expr: &Expr) {
-        match inst.result {
-            Some(result) => self.bind(result, expr),
-            None => emit!(self.out, "{};", expr.text()),
-        }
-    }
-
-    /// Computes the values that are held back.
-    fn flush(&mut self) {
-        while let Some(&value) = self.held.first() {
-            self.share(value);
-        }
+    fn discard(&mut self, expr: &Expr) {
+        emit!(self.out, "{};", expr.text());
     }
 }

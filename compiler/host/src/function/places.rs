@@ -4,6 +4,7 @@ use slang_diagnostics::Span;
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{AtomicOp, Inst, Place, Prim, Root, Step, TypeId, ValueId};
 use slang_printing::native::{is_native, reach};
+use slang_printing::values::PrintsValues;
 
 use super::Body;
 use crate::effects::known_index;

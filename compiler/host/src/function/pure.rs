@@ -1,6 +1,7 @@
 //! The operations that only compute a value.
 
 use slang_ir::{Inst, Op, Root, TypeId, ValueId};
+use slang_printing::values::PrintsValues;
 
 use super::Body;
 use crate::expr::{self, Expr};

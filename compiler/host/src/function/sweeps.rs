@@ -6,6 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_ir::{Block, HostOp, Inst, Label, Op, Place, Prim, Root, Step, TypeId, ValueId, walk};
+use slang_printing::values::PrintsValues;
 
 use super::Body;
 use crate::writer::emit;
