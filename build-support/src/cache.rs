@@ -51,7 +51,7 @@ impl Crate {
     }
 
     /// An object file of a kernel, for a rustc target.
-    pub fn kernel_object(kernel: &NativeKernel, sets: &[InstructionSet], target: &str) -> Self {
+    pub(crate) fn kernel_object(kernel: &NativeKernel, sets: &[InstructionSet], target: &str) -> Self {
         let mut object = Self::kernels([kernel], sets, Form::Object, ".o");
         object.flags.push(format!("--target={target}"));
         object

@@ -88,8 +88,7 @@ impl Flow<'_> {
 
     /// Whether the derivative of the root has a part for the place.
     pub fn is_reached(&self, place: &Place) -> bool {
-        let root = self.module.root_type(self.function, place.root);
-        self.rules.shadows.path_carries(&self.module.types, root, &place.path, self.carrier)
+        self.rules.shadows.is_reached(self.module, self.function, place, self.carrier)
     }
 
     /// Whether it is a call with a derivative of its own.

@@ -52,10 +52,10 @@ impl Forward<'_> {
     }
 
     fn place(&mut self, builder: &mut Builder, place: &Place) -> Option<Place> {
-        let ty = builder.module.root_type(&builder.function, place.root);
-        let is_reached =
-            || self.rules.shadows.path_carries(&builder.module.types, ty, &place.path, self.carrier);
-        (self.activity.root(place.root) && is_reached()).then(|| {
+        let has_shadow = self.activity.root(place.root)
+            && self.rules.shadows.is_reached(builder.module, &builder.function, place, self.carrier);
+        has_shadow.then(|| {
+            let ty = builder.module.root_type(&builder.function, place.root);
             let root = *self.locals.entry(place.root).or_insert_with(|| builder.temporary(ty).root);
             Place { root, path: place.path.clone() }
         })

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use slang_ir::{
-    Builder, Field, Function, Op, Passing, Place, Prim, Scalar, Step, StructRole, StructType, Type, TypeId,
-    Types, ValueId,
+    Builder, Field, Function, Module, Passing, Place, Prim, Scalar, Step, StructRole, StructType, Type,
+    TypeId, Types, ValueId,
 };
 
 /// Longer arrays are added in a loop.
@@ -83,15 +83,16 @@ impl Shadows {
                 && self.carries(types, types.member(whole, index), carrier)
     }
 
-    /// The same for the end of a path.
-    pub(crate) fn path_carries(
+    /// Whether the shadow of a place's root has a part for the place.
+    pub(crate) fn is_reached(
         &self,
-        types: &Types,
-        mut ty: TypeId,
-        path: &[Step],
+        module: &Module,
+        function: &Function,
+        place: &Place,
         carrier: Carrier,
     ) -> bool {
-        path.iter().all(|step| {
+        let (types, mut ty) = (&module.types, module.root_type(function, place.root));
+        place.path.iter().all(|step| {
             let index = if let Step::Field(index) = step { *index } else { 0 };
             let whole = ty;
             ty = types.member(whole, index);
@@ -99,18 +100,18 @@ impl Shadows {
         })
     }
 
-    /// A shadow that has `number` in each float.
-    pub(crate) fn filled(&self, builder: &mut Builder, ty: TypeId, number: f64) -> ValueId {
+    /// A shadow that has NaN in each float.
+    pub(crate) fn poison(&self, builder: &mut Builder, ty: TypeId) -> ValueId {
         let types = &builder.module.types;
         match (types.lanes(ty), types.member_count(ty)) {
             _ if !self.carries(types, ty, Carrier::Float) || self.payloads.contains(&ty) => builder.zero(ty),
-            (Some((scalar, 1)), _) => builder.literal(slang_ir::Literal::from_float(scalar, number)),
+            (Some((scalar, 1)), _) => builder.literal(slang_ir::Literal::from_float(scalar, f64::NAN)),
             (_, count) => {
                 let mut members: Vec<(TypeId, ValueId)> = Vec::new();
                 for index in 0..count.unwrap_or(0) {
                     let member = builder.module.types.member(ty, index);
                     let same = members.last().copied().filter(|&(last, _)| last == member);
-                    members.push(same.unwrap_or_else(|| (member, self.filled(builder, member, number))));
+                    members.push(same.unwrap_or_else(|| (member, self.poison(builder, member))));
                 }
                 builder.construct(ty, members.into_iter().map(|(_, value)| value))
             }
@@ -125,17 +126,9 @@ impl Shadows {
             let value = builder.load(from);
             return self.add_into(builder, to, value);
         }
-        let (zero, one, count) = (builder.u32(0), builder.u32(1), builder.u32(count));
-        let (counter, label) = (builder.spill(zero), builder.function.new_label());
-        let body = builder.nested(|builder| {
-            let index = builder.load(counter.clone());
-            let is_done = builder.prim(Prim::Ge, &[index, count]);
-            builder.when(is_done, |builder| builder.effect(Op::Break(label)));
+        builder.count_up(0..count, |builder, index| {
             self.add_places(builder, to.then(Step::Index(index)), from.then(Step::Index(index)));
-            let next = builder.prim(Prim::Add, &[index, one]);
-            builder.store(counter, next);
         });
-        builder.effect(Op::Loop { label, body, step: Vec::new() });
     }
 
     /// Adds a shadow to the one at `place`, member by member.

@@ -42,7 +42,7 @@ struct StoredFile {
     text: String,
 }
 
-/// Whether the path ends in [`EXTENSION`]. The file is not opened.
+/// Whether the path ends in `.slang-module`. The file is not opened.
 pub fn is_stored(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == EXTENSION)
 }

@@ -1,10 +1,13 @@
 //! Appends instructions to a function, working out their types and folding scalar constants.
 
+use std::ops::Range;
+
 use slang_diagnostics::Span;
 use smallvec::SmallVec;
 
 use crate::{
-    Block, Function, Inst, Literal, Module, Op, Operands, Place, Prim, Scalar, Step, TypeId, ValueId, eval,
+    Block, Function, Inst, Label, Literal, Module, Op, Operands, Place, Prim, Scalar, Step, TypeId, ValueId,
+    eval,
 };
 
 /// The function stands outside the module while it is built; a pass takes it with `mem::take`.
@@ -17,6 +20,16 @@ pub struct Builder<'m> {
     pub block: Block,
     /// The span that they get.
     pub span: Span,
+}
+
+/// A loop that [`Builder::open_count`] has begun.
+#[must_use = "the loop is not appended until it is closed"]
+pub struct Count {
+    /// The `u32` that the present round is for.
+    pub index: ValueId,
+    counter: Place,
+    label: Label,
+    outer: Block,
 }
 
 impl<'m> Builder<'m> {
@@ -78,6 +91,33 @@ impl<'m> Builder<'m> {
         self.effect(Op::If { condition, accept, reject: Block::new() });
     }
 
+    /// Appends a loop whose body `build` makes, given the index of the round.
+    pub fn count_up(&mut self, indices: Range<u32>, build: impl FnOnce(&mut Self, ValueId)) {
+        let count = self.open_count(indices);
+        build(self, count.index);
+        self.close_count(count);
+    }
+
+    /// Begins the loop of [`Self::count_up`], for a caller that needs more than the builder to make its body.
+    pub fn open_count(&mut self, indices: Range<u32>) -> Count {
+        let (first, end) = (self.u32(indices.start), self.u32(indices.end));
+        let (counter, label) = (self.spill(first), self.function.new_label());
+        let outer = std::mem::take(&mut self.block);
+        let index = self.load(counter.clone());
+        let is_done = self.prim(Prim::Ge, &[index, end]);
+        self.when(is_done, |builder| builder.effect(Op::Break(label)));
+        Count { index, counter, label, outer }
+    }
+
+    /// Ends the loop. Its body is what was appended since it was opened.
+    pub fn close_count(&mut self, Count { index, counter, label, outer }: Count) {
+        let one = self.u32(1);
+        let next = self.prim(Prim::Add, &[index, one]);
+        self.store(counter, next);
+        let body = std::mem::replace(&mut self.block, outer);
+        self.effect(Op::Loop { label, body, step: Block::new() });
+    }
+
     /// The type of a value of the function.
     pub fn type_of(&self, value: ValueId) -> TypeId {
         self.function.type_of(value)
@@ -85,7 +125,7 @@ impl<'m> Builder<'m> {
 
     /// The component type and count of a value that is a scalar or vector.
     pub fn lanes(&self, value: ValueId) -> (Scalar, u32) {
-        self.module.types.lanes(self.type_of(value)).expect("the value is a scalar or vector")
+        self.function.lanes_of(&self.module.types, value)
     }
 
     /// A scalar constant, which takes no instruction.

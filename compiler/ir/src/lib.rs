@@ -12,6 +12,7 @@ mod constant;
 pub mod eval;
 mod format;
 mod function;
+mod image_format;
 mod interface;
 pub mod interpret;
 pub mod layout;
@@ -23,16 +24,18 @@ mod stage;
 pub mod tensor;
 pub mod text;
 mod texture;
+mod texture_op;
 mod types;
 mod verify;
 mod visit;
 
 pub use arena::{Arena, Id};
 pub use boundary::{Boundary, Member, NamedId, NamedKind, NamedType, Prototype};
-pub use builder::Builder;
+pub use builder::{Builder, Count};
 pub use constant::{Constant, Literal};
 pub use format::{FormatPiece, FormatSpec};
 pub use function::{Block, Function, Inst, Label, Local, LocalId, Param, Passing, Value, ValueId};
+pub use image_format::{ImageFormat, StatedFormat};
 pub use interface::{Interface, Parameter, ParameterSource, Slot, SlotKind};
 pub use module::{
     Binding, BindingKind, DynamicType, Export, ExportKind, FuncId, Global, GlobalId, Kernel, KernelId,
@@ -48,10 +51,8 @@ pub use stage::{
     BuiltIn, Declared, EntryParameter, FragmentOp, Interpolation, Port, Sampling, Semantic, Signature,
     Varying,
 };
-pub use texture::{
-    Detail, ImageFormat, Lookup, Role, StatedFormat, TexelAtomic, TextureAccess, TextureCall, TextureOp,
-    TextureShape, TextureType,
-};
+pub use texture::{TextureAccess, TextureShape, TextureType};
+pub use texture_op::{Detail, Lookup, Role, TexelAtomic, TextureCall, TextureOp};
 pub use types::{Access, BufferType, Field, Scalar, StructRole, StructType, Type, TypeId, Types};
 pub use verify::{VerifyError, verify};
 pub use visit::{walk, walk_blocks_mut, walk_mut};

@@ -84,6 +84,13 @@ pub struct Global {
     pub initializer: Option<FuncId>,
 }
 
+impl Global {
+    /// A global that starts as zero, and has no initializer.
+    pub fn new(name: impl Into<String>, span: Span, ty: TypeId, space: Space) -> Self {
+        Self { name: name.into(), span, ty, space, initial: Constant::Zero, initializer: None }
+    }
+}
+
 /// Where a [`Global`] lives.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Space {

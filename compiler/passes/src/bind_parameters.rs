@@ -9,8 +9,8 @@
 
 use rustc_hash::FxHashMap;
 use slang_ir::{
-    Builder, Constant, Global, GlobalId, Inst, Interface, Module, Op, Operands, ParameterSource, Passing,
-    Place, Root, Space, Step, TypeId, ValueId,
+    Builder, Global, GlobalId, Inst, Interface, Module, Op, Operands, ParameterSource, Passing, Place, Root,
+    Space, Step, TypeId, ValueId,
 };
 
 use crate::rewrite::{Replacements, expand, rebuild};
@@ -37,14 +37,7 @@ pub fn bind_parameters(module: &mut Module, interfaces: &[Interface]) -> Vec<Vec
             *slots.entry(slot.path.clone()).or_insert_with(|| {
                 let ty = slot.path.iter().fold(parameter.ty, |ty, &index| module.types.member(ty, index));
                 let (name, space) = (slot.name.clone(), Space::Parameter(None));
-                module.globals.push(Global {
-                    name,
-                    span,
-                    ty,
-                    space,
-                    initial: Constant::Zero,
-                    initializer: None,
-                })
+                module.globals.push(Global::new(name, span, ty, space))
             })
         });
         bound.push(globals.collect());

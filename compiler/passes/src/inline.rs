@@ -14,7 +14,7 @@ use slang_ir::{
 use crate::rewrite::{Replacements, contains, label_mut, rebuild, size};
 
 /// The most instructions that inlining may add to one function.
-pub const MAX_INSTRUCTIONS: usize = 250_000;
+const MAX_INSTRUCTIONS: usize = 250_000;
 
 /// A library function up to this size costs less inlined than called.
 const SMALL: usize = 48;
@@ -22,7 +22,7 @@ const SMALL: usize = 48;
 /// Which calls an [`Inliner`] replaces.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Inline {
-    /// Every call of a function that has a body.
+    /// Every call, up to the limit on a function's size.
     Everything,
     /// What the postcondition takes, and small library functions.
     Required,

@@ -1,5 +1,7 @@
 //! The IR passes that Slang's back ends share. [`lower_kernels`] is the pipeline.
 
+#![warn(missing_docs)]
+
 mod bind_parameters;
 mod bounded_indices;
 mod call_order;
@@ -29,6 +31,8 @@ use slang_diagnostics::Diagnostic;
 use slang_ir::{FuncId, GlobalId, Id, Interface, Kernel, KernelKind, Module, Partition, Target};
 
 use log::{Listener, lower_to_log};
+use narrow_loads::narrow_loads;
+use split_aggregates::split_aggregates;
 
 pub use bind_parameters::bind_parameters;
 pub use bounded_indices::{Bounded, BoundedIndices, find_bounded_indices};
@@ -37,17 +41,17 @@ pub use dead_code::remove_dead_code;
 pub use fusion::{Decision, fuse_launches, has_neighbouring_launches};
 pub use guard_bounds::guard_bounds;
 pub use hoist_checks::hoist_checks;
-pub use inline::{Inline, Inliner, MAX_INSTRUCTIONS};
+pub use inline::{Inline, Inliner};
 pub use interpreted::{Interpreted, prepare_interpreted};
-pub use narrow_loads::narrow_loads;
 pub use plain_atomics::{remove_plain_atomics, updated};
 pub use resolve_buffers::resolve_buffers;
 pub use simplify::{Side, simplify};
-pub use split_aggregates::split_aggregates;
 pub use unroll::unroll_loops;
 
+/// What a back end asks of [`lower_kernels`].
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
+    /// Which calls are replaced by their bodies.
     pub inline: Inline,
     /// Whether to run [`guard_bounds`], and to reach textures as our runtime keeps them on a GPU too.
     pub guard_bounds: bool,
@@ -66,21 +70,26 @@ pub struct Options {
 /// Only a target that has pointers sees any, and none names a local.
 #[derive(Clone, Debug)]
 pub struct Lowered {
+    /// The code of all the kernels.
     pub module: Module,
     /// One for each kernel of the module.
     pub kernels: Vec<LoweredKernel>,
 }
 
+/// How one kernel of a [`Lowered`] gets its parameters.
 #[derive(Clone, Debug)]
 pub struct LoweredKernel {
+    /// What a launch passes.
     pub interface: Interface,
     /// The `Space::Parameter` global of each of `interface.slots`.
     pub slots: Vec<GlobalId>,
     /// The same, except that a texture or sampler is itself here where `slots` has its words or bits.
     pub handles: Vec<GlobalId>,
+    /// What the runtime needs in order to launch it.
     pub info: KernelInfo,
 }
 
+/// Runs the passes that every device target needs. [`Lowered`] says what they leave.
 pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, Diagnostic> {
     let target = partition.target();
     let (mut module, mut interfaces) = partition.into_parts();

@@ -8,9 +8,9 @@ use slang_abi::log::{self, Log, Piece, Stored};
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::layout::Rules;
 use slang_ir::{
-    Access, AtomicOp, BufferType, Builder, Constant, Failure, FormatPiece, FormatSpec, FuncId, Global,
-    Interface, Literal, Module, Op, Place, Prim, Root, Scalar, Space, Step, SystemValue, Type, TypeId,
-    ValueId, walk, walk_blocks_mut,
+    Access, AtomicOp, BufferType, Builder, Failure, FormatPiece, FormatSpec, FuncId, Global, Interface,
+    Literal, Module, Op, Place, Prim, Root, Scalar, Space, Step, SystemValue, Type, TypeId, ValueId, walk,
+    walk_blocks_mut,
 };
 
 use crate::reached_from;
@@ -42,14 +42,8 @@ pub(crate) fn lower_to_log(
 
     let words =
         BufferType { element: TypeId::U32, access: Access::ReadWrite, rules: Rules::C, is_raw: false };
-    let global = module.globals.push(Global {
-        name: log::NAME.into(),
-        span: module.functions[reporters[0]].span,
-        ty: module.types.intern(Type::Buffer(words)),
-        space: Space::Parameter(None),
-        initial: Constant::Zero,
-        initializer: None,
-    });
+    let (span, ty) = (module.functions[reporters[0]].span, module.types.intern(Type::Buffer(words)));
+    let global = module.globals.push(Global::new(log::NAME, span, ty, Space::Parameter(None)));
     let (mut log, mut narrow) = (Log::default(), Vec::new());
     for &function in &reporters {
         narrow.push(survey(module, function, &mut log));

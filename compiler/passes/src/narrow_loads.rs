@@ -12,7 +12,7 @@ use crate::rewrite::{expand_block, rebuild};
 type Extracts = FxHashMap<ValueId, Vec<(u32, ValueId)>>;
 
 /// Where one function loads a whole value only to take members of it, loads those members instead.
-pub fn narrow_loads(module: &mut Module, id: FuncId) {
+pub(crate) fn narrow_loads(module: &mut Module, id: FuncId) {
     let function = &module.functions[id];
     let mut extracts = Extracts::default();
     walk(&function.body, &mut |inst| {

@@ -4,8 +4,7 @@ use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::layout::Rules;
 use slang_ir::{
-    Builder, Constant, FuncId, Global, Inst, Module, Op, Place, Prim, Root, Scalar, Space, Step, Target,
-    ValueId, walk,
+    Builder, FuncId, Global, Inst, Module, Op, Place, Prim, Root, Scalar, Space, Step, Target, ValueId, walk,
 };
 
 use crate::rewrite::{contains, expand, for_each_root_mut, rebuild};
@@ -25,8 +24,7 @@ pub(crate) fn promote_addressed_locals(module: &mut Module, id: FuncId) {
             promoted.entry(root).or_insert_with(|| {
                 let slang_ir::Local { name, ty } = builder.function.locals[local].clone();
                 let (name, space) = (name.unwrap_or_else(|| "local".into()), Space::Private);
-                let global =
-                    Global { name, span: inst.span, ty, space, initial: Constant::Zero, initializer: None };
+                let global = Global::new(name, inst.span, ty, space);
                 let (root, zero) = (Root::Global(builder.module.globals.push(global)), builder.zero(ty));
                 builder.store(Place::new(root), zero);
                 root

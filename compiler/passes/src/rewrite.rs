@@ -68,7 +68,7 @@ impl Replacements {
 }
 
 /// The label that `op` declares or names.
-pub fn label_mut(op: &mut Op) -> Option<&mut Label> {
+pub(crate) fn label_mut(op: &mut Op) -> Option<&mut Label> {
     match op {
         Op::Loop { label, .. }
         | Op::Switch { label, .. }

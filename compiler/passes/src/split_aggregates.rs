@@ -37,7 +37,7 @@ impl Node {
 }
 
 /// Splits the locals of one function, so that stores to their members can be forwarded.
-pub fn split_aggregates(module: &mut Module, id: FuncId) {
+pub(crate) fn split_aggregates(module: &mut Module, id: FuncId) {
     if module.functions[id].locals.values().all(|local| module.types.member_count(local.ty).is_none()) {
         return;
     }

@@ -69,7 +69,7 @@ impl Deriver<'_> {
             return Err(error);
         }
         pass.tape.replay(&mut builder, &body, &mut |builder, bound| {
-            let poison = rules.shadows.filled(builder, output_type, f64::NAN);
+            let poison = rules.shadows.poison(builder, output_type);
             builder.store(seed.clone(), poison);
             let message = format!(
                 "this loop ran more than the {bound} times that its `[MaxIters]` allows, so its derivative is not known"
@@ -133,10 +133,9 @@ impl Reverse<'_, '_> {
 
     /// The shadow of a place, if it has one.
     fn shadow(&mut self, builder: &mut Builder, place: &Place) -> Option<Place> {
-        let ty = builder.module.root_type(&builder.function, place.root);
-        let is_reached =
-            || self.rules.shadows.path_carries(&builder.module.types, ty, &place.path, Carrier::Float);
-        (self.activity.root(place.root) && is_reached()).then(|| {
+        let has_shadow = self.activity.root(place.root)
+            && self.rules.shadows.is_reached(builder.module, &builder.function, place, Carrier::Float);
+        has_shadow.then(|| {
             let mut shadow =
                 Place { root: self.sums.shadow_of(builder, place.root), path: place.path.clone() };
             shadow.for_each_operand_mut(|index| *index = self.tape.primal(builder, *index));

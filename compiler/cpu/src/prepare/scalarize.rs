@@ -178,7 +178,7 @@ impl Scalarizer {
         let ty = builder.place_type(&place);
         match (parts, builder.module.types.element(ty)) {
             (Parts::Scalars(scalars), _) => store_scalars(builder, place, &mut scalars.into_iter()),
-            (parts, Some(element)) => repeat(builder, members(builder, ty).end, |builder, index| {
+            (parts, Some(element)) => builder.count_up(members(builder, ty), |builder, index| {
                 let part = match parts {
                     Parts::Memory(source) => self.view(builder, source.then(Step::Index(index))),
                     _ => self.zero(builder, element),
@@ -223,21 +223,6 @@ fn store_scalars(builder: &mut Builder, place: Place, scalars: &mut impl Iterato
         let member = builder.member_place(place.clone(), index);
         store_scalars(builder, member, scalars);
     }
-}
-
-/// Appends a loop that gives `build` each index below `count`.
-fn repeat(builder: &mut Builder, count: u32, build: impl FnOnce(&mut Builder, ValueId)) {
-    let [zero, one, count] = [0, 1, count].map(|number| builder.u32(number));
-    let (counter, label) = (builder.spill(zero), builder.function.new_label());
-    let body = builder.nested(|builder| {
-        let index = builder.load(counter.clone());
-        let done = builder.prim(Prim::Ge, &[index, count]);
-        builder.when(done, |builder| builder.effect(Op::Break(label)));
-        build(builder, index);
-        let next = builder.prim(Prim::Add, &[index, one]);
-        builder.store(counter, next);
-    });
-    builder.effect(Op::Loop { label, body, step: Vec::new() });
 }
 
 /// An atomic operation on memory that no other thread sees.

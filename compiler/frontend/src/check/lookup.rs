@@ -313,12 +313,8 @@ impl<'a> Checker<'a> {
 
 /// Names of Slang's that we know and lack, so that the error can say so.
 fn unsupported_feature(name: &str) -> Option<&'static str> {
-    let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| name.starts_with(prefix));
-    Some(match name {
-        "Buffer" | "RWBuffer" => "typed buffers",
-        _ if starts(&["Texture", "RWTexture", "WTexture", "DepthTexture", "Sampler"]) => {
-            "textures and samplers"
-        }
-        _ => return None,
-    })
+    match name {
+        "TextureBuffer" => Some("`TextureBuffer`"),
+        _ => name.starts_with("TextureFootprint").then_some("texture footprints"),
+    }
 }

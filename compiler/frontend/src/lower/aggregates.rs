@@ -1,7 +1,7 @@
 //! Building structs, arrays and packs, with defaults for what is not given.
 
 use slang_diagnostics::Code;
-use slang_ir::{Op, Place, Prim, Step, Type, ValueId};
+use slang_ir::{Place, Step, Type, ValueId};
 use slang_syntax::ast::DeclKind;
 
 use super::function::Lowering;
@@ -133,32 +133,10 @@ impl<'a> Lowering<'a, '_> {
         if self.defaults_to_zero(ty) {
             return Ok(());
         }
-        self.count_up(given.len() as u32, count, |this, index| {
-            let value = this.default(ty.args[0], true)?;
-            this.b.store(whole.clone().then(Step::Index(index)), value);
-            Ok(())
-        })
-    }
-
-    /// A loop over the indices from `first` up to `end`.
-    pub fn count_up(
-        &mut self,
-        first: u32,
-        end: u32,
-        lower: impl FnOnce(&mut Self, ValueId) -> Lowered<()>,
-    ) -> Lowered<()> {
-        let (first, end, label) = (self.b.u32(first), self.b.u32(end), self.b.function.new_label());
-        let counter = self.b.spill(first);
-        let body = self.nested(|this| {
-            let index = this.b.load(counter.clone());
-            let is_done = this.b.prim(Prim::Ge, &[index, end]);
-            this.b.when(is_done, |b| b.effect(Op::Break(label)));
-            lower(this, index)?;
-            let next = this.with_number(Prim::Add, index, 1);
-            this.b.store(counter, next);
-            Ok(())
-        })?;
-        self.b.effect(Op::Loop { label, body, step: Vec::new() });
+        let rest = self.b.open_count(given.len() as u32..count);
+        let value = self.default(ty.args[0], true)?;
+        self.b.store(whole.clone().then(Step::Index(rest.index)), value);
+        self.b.close_count(rest);
         Ok(())
     }
 }

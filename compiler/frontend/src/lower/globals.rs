@@ -2,8 +2,8 @@
 
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
-    Binding, BindingKind, Builder, Constant, FuncId, Function, Global, GlobalId, Module, Op, Place, Root,
-    Space, TypeId, interpret,
+    Binding, BindingKind, Builder, FuncId, Function, Global, GlobalId, Module, Op, Place, Root, Space,
+    TypeId, interpret,
 };
 use slang_syntax::ast::{Decl, DeclKind, Modifiers, Register};
 
@@ -60,8 +60,7 @@ impl<'a> Lowering<'a, '_> {
             _ => Space::Private,
         };
         let (name, span) = (self.checker.show_item(item), self.checker.defs[item.def].span());
-        let global =
-            Global { name, span, ty: self.ir_type(ty)?, space, initial: Constant::Zero, initializer: None };
+        let global = Global::new(name, span, self.ir_type(ty)?, space);
         let id = self.b.module.globals.push(global);
         self.program.globals.insert(item, id);
         if has_value {

@@ -88,13 +88,13 @@ impl<'a> Lowering<'a, '_> {
             ((Head::Array, &[element, length]), _) => {
                 let (primals, derivatives) =
                     (primal.map(|value| self.b.spill(value)), self.b.spill(derivative));
-                self.count_up(0, length.as_int().unwrap_or(0) as u32, |this, index| {
-                    let primal = primals.map(|place| this.b.load(place.then(Step::Index(index))));
-                    let derivative = this.b.load(derivatives.then(Step::Index(index)));
-                    let converted = this.convert_derivative(towards, element, primal, derivative)?;
-                    this.b.store(result.clone().then(Step::Index(index)), converted);
-                    Ok(())
-                })?;
+                let count = self.b.open_count(0..length.as_int().unwrap_or(0) as u32);
+                let step = Step::Index(count.index);
+                let primal = primals.map(|place| self.b.load(place.then(step)));
+                let derivative = self.b.load(derivatives.then(step));
+                let converted = self.convert_derivative(towards, element, primal, derivative)?;
+                self.b.store(result.clone().then(step), converted);
+                self.b.close_count(count);
             }
             (_, Some(primal)) if self.checker.is_abstract(ty) => {
                 self.switch_on(primal, ty, |this, member| {

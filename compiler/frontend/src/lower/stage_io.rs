@@ -2,8 +2,8 @@
 
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
-    BuiltIn, Constant, Declared, Global, Interpolation, KernelKind, Literal, Place, Port, Prim, Root,
-    Sampling, Scalar, Space, Type, TypeId, ValueId, Varying,
+    BuiltIn, Declared, Global, Interpolation, KernelKind, Literal, Place, Port, Prim, Root, Sampling, Scalar,
+    Space, Type, TypeId, ValueId, Varying,
 };
 use slang_syntax::ast::Modifiers;
 
@@ -235,8 +235,7 @@ impl<'o> Ports<'o> {
         let position = self.varyings.len() as u32;
         let space = if self.is_output { Space::Output(position) } else { Space::Input(position) };
         let (name, span) = (leaf.name.clone(), leaf.span);
-        let global =
-            Global { name: name.clone(), span, ty, space, initial: Constant::Zero, initializer: None };
+        let global = Global::new(name.clone(), span, ty, space);
         self.places.push(Place::new(Root::Global(lowering.b.module.globals.push(global))));
 
         let has = |modifier| leaf.modifiers.has(modifier);

@@ -10,8 +10,7 @@ use slang_abi::wgpu::{
 };
 use slang_ir::layout::Rules;
 use slang_ir::{
-    Builder, Constant, Global, GlobalId, Kernel, Op, Prim, Root, Scalar, SlotKind, Space, SystemValue,
-    TypeId, ValueId,
+    Builder, Global, GlobalId, Kernel, Op, Prim, Root, Scalar, SlotKind, Space, SystemValue, TypeId, ValueId,
 };
 use slang_passes::LoweredKernel;
 use slang_passes::rewrite::{expand, rebuild};
@@ -44,7 +43,7 @@ fn bind(shader: &mut Shader, kernel: &Kernel, lowered: &LoweredKernel) {
     let offsets = BlockLayout::new(&lowered.info);
     let ty = quads_type(&mut shader.module.types, "Launch", offsets.size);
     let (name, space) = (format!("{}_launch", kernel.name), Space::Parameter(None));
-    let block = Global { name, span: kernel.span, ty, space, initial: Constant::Zero, initializer: None };
+    let block = Global::new(name, kernel.span, ty, space);
     let block = shader.module.globals.push(block);
     let class =
         if offsets.size <= MAX_UNIFORM_BLOCK { Class::Uniform } else { Class::Storage { writable: false } };

@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::layout::Rules;
 use slang_ir::{
-    Access, Constant, Field, Global, GlobalId, Id, Op, ParameterSource, Place, Root, Space, Target, Type,
-    TypeId, Types, walk,
+    Access, Field, Global, GlobalId, Id, Op, ParameterSource, Place, Root, Space, Target, Type, TypeId,
+    Types, walk,
 };
 use slang_passes::{LoweredKernel, reached_from};
 
@@ -227,7 +227,7 @@ impl Binder<'_> {
 
     fn block(&mut self, name: &str, span: Span, ty: TypeId, resource: Resource) -> GlobalId {
         let space = Space::Parameter(None);
-        let block = Global { name: name.into(), span, ty, space, initial: Constant::Zero, initializer: None };
+        let block = Global::new(name, span, ty, space);
         let block = self.shader.module.globals.push(block);
         self.shader.resources.insert(block, resource);
         block

@@ -7,7 +7,7 @@
 use indexmap::IndexMap;
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{
-    Builder, Constant, Global, Id, Op, Place, Prim, Root, Space, SystemValue, TypeId, ValueId, WaveOp, walk,
+    Builder, Global, Id, Op, Place, Prim, Root, Space, SystemValue, TypeId, ValueId, WaveOp, walk,
 };
 use slang_passes::reached_from;
 use slang_passes::rewrite::{expand, rebuild};
@@ -33,8 +33,7 @@ pub(super) fn run(shader: &mut Shader, dialect: Dialect) -> Result<(), Diagnosti
         }
         for (&value, &(ty, _)) in &uses[id.index()] {
             statics.entry(value).or_insert_with(|| {
-                let (name, space, initial) = (format!("{value:?}"), Space::Private, Constant::Zero);
-                let global = Global { name, span: Span::NONE, ty, space, initial, initializer: None };
+                let global = Global::new(format!("{value:?}"), Span::NONE, ty, Space::Private);
                 Place::new(Root::Global(module.globals.push(global)))
             });
         }

@@ -135,12 +135,7 @@ impl Body<'_, '_> {
     }
 
     pub fn lanes(&self, value: ValueId) -> (Scalar, u32) {
-        self.out
-            .shader
-            .module
-            .types
-            .lanes(self.source.type_of(value))
-            .expect("the value is a scalar or vector")
+        self.source.lanes_of(&self.out.shader.module.types, value)
     }
 
     fn root(&mut self, root: Root) -> Variable {

@@ -5,8 +5,8 @@ use slang_diagnostics::{Diagnostic, Span};
 use super::reach::Reach;
 use super::{Target, check, extract, interface_of, parameters_of};
 use crate::{
-    Arena, Block, Builder, Constant, Export, ExportKind, Function, Global, Inst, Interface, KernelId,
-    KernelKind, Literal, Module, Op, ParameterSource, Place, Prim, Root, Scalar, Space, Type, TypeId,
+    Arena, Block, Builder, Export, ExportKind, Function, Global, Inst, Interface, KernelId, KernelKind,
+    Literal, Module, Op, ParameterSource, Place, Prim, Root, Scalar, Space, Type, TypeId,
 };
 
 /// All that host code knows of a kernel.
@@ -111,14 +111,12 @@ impl HostPartition {
         if calls.is_empty() {
             return;
         }
-        let done = Place::new(Root::Global(self.module.globals.push(Global {
-            name: "initialized".into(),
-            span: Span::NONE,
-            ty: TypeId::BOOL,
-            space: Space::Private,
-            initial: Constant::Zero,
-            initializer: None,
-        })));
+        let done = Place::new(Root::Global(self.module.globals.push(Global::new(
+            "initialized",
+            Span::NONE,
+            TypeId::BOOL,
+            Space::Private,
+        ))));
         let function = Function { builtin: true, ..Function::new("initialize", TypeId::VOID, Span::NONE) };
         let mut builder = Builder::new(&mut self.module, function);
         let is_done = builder.load(done.clone());

@@ -26,6 +26,7 @@ const MAX_BUFFERS: usize = 8;
 /// What became of a launch that follows another in its block.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct Decision {
+    /// Of the later launch.
     pub span: Span,
     /// Why it is not fused with the one before it, if it is not.
     pub refusal: Option<String>,

@@ -4,8 +4,6 @@ use slang_ir::layout::Rules;
 use slang_ir::{AtomicOp, Builder, Op, Operands, Place, Prim, Scalar, Step, Type, TypeId, ValueId};
 use slang_passes::updated;
 
-use crate::legalize::with;
-
 /// A larger array is copied by a loop.
 const MAX_UNROLLED_BYTES: u32 = 256;
 
@@ -35,7 +33,8 @@ pub(crate) fn load(builder: &mut Builder, start: impl Location, ty: TypeId, path
     let count = builder.module.types.member_count(ty).unwrap_or(0);
     if is_long(builder, ty) {
         let copy = builder.temporary(ty);
-        repeat(builder, count, |builder, step| {
+        builder.count_up(0..count, |builder, index| {
+            let step = Step::Index(index);
             let element = load(builder, location, ty, &[step]);
             builder.store(copy.clone().then(step), element);
         });
@@ -57,7 +56,8 @@ pub(super) fn store(builder: &mut Builder, location: impl Location, value: Value
     let count = builder.module.types.member_count(ty).unwrap_or(0);
     if is_long(builder, ty) {
         let copy = builder.spill(value);
-        return repeat(builder, count, |builder, step| {
+        return builder.count_up(0..count, |builder, index| {
+            let step = Step::Index(index);
             let (location, element) = (location.member(builder, step), builder.load(copy.then(step)));
             store(builder, location, element);
         });
@@ -81,20 +81,6 @@ fn is_long(builder: &Builder, ty: TypeId) -> bool {
     let types = &builder.module.types;
     matches!(types[ty], Type::Array(..))
         && builder.module.layout_of(ty, Rules::C).extent(types).size > MAX_UNROLLED_BYTES
-}
-
-fn repeat(builder: &mut Builder, count: u32, each: impl FnOnce(&mut Builder, Step)) {
-    let (zero, label) = (builder.u32(0), builder.function.new_label());
-    let counter = builder.spill(zero);
-    let body = builder.nested(|builder| {
-        let index = builder.load(counter.clone());
-        let is_done = with(builder, Prim::Ge, index, count.into());
-        builder.when(is_done, |builder| builder.effect(Op::Break(label)));
-        each(builder, Step::Index(index));
-        let next = with(builder, Prim::Add, index, 1);
-        builder.store(counter, next);
-    });
-    builder.effect(Op::Loop { label, body, step: Vec::new() });
 }
 
 /// Turns a value into the type that it is stored as, or back: a `bool` by value, any other by its bits.
