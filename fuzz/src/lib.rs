@@ -8,6 +8,11 @@ pub fn catch_overflows() {
     let stack = libc::stack_t { ss_sp: bytes.as_mut_ptr().cast(), ss_size: bytes.len(), ss_flags: 0 };
     // SAFETY: The memory is never freed, and nothing else uses it.
     assert_eq!(unsafe { libc::sigaltstack(&stack, std::ptr::null_mut()) }, 0);
+    // SAFETY: Zero is the default action. libFuzzer takes the flag over from the action that it replaces.
+    unsafe {
+        let action = libc::sigaction { sa_flags: libc::SA_ONSTACK, ..std::mem::zeroed() };
+        assert_eq!(libc::sigaction(libc::SIGSEGV, &action, std::ptr::null_mut()), 0);
+    }
 }
 
 /// A map with one file, whose bytes are read as those of a file on disk without a byte order mark are.

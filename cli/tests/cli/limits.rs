@@ -141,6 +141,7 @@ fn code_that_uses_a_circular_definition_gets_an_error() {
         ("struct T { T a[1]; } void f() { T t = { 1 }; bool b = t == t; }".into(), "`T` contains itself"),
         ("struct A<T> : T {} struct B : A<B> {} void f(B b) { b.x; }".into(), "cannot be a base"),
         ("static const int a[1] = { a[0] }; int t[a[0]];".into(), "depend on each other"),
+        ("extension I { struct I { void f() { this.x; } } }".into(), "cannot find `I`"),
         (wide + "bool f(Table t) { return t == t; }", "compares more fields"),
     ] {
         capped(&source, "check case.slang").exits(1).says(cause);

@@ -101,6 +101,10 @@ impl<'a> Checker<'a> {
                 distance: 0
             }];
         }
+        // An extension cannot be of a type that it declares itself.
+        if is_header && self.is_resolving(scope) {
+            return Candidates::new();
+        }
         if self.defs[scope].container().is_none() || is_header {
             return self.namespace_members(scope, name);
         }
