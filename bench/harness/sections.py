@@ -56,8 +56,9 @@ def cpu(binaries: Path) -> Any:
 
 def wgpu(binaries: Path) -> Any:
     # In one process, so that both get the same settings of the driver.
-    turns = [["--peers", "lavapipe", "cubecl", "--product={}", "--device=wgpu"]]
-    return {size: _kernel_times(binaries, size, turns, ["passive"]) for size in LAUNCHES}
+    peers = {"large": ["lavapipe", "cubecl"], "small": ["lavapipe"]}
+    turns = {size: [["--peers", *peers[size], "--product={}", "--device=wgpu"]] for size in LAUNCHES}
+    return {size: _kernel_times(binaries, size, turns[size], ["passive"]) for size in LAUNCHES}
 
 
 def compiling(binaries: Path) -> Any:

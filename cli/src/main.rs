@@ -26,10 +26,6 @@ use clap::{CommandFactory, Parser, Subcommand};
 
 use failure::Failure;
 
-/// A large compilation takes a third less time with it, mostly because it asks for huge pages.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const EXAMPLES: &str = "\
 Examples:
   cargo slang new demo && cd demo && cargo run    make a crate with a kernel, and run it

@@ -20,7 +20,15 @@ fn normal_cdf(x: f32) -> f32 {
 }
 
 #[cube(launch)]
-pub fn black_scholes(spots: &[f32], strikes: &[f32], years: &[f32], result: &mut [f32], rate: f32, volatility: f32, n: u32) {
+pub fn black_scholes(
+    spots: &[f32],
+    strikes: &[f32],
+    years: &[f32],
+    result: &mut [f32],
+    rate: f32,
+    volatility: f32,
+    n: u32,
+) {
     if ABSOLUTE_POS_X < n {
         let i = ABSOLUTE_POS_X as usize;
         let (spot, strike, time) = (spots[i], strikes[i], years[i]);
@@ -36,7 +44,9 @@ pub fn blur(image: &[f32], result: &mut [f32], size: u32) {
         let mut total = 0.0f32;
         #[unroll]
         for tap in 0..25usize {
-            let weight = comptime!([1.0f32, 4.0, 6.0, 4.0, 1.0][tap / 5] * [1.0f32, 4.0, 6.0, 4.0, 1.0][tap % 5] / 256.0);
+            let weight = comptime!(
+                [1.0f32, 4.0, 6.0, 4.0, 1.0][tap / 5] * [1.0f32, 4.0, 6.0, 4.0, 1.0][tap % 5] / 256.0
+            );
             let x = (ABSOLUTE_POS_X as i32 + comptime!(tap as i32 % 5 - 2)).clamp(0, size as i32 - 1);
             let y = (ABSOLUTE_POS_Y as i32 + comptime!(tap as i32 / 5 - 2)).clamp(0, size as i32 - 1);
             total += image[(y * size as i32 + x) as usize] * weight;
@@ -63,7 +73,8 @@ pub fn hash(keys: &[u32], result: &mut [u32], rounds: u32, n: u32) {
 pub fn mandelbrot(result: &mut [u32], size: u32, limit: u32) {
     if ABSOLUTE_POS_X < size && ABSOLUTE_POS_Y < size {
         let step = 2.5 / size as f32;
-        let (real, imaginary) = ((ABSOLUTE_POS_X as f32 + 0.5) * step - 2.0, (ABSOLUTE_POS_Y as f32 + 0.5) * step - 1.25);
+        let (real, imaginary) =
+            ((ABSOLUTE_POS_X as f32 + 0.5) * step - 2.0, (ABSOLUTE_POS_Y as f32 + 0.5) * step - 1.25);
         let mut x = real;
         let mut y = imaginary;
         let mut count = 0u32;

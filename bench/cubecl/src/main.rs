@@ -14,11 +14,12 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     let (name, rest) = arguments.split_first().ok_or("the kernel's name is missing")?;
     let (numbers, parameters) = rest.split_at_checked(8).ok_or("some numbers are missing")?;
     let numbers = numbers.iter().map(|number| number.parse()).collect::<Result<Vec<u32>, _>>()?;
-    let client = cubecl::Device::default().client();
+    let client = cubecl::Device::vulkan(Default::default())?.client();
     let upload = |path| std::fs::read(path).map(|bytes| (client.create_from_slice(&bytes), bytes.len() / 4));
     let buffers: Vec<_> = parameters.iter().map_while(|path| upload(path).ok()).collect();
     // SAFETY: The length is that of the buffer.
-    let buffer = |index: usize| unsafe { BufferArg::from_raw_parts(buffers[index].0.clone(), buffers[index].1) };
+    let buffer =
+        |index: usize| unsafe { BufferArg::from_raw_parts(buffers[index].0.clone(), buffers[index].1) };
 
     let mut least = f64::INFINITY;
     for _ in 0..numbers[0] {

@@ -4,6 +4,8 @@ mod depfile;
 mod entry_points;
 mod flags;
 mod host_code;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod huge_pages;
 mod outputs;
 mod profile;
 mod shifts;
@@ -33,6 +35,8 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { files, flags }: &Arguments) -> Result<(), Failure> {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    huge_pages::use_for(files);
     let mut compiler = Compiler::default();
     let (paths, made) = match &flags.output[..] {
         [path] if is_stored(path) && files.iter().any(|file| is_stored(file)) => {
