@@ -161,8 +161,11 @@ impl Body<'_, '_> {
                 Step::Field(_) if shader.atomics.contains(&ty) => break,
                 Step::Field(index) => (Expression::AccessIndex { base, index }, index),
                 Step::Index(index) => match self.source.literal(index) {
-                    Some(known) => (Expression::AccessIndex { base, index: known.bits() as u32 }, 0),
-                    None => (Expression::Access { base, index: self.value(index) }, 0),
+                    // naga takes the greatest number for the length of a buffer.
+                    Some(known) if known.bits() as u32 != u32::MAX => {
+                        (Expression::AccessIndex { base, index: known.bits() as u32 }, 0)
+                    }
+                    _ => (Expression::Access { base, index: self.value(index) }, 0),
                 },
             };
             (base, ty) = (self.emit(access), shader.module.types.member(ty, member));
