@@ -14,7 +14,8 @@ PAGE = ROOT / "docs" / "performance.md"
 
 def build() -> Path:
     """Builds the command and the timed programs, and gives their folder."""
-    packages = ["-p", "cargo-slang", "-p", "slang-program-bench", "-p", "slang-runtime-c"]
+    names = ["cargo-slang", "slang-program-bench", "slang-example-bench", "slang-runtime-c"]
+    packages = [f"--package={name}" for name in names]
     subprocess.run(["cargo", "build", "--release", *packages], cwd=ROOT, check=True)
     metadata = subprocess.check_output(["cargo", "metadata", "--no-deps", "--format-version=1"], cwd=ROOT)
     return Path(json.loads(metadata)["target_directory"]) / "release"

@@ -113,6 +113,11 @@ def features(binaries: Path) -> Any:
     return times
 
 
+def examples(binaries: Path) -> Any:
+    """A table that is ready for the page."""
+    return tools.run(binaries / "slang-example-bench", "cpu").strip()
+
+
 def rerun(binaries: Path) -> Any:
     """Counts the calls of rustc in a first and in a second `cargo slang run`."""
     with tempfile.TemporaryDirectory() as scratch:
@@ -130,5 +135,6 @@ def rerun(binaries: Path) -> Any:
 
 
 ALL: dict[str, Callable[[Path], Any]] = {
-    section.__name__: section for section in (cpu, wgpu, programs, features, rerun, compiling, growth)
+    section.__name__: section
+    for section in (cpu, wgpu, programs, features, examples, rerun, compiling, growth)
 }

@@ -106,6 +106,7 @@ def tables(results: Results) -> dict[str, str]:
     reruns = f"`cargo slang run` calls rustc {first} times for a new program, and {second} times for an unchanged one."
     return {
         "summary": format_table(["What", "Against", "Mean", "Worst"], rows) + f"\n\n{reruns}",
+        "examples": results["examples"],
         "features": _feature_table(results["features"]),
         "kernels": "\n\n".join(_kernel_table(results, size) for size in SIZES),
     }
