@@ -26,8 +26,8 @@ fn try_block(block: &Block, next: Option<&Block>) {
     let command = match () {
         () if block.text.contains("//TEST") => "test app.slang --device cpu",
         () if block.text.contains("int main()") => "run app.slang --device cpu",
-        () if block.text.contains("__extern_cpp") => "compile app.slang -heterogeneous -no-codegen",
-        () => "check app.slang",
+        // A module may leave bodies to others.
+        () => "compile app.slang -o app.slang-module",
     };
     let outcome = scratch.run(command);
     assert!(outcome.status == Some(0), "in {}:\n{}{outcome:?}", block.page.display(), block.text);
