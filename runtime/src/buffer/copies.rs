@@ -145,9 +145,10 @@ impl Copies {
         Some((mirror.device.clone(), mirror.memory.clone()))
     }
 
-    /// Sets each element in the current mirror, and says whether there is one.
+    /// Sets each element in the current mirror, and says whether it did.
     pub fn fill_mirror(&mut self, element: &[u8]) -> Result<bool, Error> {
-        let Some((device, memory)) = self.current_mirror() else { return Ok(false) };
+        let mirror = self.current_mirror().filter(|_| element.len() <= FILL_PATTERN);
+        let Some((device, memory)) = mirror else { return Ok(false) };
         let transfers = device.0.backend.memory().expect("a device with a mirror has memory");
         let four = element.repeat(4);
         let (words, _) = four.as_chunks();

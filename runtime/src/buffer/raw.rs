@@ -266,8 +266,11 @@ impl RawBuffer {
         }
         // The locks are taken in turn, so copies in both directions cannot wait for each other.
         let mirror = lock(&source.0.copies).current_mirror();
-        let on_device =
-            |(device, memory): (_, Arc<_>)| self.update(|copies| copies.copy_to_mirror(&device, &memory));
+        let on_device = |(device, memory): (_, Arc<_>)| {
+            // This does not wait, so a kernel's fault follows the data, as it does through a launch.
+            source.ledgers().iter().for_each(|ledger| self.await_ledger(ledger));
+            self.update(|copies| copies.copy_to_mirror(&device, &memory))
+        };
         if !self.is(source) && !mirror.map_or(Ok(false), on_device)? {
             source.access(|copies| copies.prepare_read(0..source.size()))?;
             // SAFETY: The two allocations are distinct and of this size, and `source` keeps its own alive.

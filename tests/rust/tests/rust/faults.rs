@@ -29,6 +29,12 @@ fn a_failed_assertion_surfaces_once_and_the_device_stays_usable() -> Result<(), 
         risky::add(&device, FOUR, &mut sums, &values)?;
         assert_eq!(pollster::block_on(sums.to_vec_async()).unwrap_err().kind(), ErrorKind::Assertion);
 
+        // A GPU copies buffers of this size itself.
+        let (mut large, mut copy) = (device.zeroed_buffer(1 << 16)?, device.zeroed_buffer(1 << 16)?);
+        risky::bump_below(&device, FOUR, &mut large, 0)?;
+        let copied = copy.copy_from(&large).and_then(|()| copy.get(0));
+        assert_eq!(copied.unwrap_err().kind(), ErrorKind::Assertion);
+
         values.fill(0)?;
         (0..100).try_for_each(|_| risky::bump_below(&device, FOUR, &mut values, 100))?;
         assert_eq!(values.to_vec()?, [100; 4]);
