@@ -8,8 +8,7 @@
 
 use rustc_hash::FxHashMap;
 use slang_ir::{
-    AtomicOp, Builder, FuncId, Inst, Module, Op, Operands, Place, Prim, Root, Step, Type, TypeId, ValueId,
-    WaveOp,
+    AtomicOp, Builder, FuncId, Inst, Module, Op, Operands, Place, Root, Step, Type, TypeId, ValueId, WaveOp,
 };
 use slang_passes::rewrite::{Replacements, expand_block, rebuild};
 
@@ -228,19 +227,7 @@ fn store_scalars(builder: &mut Builder, place: Place, scalars: &mut impl Iterato
 /// An atomic operation on memory that no other thread sees.
 fn update(builder: &mut Builder, op: AtomicOp, place: Place, value: ValueId) -> ValueId {
     let old = builder.load(place.clone());
-    let new = match op {
-        AtomicOp::Exchange => value,
-        AtomicOp::CompareExchange { expected } => {
-            let matches = builder.prim(Prim::Eq, &[old, expected]);
-            builder.select(matches, value, old)
-        }
-        AtomicOp::Add => builder.prim(Prim::Add, &[old, value]),
-        AtomicOp::Min => builder.prim(Prim::Min, &[old, value]),
-        AtomicOp::Max => builder.prim(Prim::Max, &[old, value]),
-        AtomicOp::And => builder.prim(Prim::And, &[old, value]),
-        AtomicOp::Or => builder.prim(Prim::Or, &[old, value]),
-        AtomicOp::Xor => builder.prim(Prim::Xor, &[old, value]),
-    };
+    let new = slang_passes::updated(builder, op, old, value);
     builder.store(place, new);
     old
 }

@@ -21,10 +21,8 @@ impl Vectorizer<'_> {
         if !scalar.is_float() || !is_buffer || self.facts.has_pointer_atomics {
             return None;
         }
-        let access = self.access(place, scalar);
-        self.retreat = None;
-        let (mask, pointer, offset) =
-            (self.and(&self.mask.clone(), &access.valid), access.pointer, &access.offset);
+        let (access, mask) = self.write_access(place, scalar);
+        let (pointer, offset) = (access.pointer, &access.offset);
         if op == AtomicOp::Add && !is_used && offset.stride() == Some(0) {
             self.add_sums(&access, value, &mask);
             return Some(Val::zero(scalar));

@@ -285,7 +285,7 @@ impl Vectorizer<'_> {
     }
 
     /// Also notes that the chunk can no longer retreat, if others can see the write.
-    fn write_access(&mut self, place: &Place, scalar: Scalar) -> (Access, Val) {
+    pub(super) fn write_access(&mut self, place: &Place, scalar: Scalar) -> (Access, Val) {
         let access = self.access(place, scalar);
         if access.region != Region::Private {
             self.retreat = None;
