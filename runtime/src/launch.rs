@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use slang_abi::{BufferUse, KernelInfo};
 
 use crate::backend::{Binding, Launch, Storage};
+use crate::buffer::Use;
 use crate::log::Ledger;
 use crate::{Device, Error, ErrorKind, Kernel, RawBuffer, Shape, profile};
 
@@ -111,8 +112,11 @@ impl Kernel {
 
     /// `launch` has no bindings yet.
     fn start(&self, device: &Device, launch: Launch<'_>, buffers: &[Resource<'_>]) -> Result<(), Error> {
-        let own = buffers.iter().filter_map(Resource::buffer);
-        let memories = own.map(|buffer| buffer.prepare_launch(device)).collect::<Result<Vec<_>, _>>()?;
+        let prepare = |(resource, used): (&Resource<'_>, &BufferUse)| {
+            Some(resource.buffer()?.prepare_launch(device, if used.written { Use::Write } else { Use::Read }))
+        };
+        let memories =
+            buffers.iter().zip(&launch.info.buffers).filter_map(prepare).collect::<Result<Vec<_>, _>>()?;
         let (mut memories, has_memory) = (memories.iter(), device.0.backend.memory().is_some());
         let bind = |(index, resource): (usize, &'_ Resource<'_>)| {
             let (storage, size) = match *resource {

@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::loan::{Loans, Use};
 use super::memory::HostMemory;
 use crate::backend::Memory;
 use crate::{Device, Error};
@@ -46,6 +47,7 @@ pub(super) struct Copies {
     touched: Bytes,
     /// The mirror that the application also uses, behind our back.
     shared: Option<usize>,
+    pub loans: Loans,
 }
 
 impl Copies {
@@ -62,6 +64,7 @@ impl Copies {
             writable,
             touched,
             shared: None,
+            loans: Loans::default(),
         })
     }
 
@@ -104,6 +107,16 @@ impl Copies {
             self.prepare_read(grown.clone())?;
             self.claim(grown);
         }
+        Ok(())
+    }
+
+    /// Prepares all the bytes for a slice.
+    pub fn lend(&mut self, purpose: Use) -> Result<(), Error> {
+        match purpose {
+            Use::Read => self.prepare_read(0..self.size)?,
+            Use::Write => self.prepare_write(0..self.size)?,
+        }
+        self.loans.add(purpose);
         Ok(())
     }
 
@@ -206,6 +219,10 @@ impl Copies {
     /// Hands all our work on a shared mirror to its queue, and takes it that the application then writes it.
     pub fn settle(&mut self) -> Result<(), Error> {
         let Some(index) = self.shared else { return Ok(()) };
+        if !self.loans.is_empty() {
+            // A download would change a slice under its user. The last loan settles when it ends.
+            return self.mirrors[index].device.0.backend.flush();
+        }
         let device = self.mirrors[index].device.clone();
         self.prepare_launch(&device)?;
         self.note_kernel_write(&device);

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::ptr::NonNull;
 
 /// A cache line, and the widest vector.
-const ALIGN: usize = 64;
+pub(super) const ALIGN: usize = 64;
 
 /// Where the bytes of each buffer end, by where they start. The interpreter follows a pointer only into these.
 #[cfg(has_check)]

@@ -1,6 +1,7 @@
 //! Buffers, which look like arrays to the host wherever their launches run.
 
 mod copies;
+mod loan;
 mod memory;
 mod raw;
 mod readback;
@@ -10,6 +11,7 @@ mod tests;
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
+pub(crate) use loan::Use;
 #[cfg(has_check)]
 pub(crate) use memory::host_memory_holding;
 pub use raw::RawBuffer;
@@ -52,7 +54,7 @@ impl<T: Pod> Buffer<T> {
 
     /// Starts the copy that the next launch on `device` would need.
     pub fn move_to(&self, device: &Device) -> Result<(), Error> {
-        self.raw.prepare_launch(device).map(drop)
+        self.raw.prepare_launch(device, Use::Read).map(drop)
     }
 
     /// The number of elements, which never changes.
@@ -80,7 +82,7 @@ impl<T: Pod> Buffer<T> {
         self.raw.read_with(|raw| Self::from_raw(raw.clone()).to_vec()).await
     }
 
-    /// One element. An index out of range is an error. For many, [`Self::read`] is faster.
+    /// One element. An index out of range is an error. For many, [`Self::view`] is faster.
     pub fn get(&self, index: usize) -> Result<T, Error> {
         let mut value = [T::zeroed()];
         self.read(index, &mut value)?;

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::copies::Copies;
+use super::loan::Use;
 use crate::backend::Memory;
 use crate::host::ffi::{BufferHead, Window};
 use crate::log::Ledger;
@@ -82,7 +83,7 @@ impl RawBuffer {
     #[cfg(feature = "wgpu")]
     pub(crate) fn share(&self, device: &Device) -> Result<Arc<Memory>, Error> {
         self.0.is_lent.store(true, Ordering::Relaxed);
-        self.update(|copies| copies.share(device, None))
+        self.update_for(Use::Write, |copies| copies.share(device, None))
     }
 
     pub(crate) fn settle(&self) -> Result<(), Error> {
@@ -117,7 +118,11 @@ impl RawBuffer {
     }
 
     /// [`RawBuffer::update`], for an access by the host, at which the faults of kernels surface.
-    fn access<R>(&self, change: impl FnOnce(&mut Copies) -> Result<R, Error>) -> Result<R, Error> {
+    pub(super) fn access<R>(
+        &self,
+        purpose: Use,
+        change: impl FnOnce(&mut Copies) -> Result<R, Error>,
+    ) -> Result<R, Error> {
         if self.has_ledgers() {
             let ledgers = {
                 let mut ledgers = lock(&self.0.ledgers);
@@ -126,7 +131,16 @@ impl RawBuffer {
             };
             ledgers.iter().map(Ledger::settle).fold(Ok(()), Result::and)?;
         }
-        self.update(change)
+        self.update_for(purpose, change)
+    }
+
+    /// [`RawBuffer::update`], unless a slice of the buffer forbids this use.
+    fn update_for<R>(
+        &self,
+        purpose: Use,
+        change: impl FnOnce(&mut Copies) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        self.update(|copies| copies.loans.check(purpose).and_then(|()| change(copies)))
     }
 
     pub(super) fn is_on_host(&self) -> bool {
@@ -228,7 +242,7 @@ impl RawBuffer {
 
     pub(crate) fn edit(&self, range: Range<usize>, change: impl FnOnce(&mut [u8])) -> Result<(), Error> {
         let range = self.range(range.start, range.len())?;
-        self.access(|copies| {
+        self.access(Use::Write, |copies| {
             copies.prepare_write(range.clone())?;
             // SAFETY: The range is in the buffer, and the lock is held.
             change(unsafe { copies.host().bytes_mut(range) });
@@ -242,7 +256,7 @@ impl RawBuffer {
     /// If they are not one element.
     pub fn fill(&self, element: &[u8]) -> Result<(), Error> {
         assert_eq!(element.len(), self.stride());
-        if self.update(|copies| copies.fill_mirror(element))? {
+        if self.update_for(Use::Write, |copies| copies.fill_mirror(element))? {
             return Ok(());
         }
         self.overwrite(|bytes| {
@@ -269,10 +283,10 @@ impl RawBuffer {
         let on_device = |(device, memory): (_, Arc<_>)| {
             // This does not wait, so a kernel's fault follows the data, as it does through a launch.
             source.ledgers().iter().for_each(|ledger| self.await_ledger(ledger));
-            self.update(|copies| copies.copy_to_mirror(&device, &memory))
+            self.update_for(Use::Write, |copies| copies.copy_to_mirror(&device, &memory))
         };
         if !self.is(source) && !mirror.map_or(Ok(false), on_device)? {
-            source.access(|copies| copies.prepare_read(0..source.size()))?;
+            source.access(Use::Read, |copies| copies.prepare_read(0..source.size()))?;
             // SAFETY: The two allocations are distinct and of this size, and `source` keeps its own alive.
             self.overwrite(|bytes| unsafe {
                 bytes.as_mut_ptr().copy_from_nonoverlapping(source.0.head.data, bytes.len())
@@ -291,7 +305,10 @@ impl RawBuffer {
                 }
             });
         }
-        self.access(|copies| if write { copies.prepare_write(range) } else { copies.prepare_read(range) })
+        match write {
+            true => self.access(Use::Write, |copies| copies.prepare_write(range)),
+            false => self.access(Use::Read, |copies| copies.prepare_read(range)),
+        }
     }
 
     pub(crate) fn host_memory(&self) -> NonNull<u8> {
@@ -299,8 +316,8 @@ impl RawBuffer {
     }
 
     /// Makes the buffer current for a kernel, and gives its memory if the device has its own.
-    pub(crate) fn prepare_launch(&self, device: &Device) -> Result<Option<Arc<Memory>>, Error> {
-        self.update(|copies| copies.prepare_launch(device))
+    pub(crate) fn prepare_launch(&self, device: &Device, purpose: Use) -> Result<Option<Arc<Memory>>, Error> {
+        self.update_for(purpose, |copies| copies.prepare_launch(device))
     }
 
     pub(crate) fn note_kernel_write(&self, device: &Device) {
@@ -329,7 +346,7 @@ impl RawBuffer {
     }
 
     pub(crate) fn view<R>(&self, range: Range<usize>, look: impl FnOnce(&[u8]) -> R) -> Result<R, Error> {
-        self.access(|copies| {
+        self.access(Use::Read, |copies| {
             copies.prepare_read(range.clone())?;
             // SAFETY: Callers pass a range of the buffer, and the lock is held.
             let seen = look(unsafe { copies.host().bytes(range) });
@@ -338,7 +355,7 @@ impl RawBuffer {
     }
 
     fn overwrite<R>(&self, write: impl FnOnce(&mut [u8]) -> R) -> Result<R, Error> {
-        self.access(|copies| {
+        self.access(Use::Write, |copies| {
             copies.prepare_overwrite();
             // SAFETY: The range is the buffer, and the lock is held.
             let written = write(unsafe { copies.host().bytes_mut(0..self.size()) });
@@ -347,18 +364,18 @@ impl RawBuffer {
     }
 
     /// Changes the state of the copies, and shows host code the elements that it may now touch.
-    fn update<R>(&self, change: impl FnOnce(&mut Copies) -> R) -> R {
+    pub(super) fn update<R>(&self, change: impl FnOnce(&mut Copies) -> R) -> R {
         let mut copies = lock(&self.0.copies);
         let result = change(&mut copies);
-        self.publish(&self.0.head.readable, copies.readable());
-        self.publish(&self.0.head.writable, copies.writable());
+        self.publish(&self.0.head.readable, copies.readable(), copies.loans.allow(Use::Read));
+        self.publish(&self.0.head.writable, copies.writable(), copies.loans.allow(Use::Write));
         result
     }
 
-    fn publish(&self, window: &Window, bytes: &Range<usize>) {
+    fn publish(&self, window: &Window, bytes: &Range<usize>, is_allowed: bool) {
         let count = self.count() as usize;
         let (start, end) = match self.stride() {
-            _ if self.has_ledgers() => (0, 0),
+            _ if self.has_ledgers() || !is_allowed => (0, 0),
             0 => (0, count),
             stride => (bytes.start.div_ceil(stride), bytes.end / stride),
         };

@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
+use super::Use;
 use crate::backend::{Backend, Code, DeviceMemory, Launch, LoadedKernel, Memory};
 use crate::device::Opened;
 use crate::host::{self, Handle};
@@ -87,7 +88,7 @@ fn gpu() -> (Device, &'static Traffic) {
 /// Does to a buffer what a launch does, with `work` as the kernel.
 fn kernel<T: bytemuck::Pod>(device: &Device, buffer: &Buffer<T>, writes: bool, work: impl FnOnce(&mut [u8])) {
     let raw = buffer.raw();
-    let memory = raw.prepare_launch(device).unwrap();
+    let memory = raw.prepare_launch(device, if writes { Use::Write } else { Use::Read }).unwrap();
     if writes {
         raw.note_kernel_write(device);
     }
@@ -124,6 +125,11 @@ fn any_order_of_accesses_looks_sequential() {
                 4..8 => {
                     ok(handle.store(index as u32, 3, value[0]));
                     model[index][3] = value[0];
+                }
+                8 if index < COUNT / 4 => assert!(buffer.view(|all| all == model).unwrap()),
+                9 if index < COUNT / 4 => {
+                    buffer.edit(|all| all[index] = value).unwrap();
+                    model[index] = value;
                 }
                 8 => assert_eq!(buffer.get(index).unwrap(), model[index]),
                 9 => {
@@ -194,4 +200,32 @@ fn only_what_is_needed_moves() {
     other.raw().copy_from(buffer.raw()).unwrap();
     kernel(&device, &other, false, |bytes| assert!(bytes == 7u32.to_ne_bytes().repeat(COUNT as usize)));
     assert_eq!(moved(), (0, 0), "a fill and a copy happen on the device");
+}
+
+#[test]
+fn other_names_of_a_buffer_cannot_disturb_a_slice() {
+    let (device, _) = gpu();
+    let mut buffer = device.buffer(&[1u32, 2]).unwrap();
+    let (raw, handle) = (buffer.raw().clone(), Handle::<u32>::of_buffer(&buffer));
+    let reads = || {
+        [
+            handle.load::<u32>(0, 0).is_ok(),
+            raw.read(0, &mut [0]).is_ok(),
+            raw.prepare_launch(&device, Use::Read).is_ok(),
+        ]
+    };
+    let writes = || {
+        [
+            handle.store(0, 0, 5u32).is_ok(),
+            raw.fill(&[0; 4]).is_ok(),
+            raw.prepare_launch(&device, Use::Write).is_ok(),
+        ]
+    };
+    assert_eq!(buffer.view(|_| [writes(), reads()]).unwrap(), [[false; 3], [true; 3]]);
+    assert_eq!(buffer.edit(|_| [writes(), reads()]).unwrap(), [[false; 3]; 2]);
+    assert_eq!(buffer.view(|outer| buffer.view(|inner| outer == inner)).unwrap(), Ok(true));
+
+    assert!(std::panic::catch_unwind(std::panic::AssertUnwindSafe(|| buffer.edit(|_| panic!()))).is_err());
+    assert_eq!(buffer.to_vec().unwrap(), [1, 2]);
+    assert_eq!([writes(), reads()], [[true; 3]; 2]);
 }

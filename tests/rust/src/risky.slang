@@ -16,3 +16,5 @@ void add(uniform RWStructuredBuffer<uint> sums, uniform StructuredBuffer<uint> t
 
 [shader("compute")] [numthreads(8, 1, 1)]
 void halve(uniform RWStructuredBuffer<double> values, uint3 id : SV_DispatchThreadID) { values[id.x] /= 2; }
+
+export String defaultDevice() { return Device.open().name; }

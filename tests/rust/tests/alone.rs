@@ -1,7 +1,6 @@
-//! What needs a process to itself: its own allocator, and no other thread that waits for a device.
+//! What needs a process to itself: its own allocator, its own default device, and no other thread that waits.
 
 use std::alloc::{GlobalAlloc, Layout, System};
-use std::io::Write;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -61,17 +60,25 @@ fn launches_leak_nothing(device: &Device, count: u32) -> Result<(), Error> {
     Ok(())
 }
 
+fn the_default_device_is_the_last_one_chosen() -> Result<(), Error> {
+    for device in ["cpu", "wgpu", "check"].into_iter().flat_map(Device::open_named) {
+        device.make_default();
+        assert_eq!((Device::open()?, risky::default_device()?), (device.clone(), device.name().into()));
+    }
+    Device::set_default("cpu");
+    assert_eq!(risky::default_device()?, "cpu");
+    Ok(())
+}
+
 #[test]
-fn memory_and_the_faults_of_ended_threads() -> Result<(), Error> {
+fn memory_defaults_and_the_faults_of_ended_threads() -> Result<(), Error> {
+    the_default_device_is_the_last_one_chosen()?;
     let cpu = Device::open_named("cpu")?;
     launches_leak_nothing(&cpu, 1_000_000)?;
     match Device::open_named("wgpu") {
         // A software driver needs a minute for a million.
         Ok(wgpu) => launches_leak_nothing(&wgpu, if wgpu.is_emulated() { 50_000 } else { 1_000_000 })?,
-        Err(reason) => {
-            assert!(std::env::var_os("SLANG_REQUIRE_TOOLS").is_none(), "{reason}");
-            writeln!(std::io::stderr().lock(), "skipped `wgpu`: {reason}").unwrap();
-        }
+        Err(reason) => slang_test_support::skip(&reason.to_string()),
     }
 
     let large = cpu.zeroed_buffer::<u8>(2 << 20)?;

@@ -107,6 +107,14 @@ fn each_side_sees_the_others_writes_to_a_buffer() -> Result<(), Error> {
         assert_eq!(application.words(&native), [9, 8, 7, 1]);
         particles::reverse_fours(&Device::open_named("cpu")?, [4, 1, 1], &mut shared)?;
         assert_eq!(application.words(&native), [1, 7, 8, 9]);
+        shared.edit(|words| words.sort_by_key(|word| word % 7))?;
+        assert_eq!(application.words(&native), [7, 1, 8, 9]);
+        // What the application writes meanwhile must not change the slice.
+        shared.view(|words| {
+            application.queue.write_buffer(&native, 0, &2u32.to_ne_bytes());
+            assert_eq!([shared.get(0), shared.get(0), Ok(words[0])], [Ok(7), Ok(7), Ok(7)]);
+        })?;
+        assert_eq!(shared.get(0)?, 2);
     }
     Ok(())
 }
