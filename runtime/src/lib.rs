@@ -37,6 +37,7 @@ mod matrix;
 pub mod printf;
 pub mod profile;
 mod program;
+mod shared_library;
 mod texture;
 #[cfg(feature = "wgpu")]
 #[path = "wgpu/mod.rs"]
@@ -51,7 +52,8 @@ pub use glam;
 pub use half::f16;
 pub use host::Bool;
 pub use matrix::Matrix;
-pub use program::{Blob, Kernel, Library, Program};
+pub use program::{Blob, Kernel, Program};
+pub use shared_library::Library;
 pub use slang_abi::manifest;
 pub use texture::{
     AddressMode, Channel, Comparison, Encoding, Filter, Format, Sampler, Shape, Texture, TextureInfo, Untyped,

@@ -27,7 +27,7 @@ thread_local!(static LAST_FAILURE: Cell<Status> = const { Cell::new(UNKNOWN) });
 pub(super) fn library() -> Result<&'static Library, &'static str> {
     static LIBRARY: OnceLock<Result<Library, String>> = OnceLock::new();
     // SAFETY: The driver is made to be loaded by any process.
-    let load = || unsafe { Library::new(FILE) }.map_err(|cause| crate::program::explain(&cause));
+    let load = || unsafe { Library::new(FILE) }.map_err(|cause| crate::shared_library::explain(&cause));
     LIBRARY.get_or_init(load).as_ref().map_err(String::as_str)
 }
 

@@ -3,20 +3,28 @@
 //! Included in a crate, that code uses this module. Compiled alone, for `cargo slang run`, it gets
 //! [`standalone_source`]: the same modules under another parent.
 
+mod device;
+mod fault;
 pub mod ffi;
 mod foreign;
 mod halves;
+mod handle;
 mod heap;
-mod support;
+mod plain;
+mod text;
 
 use bytemuck::{Pod, Zeroable};
 pub use bytemuck::{cast, cast_mut};
+pub use device::*;
+pub use fault::*;
 pub use foreign::*;
 pub use half::f16;
 pub use halves::*;
+pub use handle::*;
 pub use heap::*;
+pub use plain::*;
 pub use slang_abi::manifest::FORMAT_VERSION;
-pub use support::*;
+pub use text::*;
 
 use crate::{Blob, Buffer, Channel, Error, ErrorKind, Sampler, Texture, c_api};
 
@@ -25,18 +33,16 @@ pub const C_HEADER: &str = include_str!("../../include/slang_runtime.h");
 
 /// The contents of `mod rt` in host code that is compiled without this crate.
 pub fn standalone_source() -> &'static str {
-    concat!(
-        include_str!("standalone.rs"),
-        "pub mod ffi {\n",
-        include_str!("ffi.rs"),
-        "}\nmod halves {\n",
-        include_str!("halves.rs"),
-        "}\nmod heap {\n",
-        include_str!("heap.rs"),
-        "}\nmod support {\n",
-        include_str!("support.rs"),
-        "}\n"
-    )
+    macro_rules! with_modules {
+        ($($name:literal)*) => {
+            concat!(
+                include_str!("standalone.rs"),
+                $("pub mod ", $name, " {\n", include_str!(concat!($name, ".rs")), "}\npub use ", $name, "::*;\n",)*
+                "pub mod ffi {\n", include_str!("ffi.rs"), "}\n"
+            )
+        };
+    }
+    with_modules!("device" "fault" "halves" "handle" "heap" "plain" "text")
 }
 
 /// The sizes and strides of a `TensorView` of `count` adjacent elements.

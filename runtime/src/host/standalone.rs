@@ -1,11 +1,7 @@
-// The parent of `ffi` and `support` in stand-alone host code, where the runtime is reached only
+// The parent of this folder's modules in stand-alone host code, where the runtime is reached only
 // through the table that `main` is given. It is not a module of this crate.
 
 use std::sync::atomic::{AtomicPtr, Ordering};
-
-pub use halves::*;
-pub use heap::*;
-pub use support::*;
 
 static API: AtomicPtr<ffi::Api> = AtomicPtr::new(std::ptr::null_mut());
 

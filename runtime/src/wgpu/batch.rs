@@ -7,8 +7,8 @@ use wgpu::BufferUsages as Usages;
 
 use super::buffer_of;
 use super::gpu::Gpu;
-use super::images::{self, Handle, Samplers};
 use super::kernel::Pipeline;
+use super::sampling::{self, Handle, Samplers};
 use crate::backend::{Launch, Storage};
 use crate::{Error, ErrorKind};
 
@@ -81,7 +81,7 @@ impl Batch {
         let key = (
             pipeline.compiled.clone(),
             buffers.collect::<Result<Vec<_>, _>>()?,
-            images::prepare(gpu, self, launch, &pipeline.buffers)?,
+            sampling::prepare(gpu, self, launch, &pipeline.buffers)?,
         );
 
         let count = [0, 1, 2].map(|axis| launch.grid[axis].div_ceil(size[axis]));

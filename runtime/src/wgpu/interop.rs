@@ -2,9 +2,9 @@
 
 use bytemuck::Pod;
 
+use super::allocation::{Allocation, Image};
 use super::gpu::Gpu;
-use super::images::{self, Allocation, Image};
-use super::{Wgpu, allocation_of, buffer_of};
+use super::{Wgpu, allocation_of, buffer_of, images};
 use crate::{Buffer, Channel, Device, Error, ErrorKind, RawBuffer, Texture, lock};
 
 impl Device {

@@ -203,7 +203,7 @@ impl Kernel {
         let bound = buffers.iter().map(|&(index, used)| (buffer_binding(index as u32), used));
         let entries = block.map(|used| (BLOCK_BINDING, used)).into_iter().chain(bound);
         let entries = entries.map(|(binding, used)| layout_entry(binding, used, info));
-        let entries: Vec<_> = entries.chain(super::images::layout_entries(info)).collect();
+        let entries: Vec<_> = entries.chain(super::sampling::layout_entries(info)).collect();
 
         let (device, label) = (&gpu.device, Some(self.name.as_str()));
         gpu.guarded(ErrorKind::Launch, &format!("compile `{}` for the GPU", self.name), || {

@@ -1,11 +1,13 @@
 //! The `wgpu` device.
 
+mod allocation;
 mod batch;
 mod gpu;
 mod images;
 mod interop;
 mod kernel;
 mod merge;
+mod sampling;
 mod transfer;
 
 use std::ops::Range;
@@ -15,10 +17,10 @@ use slang_abi::KernelInfo;
 
 use crate::backend::{Backend, Code, DeviceMemory, Launch, LoadedKernel, Memory};
 use crate::{Error, ErrorKind, lock};
+use allocation::Allocation;
 use batch::Batch;
 use gpu::Gpu;
 pub(crate) use gpu::guarded;
-use images::Allocation;
 use kernel::Kernel;
 
 /// Opens the device, or says why there is none. Called at most once in a process.
@@ -79,7 +81,7 @@ impl Backend for Wgpu {
         let pipeline = kernel_of(launch).pipeline(&self.gpu, launch)?;
         let mut batch = lock(&self.batch);
         batch.launch(&self.gpu, &pipeline, launch)?;
-        images::conclude(&self.gpu, &mut batch, launch)
+        sampling::conclude(&self.gpu, &mut batch, launch)
     }
 
     fn flush(&self) -> Result<(), Error> {
