@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
+use slang_compiler::Target;
 use slang_compiler::diagnostics::Span;
-use slang_compiler::{Target, Targets};
 
 use crate::cargo::{self, variable};
 use crate::embed::{Embedder, MODULE_FILE};
@@ -107,15 +107,12 @@ impl Script {
             (options.has_application, options.links_cpp) = (true, !cpp.is_empty());
         }
         let mut targets = project.targets.clone().unwrap_or_else(cargo::runtime_targets);
-        let has = |targets: &Targets, target| {
-            targets.required.iter().chain(&targets.optional).any(|&own| own == target)
-        };
         // It stands in for whichever devices the project lists.
-        if has(&cargo::runtime_targets(), Target::Check) && !has(&targets, Target::Check) {
+        if cargo::runtime_targets().contains(Target::Check) && !targets.contains(Target::Check) {
             targets.optional.push(Target::Check);
         }
         let mut settings = Vec::new();
-        if has(&targets, Target::Cuda) {
+        if targets.contains(Target::Cuda) {
             nvrtc::VARIABLES.iter().for_each(|name| println!("cargo::rerun-if-env-changed={name}"));
             settings.extend(nvrtc::VARIABLES.map(std::env::var_os));
         }
@@ -127,7 +124,7 @@ impl Script {
         }
         let embedder = Embedder {
             owner: format!("{}-{}", variable("CARGO_PKG_NAME")?, variable("CARGO_PKG_VERSION")?),
-            has_graphics: has(&targets, Target::Wgpu) && has(&cargo::runtime_targets(), Target::Wgpu),
+            has_graphics: targets.contains(Target::Wgpu) && cargo::runtime_targets().contains(Target::Wgpu),
             instruction_sets: cargo::instruction_sets()?,
             shader_targets: project.shader_targets.clone(),
             targets,

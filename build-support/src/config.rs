@@ -6,24 +6,13 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use slang_compiler::diagnostics::{Code, Span, read_text};
-use slang_compiler::{Compiler, Diagnostic, Setting, ShaderTarget, Targets};
+use slang_compiler::{Compiler, Diagnostic, Setting, ShaderTarget, Target, Targets};
 use toml::{Spanned, Value};
 
 use crate::{Error, identifier};
 
 /// The name of a project's settings, which lie at its root.
 pub const CONFIG_FILE: &str = "slang.toml";
-
-/// The targets that are one file of all the entry points, with their names and extensions.
-pub(crate) const SHADER_TARGETS: [(&str, &str, ShaderTarget); 5] = [
-    ("spirv", "spv", ShaderTarget::Spirv),
-    ("wgsl", "wgsl", ShaderTarget::Wgsl),
-    ("hlsl", "hlsl", ShaderTarget::Hlsl),
-    ("metal", "metal", ShaderTarget::Metal),
-    ("glsl", "glsl", ShaderTarget::Glsl),
-];
-
-const DEVICE_TARGETS: [&str; 4] = ["wgpu", "cpu", "cuda", "check"];
 
 type Table<T> = BTreeMap<Spanned<String>, T>;
 
@@ -102,11 +91,13 @@ impl Config {
         let (mut required, mut shaders) = (Vec::new(), Vec::new());
         for name in names.get_ref() {
             let (span, name) = (name.span(), name.get_ref());
-            match (Targets::named(name), SHADER_TARGETS.iter().find(|known| known.0 == name)) {
+            let languages = ShaderTarget::ALL.into_iter().filter(|target| target.api().is_some());
+            match (Targets::named(name), languages.clone().find(|target| target.names()[0] == name)) {
                 (Some(device), _) => required.extend((!required.contains(&device)).then_some(device)),
-                (_, Some(&(.., shader))) => shaders.extend((!shaders.contains(&shader)).then_some(shader)),
+                (_, Some(shader)) => shaders.extend((!shaders.contains(&shader)).then_some(shader)),
                 (None, None) => {
-                    let known = [&DEVICE_TARGETS[..], &SHADER_TARGETS.map(|known| known.0)].concat();
+                    let devices = Targets::DEVICES.into_iter().map(Target::name);
+                    let known: Vec<_> = devices.chain(languages.map(|target| target.names()[0])).collect();
                     let note = format!("the targets are `{}`", known.join("`, `"));
                     return Err(self.refuse(
                         error(span, format!("`{name}` is not a target")).note(note).suggest(name, known),

@@ -57,7 +57,11 @@ impl Embedder {
             code.add_stages(&stages, STAGES_FILE);
         }
         shaders.iter().try_for_each(|shader| write(&shader.file, &shader.bytes))?;
-        code.add_shaders(shaders.iter().map(|shader| (shader.target, shader.file.as_str(), shader.is_text)));
+        code.add_shaders(
+            shaders
+                .iter()
+                .map(|shader| (shader.target.names()[0], shader.file.as_str(), shader.target.is_text())),
+        );
         let files = package.blobs.keys().map(|file| EmbeddedBlob::File(file));
         let symbols =
             native.iter().map(|kernel| EmbeddedBlob::Symbol { file: &kernel.file, symbol: &kernel.symbol });

@@ -6,10 +6,10 @@ use std::env::consts::DLL_SUFFIX;
 use rayon::prelude::*;
 use slang_abi::KernelInfo;
 use slang_abi::manifest::{BlobEntry, FORMAT_VERSION, KernelEntry, Location, Manifest};
-use slang_compiler::cpu::CpuKernel;
+use slang_compiler::cpu::{CpuKernel, InstructionSet};
 use slang_compiler::{CompiledKernel, Target};
 
-use crate::{Error, Nvrtc};
+use crate::{Cache, Crate, Error, Nvrtc};
 
 /// File systems limit a name to 255 bytes.
 const LONGEST_STEM: usize = 100;
@@ -97,6 +97,25 @@ impl Package {
         let blobs: Result<Vec<_>, Error> =
             std::mem::take(&mut self.cuda).into_par_iter().map(compile).collect();
         blobs.map(|blobs| self.blobs.extend(blobs))
+    }
+
+    /// The bytes of each blob, and of the library `main`, by file name.
+    pub fn compile_files(
+        &mut self,
+        main: Option<(String, Crate)>,
+        cache: &Cache,
+    ) -> Result<BTreeMap<String, Vec<u8>>, Error> {
+        self.compile_cuda()?;
+        let library = |kernel| Crate::kernel_library([kernel], &InstructionSet::ALL);
+        let crates: Vec<_> =
+            self.native.iter().map(|kernel| (kernel.file.clone(), library(kernel))).chain(main).collect();
+        let compile = |(file, code): (String, Crate)| {
+            let path = cache.compile(&code, None)?;
+            Ok((file, std::fs::read(&path).map_err(Error::io("read", &path))?))
+        };
+        let mut files = crates.into_par_iter().map(compile).collect::<Result<BTreeMap<_, _>, Error>>()?;
+        files.append(&mut self.blobs);
+        Ok(files)
     }
 
     /// Takes out all that needs rustc. The `cpu` device gets the blobs of `check`, and interprets them.

@@ -6,7 +6,6 @@ use slang_abi::stages::Stages;
 use slang_compiler::{Compiler, Failed, HostRoots, Module, Options, ShaderOptions, ShaderTarget};
 
 use crate::Candidate;
-use crate::config::SHADER_TARGETS;
 
 /// A program that has been through the front end.
 pub struct LoadedProgram {
@@ -22,12 +21,10 @@ pub struct LoadedProgram {
 
 /// All the entry points of a program, for a graphics API.
 pub struct Shader {
-    /// As `slang.toml` names it.
-    pub target: &'static str,
+    /// Its language.
+    pub target: ShaderTarget,
     /// The name to write it under.
     pub file: String,
-    /// False for SPIR-V.
-    pub is_text: bool,
     /// The contents of the file.
     pub bytes: Vec<u8>,
 }
@@ -47,22 +44,16 @@ impl LoadedProgram {
     /// Compiles it as `cargo slang compile` would, with slangc's layout and bindings.
     /// A program without entry points gives nothing.
     pub fn shaders(&mut self, targets: &[ShaderTarget]) -> Result<Vec<Shader>, Failed> {
-        let wanted = SHADER_TARGETS.into_iter().filter(|(.., target)| targets.contains(target));
-        let compile = |(name, extension, target): (_, _, ShaderTarget)| {
+        let compile = |&target: &ShaderTarget| {
             let module = self.reload(Options { layout: target.layout(), ..self.options_for(target) })?;
             if module.kernels.is_empty() {
                 return Ok(None);
             }
             let options = ShaderOptions { keep_entry_name: true, ..ShaderOptions::default() };
             let bytes = self.compiler.shader(&module, None, target, &options)?;
-            Ok(Some(Shader {
-                target: name,
-                file: format!("{}.{extension}", self.name),
-                is_text: target.is_text(),
-                bytes,
-            }))
+            Ok(Some(Shader { target, file: format!("{}.{}", self.name, target.extensions()[0]), bytes }))
         };
-        wanted.map(compile).filter_map(Result::transpose).collect()
+        targets.iter().map(compile).filter_map(Result::transpose).collect()
     }
 
     /// Compiles its vertex and fragment entry points, if it has any. They get the layout of its kernels, so

@@ -10,7 +10,7 @@ use slang_compiler::{Compiler, Diagnostic, HostRoots, Library, Options, ShaderTa
 use crate::config::{CONFIG_FILE, Config};
 use crate::libraries::Libraries;
 use crate::resolve::{CargoBuild, MANIFEST_FILE};
-use crate::{Error, LoadedProgram, identifier};
+use crate::{Error, LoadedProgram, identifier, source_files};
 
 const SOURCE_FOLDER: &str = "src";
 
@@ -262,22 +262,4 @@ pub(crate) fn roots<'p>(
     // Files that read each other all stay, so that their errors are seen.
     let all = 0..sources.len();
     all.clone().map(|file| !all.clone().any(|other| reads(other, file) && !reads(file, other))).collect()
-}
-
-fn source_files(folder: &Path, with_subfolders: bool) -> Result<Vec<PathBuf>, Error> {
-    let entries =
-        std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<PathBuf> = entries.map_err(Error::io("read", folder))?;
-    // Editors and archivers leave hidden files beside the real ones.
-    paths.retain(|path| !path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b".")));
-    paths.sort();
-    let mut files = Vec::new();
-    for path in paths {
-        if path.is_file() && path.extension().is_some_and(|extension| extension == "slang") {
-            files.push(path);
-        } else if with_subfolders && path.is_dir() && !path.is_symlink() {
-            files.extend(source_files(&path, true)?);
-        }
-    }
-    Ok(files)
 }

@@ -1,16 +1,15 @@
 //! `cargo slang build`
 
-use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use slang_abi::cpu::InstructionSet;
 use slang_abi::manifest::{MANIFEST_FILE, Manifest, Seal};
-use slang_build::{Cache, Crate, Error, Package, Shader, write_atomically};
+use slang_build::{Cache, Error, Package, Shader, write_atomically};
 use slang_compiler::host::{self, HostCode};
 
+use crate::execute::host_crate;
 use crate::failure::{Failure, show, tell};
 use crate::progress;
 use crate::source_options::{Purpose, SourceOptions};
@@ -88,25 +87,6 @@ impl Arguments {
     }
 }
 
-/// The bytes of each blob of a package, and of the library `main`, by file name.
-pub fn compile_files(
-    package: &mut Package,
-    main: Option<(String, Crate)>,
-    cache: &Cache,
-) -> Result<BTreeMap<String, Vec<u8>>, Error> {
-    package.compile_cuda()?;
-    let library = |kernel| Crate::kernel_library([kernel], &InstructionSet::ALL);
-    let crates: Vec<_> =
-        package.native.iter().map(|kernel| (kernel.file.clone(), library(kernel))).chain(main).collect();
-    let compile = |(file, code): (String, Crate)| {
-        let path = cache.compile(&code, None)?;
-        Ok((file, std::fs::read(&path).map_err(Error::io("read", &path))?))
-    };
-    let mut files = crates.into_par_iter().map(compile).collect::<Result<BTreeMap<_, _>, Error>>()?;
-    files.append(&mut package.blobs);
-    Ok(files)
-}
-
 fn write_program(
     mut package: Package,
     shaders: Vec<Shader>,
@@ -118,11 +98,11 @@ fn write_program(
     let old_files = files_of_earlier_builds(folder)?;
     let main = code.has_main().then(|| {
         let (file, symbol) = package.add_main();
-        (file, Crate::host_library(slang_runtime::host::standalone_source(), &[&code.standalone(&symbol)]))
+        (file, host_crate(&[&code.standalone(&symbol)]))
     });
     let source =
         main.as_ref().map(|(_, main)| (HOST_SOURCE_FILE.to_owned(), main.source.clone().into_bytes()));
-    let mut files = compile_files(&mut package, main, cache)?;
+    let mut files = package.compile_files(main, cache)?;
     let listing = Listing {
         seal: Seal::new(&package.manifest, &files, slang_runtime::Program::INTERFACE),
         manifest: package.manifest,

@@ -1,6 +1,7 @@
 //! How a command ends badly, and how it talks to the user.
 
 use std::io::Write;
+use std::path::Path;
 
 use slang_compiler::{Compiler, Failed};
 
@@ -77,4 +78,18 @@ pub fn show<T>(outcome: Result<T, Failed>, compiler: &mut Compiler) -> Result<T,
         tell(&messages::take(compiler));
     }
     Ok(outcome?)
+}
+
+/// Fails if writing `output` would destroy one of `inputs`.
+pub fn refuse_to_replace<'a>(
+    output: &Path,
+    mut inputs: impl Iterator<Item = &'a Path>,
+) -> Result<(), Failure> {
+    if output
+        .canonicalize()
+        .is_ok_and(|real| inputs.any(|input| input.canonicalize().is_ok_and(|input| input == real)))
+    {
+        return Err(Failure::Usage(format!("the output `{}` is one of the inputs", output.display())));
+    }
+    Ok(())
 }

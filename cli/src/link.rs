@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use slang_build::Error;
 use slang_link::Input;
 
-use crate::Failure;
+use crate::failure::{Failure, refuse_to_replace};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -18,10 +18,7 @@ pub struct Arguments {
 }
 
 pub fn run(Arguments { files, output }: &Arguments) -> Result<(), Failure> {
-    let real = output.canonicalize().ok();
-    if real.is_some() && files.iter().any(|file| file.canonicalize().ok() == real) {
-        return Err(Failure::Usage(format!("the output `{}` is one of the inputs", output.display())));
-    }
+    refuse_to_replace(output, files.iter().map(PathBuf::as_path))?;
     let read = |file: &PathBuf| {
         Ok((file.display().to_string(), std::fs::read(file).map_err(Error::io("read", file))?))
     };

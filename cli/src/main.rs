@@ -14,6 +14,7 @@ mod new;
 mod profile;
 mod progress;
 mod run;
+mod run_targets;
 mod source_options;
 mod table;
 mod test;

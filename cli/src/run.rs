@@ -2,15 +2,15 @@
 
 use std::path::PathBuf;
 
+use clap::builder::PossibleValuesParser;
 use slang_abi::manifest::MANIFEST_FILE;
 use slang_build::{CONFIG_FILE, Cache, Crate, LoadedProgram};
 use slang_compiler::SourceMap;
 use slang_runtime::{Device, Program, library, profile};
 
-use crate::execute::{
-    DEVICE_NAMES, Executable, Libraries, describe_fault, host_crate, kernel_crate, targets_for,
-};
+use crate::execute::{Executable, Libraries, describe_fault, host_crate, kernel_crate};
 use crate::failure::{Failure, show, tell};
+use crate::run_targets::{device_names, skip_unlaunched, targets_for};
 use crate::source_options::{Purpose, SourceOptions};
 use crate::{messages, progress, watch};
 
@@ -21,7 +21,7 @@ pub struct Arguments {
     program: PathBuf,
 
     /// What `Device.open()` gives [default: SLANG_DEVICE, or else auto]
-    #[arg(long, value_parser = DEVICE_NAMES)]
+    #[arg(long, value_parser = PossibleValuesParser::new(device_names()))]
     device: Option<String>,
 
     /// Time the launches, and print a table or write JSON to OUT
@@ -68,7 +68,7 @@ pub fn run(arguments: Arguments) -> Result<i32, Failure> {
     let mut loaded = arguments.source.load(Some(&arguments.program), Purpose::Build)?;
     let LoadedProgram { name, mut compiler, module, .. } = loaded.programs.remove(0);
     let compiled = module.and_then(|mut module| {
-        crate::execute::skip_unlaunched(&mut module);
+        skip_unlaunched(&mut module);
         compiler.program(&module, &targets_for(&module, Device::default_name().as_deref()))
     });
     let mut executable = Executable::new(&name, "run", show(compiled, &mut compiler)?);

@@ -10,13 +10,14 @@ mod deep_stack;
 mod partitions;
 mod program;
 mod shader;
+mod shader_target;
 mod sides;
 
 use std::path::Path;
 
 pub use deep_stack::{STACK_BYTES, with_deep_stack};
 pub use program::{CompiledKernel, CompiledProgram, Targets};
-pub use shader::ShaderTarget;
+pub use shader_target::ShaderTarget;
 pub use sides::sides;
 pub use slang_diagnostics::{self as diagnostics, Diagnostic, SourceMap};
 use slang_diagnostics::{Code, FileId};

@@ -12,7 +12,7 @@ use slang_passes::{Decision, fuse_launches, has_neighbouring_launches};
 use crate::check_blob::check_blob;
 use crate::{Compiler, Failed, with_deep_stack};
 
-/// The devices that a program is built for. Each is one that [`Targets::named`] gives.
+/// The devices that a program is built for. Each is one of [`Targets::DEVICES`].
 #[derive(Clone, Default, Debug)]
 pub struct Targets {
     /// A kernel that one of these cannot express is an error.
@@ -54,6 +54,9 @@ pub struct CompiledKernel {
 }
 
 impl Targets {
+    /// One for each kind of device that the runtime has.
+    pub const DEVICES: [Target; 4] = [Target::Wgpu, Target::Cpu, Target::Cuda, Target::Check];
+
     /// Every target of the runtime that needs nothing of NVIDIA's, where the kernel allows.
     pub fn any() -> Self {
         Self { required: Vec::new(), optional: vec![Target::Wgpu, Target::Cpu, Target::Check] }
@@ -61,9 +64,17 @@ impl Targets {
 
     /// The target of the runtime that has this name.
     pub fn named(name: &str) -> Option<Target> {
-        [Target::Wgpu, Target::Cpu, Target::Cuda, Target::Check]
-            .into_iter()
-            .find(|target| target.name() == name)
+        Self::DEVICES.into_iter().find(|target| target.name() == name)
+    }
+
+    /// The required ones, and then the optional ones.
+    pub fn iter(&self) -> impl Iterator<Item = Target> {
+        self.required.iter().chain(&self.optional).copied()
+    }
+
+    /// Whether it is required or optional.
+    pub fn contains(&self, target: Target) -> bool {
+        self.iter().any(|own| own == target)
     }
 }
 
@@ -73,10 +84,13 @@ impl Compiler {
         with_deep_stack(|| {
             let mut fused = has_neighbouring_launches(module).then(|| module.clone());
             let fusion = fused.as_mut().map(fuse_launches).unwrap_or_default();
+            let fused = fused.filter(|_| fusion.iter().any(|decision| decision.refusal.is_none()));
             let module = fused.as_ref().unwrap_or(module);
-            let all = targets.required.iter().chain(&targets.optional);
-            let devices: Vec<_> =
-                all.map(|&target| if target == Target::Check { Target::Cpu } else { target }).collect();
+
+            let devices: Vec<_> = targets
+                .iter()
+                .map(|target| if target == Target::Check { Target::Cpu } else { target })
+                .collect();
             let host = self.host_partition(module, &devices)?;
             host.module()
                 .functions
@@ -127,7 +141,7 @@ impl Compiler {
             refusals: BTreeMap::new(),
         };
         let mut refused = Vec::new();
-        for &target in targets.required.iter().chain(&targets.optional) {
+        for target in targets.iter() {
             if target != Target::Check && !kernel.belongs_to(target) {
                 compiled
                     .refusals

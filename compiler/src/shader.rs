@@ -3,76 +3,9 @@
 use slang_abi::stages::Stages;
 use slang_cfamily::Language;
 use slang_diagnostics::{Code, Diagnostic};
-use slang_frontend::Api;
-use slang_ir::layout::Defaults;
 use slang_ir::{KernelId, KernelKind, Module, Partition, Target};
 
-use crate::{Compiler, Failed, HostRoots, Options, ShaderOptions, with_deep_stack};
-
-/// The language of a shader that is written to a file.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
-pub enum ShaderTarget {
-    /// Vulkan's binary form.
-    Spirv,
-    /// For WebGPU.
-    Wgsl,
-    /// For Direct3D.
-    Hlsl,
-    /// For Apple's devices.
-    Metal,
-    /// For Vulkan, as text.
-    Glsl,
-    /// CUDA C++ source.
-    Cuda,
-    /// Kernels alone. [`slang_cfamily::host`] prints host code.
-    Cpp,
-}
-
-impl ShaderTarget {
-    /// Only SPIR-V is not.
-    pub fn is_text(self) -> bool {
-        self != Self::Spirv
-    }
-
-    /// slangc's layout for this target.
-    pub fn layout(self) -> Defaults {
-        match self {
-            Self::Spirv | Self::Wgsl | Self::Glsl => Defaults::SHADER,
-            Self::Hlsl => Defaults::DIRECT3D,
-            Self::Metal => Defaults::METAL,
-            Self::Cuda => Defaults::CUDA,
-            Self::Cpp => Defaults::CPP,
-        }
-    }
-
-    /// The API whose annotations count. CUDA and C++ have none.
-    pub fn api(self) -> Option<Api> {
-        match self {
-            Self::Spirv | Self::Glsl => Some(Api::Vulkan),
-            Self::Wgsl => Some(Api::WebGpu),
-            Self::Hlsl => Some(Api::Direct3d),
-            Self::Metal => Some(Api::Metal),
-            Self::Cuda | Self::Cpp => None,
-        }
-    }
-
-    /// What the front end needs to know, with slangc's defaults.
-    pub fn options(self) -> Options {
-        Options { layout: self.layout(), api: self.api(), host_roots: HostRoots::None, ..Options::default() }
-    }
-
-    fn device(self) -> Target {
-        match self {
-            Self::Spirv => Target::Spirv,
-            Self::Wgsl => Target::Wgsl,
-            Self::Hlsl => Target::Hlsl,
-            Self::Metal => Target::Metal,
-            Self::Glsl => Target::Glsl,
-            Self::Cuda => Target::Cuda,
-            Self::Cpp => Target::Cpu,
-        }
-    }
-}
+use crate::{Compiler, Failed, ShaderOptions, ShaderTarget, with_deep_stack};
 
 impl Compiler {
     /// The JSON that describes the parameters and entry points of a shader of all the module's kernels.
@@ -142,9 +75,7 @@ impl Compiler {
                     slang_cfamily::kernels(partition, language, options.heterogeneous, &self.sources)
                         .map(String::into_bytes)
                 }
-                ShaderTarget::Wgsl | ShaderTarget::Hlsl | ShaderTarget::Metal | ShaderTarget::Glsl => {
-                    slang_gpu::text(partition, options).map(String::into_bytes)
-                }
+                _ => slang_gpu::text(partition, options).map(String::into_bytes),
             };
             output.map_err(|error| self.fail([Partition::trace(module, &kernels, device, error)]))
         })

@@ -7,7 +7,6 @@ use slang_compiler::{Compiler, Failed, Module, ShaderTarget, Target, Targets, cf
 
 use super::outputs::{Format, Kind, Output};
 use super::{Flags, tool_failed};
-use crate::build::compile_files;
 
 impl Flags {
     /// The source or the header of the program that is named after `file`.
@@ -40,7 +39,7 @@ impl Flags {
             return Ok(code.header());
         }
         let mut package = Package::new(&name, "cpp", program.kernels);
-        let files = Cache::of_user().and_then(|cache| compile_files(&mut package, None, &cache));
+        let files = Cache::of_user().and_then(|cache| package.compile_files(None, &cache));
         let files = files.map_err(|error| tool_failed(compiler, &error))?;
         Ok(code.embedded(
             &package.manifest_json(),

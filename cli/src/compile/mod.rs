@@ -17,7 +17,7 @@ use slang_compiler::diagnostics::Code;
 use slang_compiler::ir::layout::Defaults;
 use slang_compiler::{Compiler, Diagnostic, Failed, HostRoots, Module, Options, ShaderTarget, is_stored};
 
-use crate::failure::{Failure, output, show};
+use crate::failure::{Failure, output, refuse_to_replace, show};
 pub use flags::{Flags, respell};
 use outputs::{Kind, Output};
 
@@ -62,12 +62,8 @@ pub fn run(Arguments { files, flags }: &Arguments) -> Result<(), Failure> {
         written.push((Some(path), depfile::rules(&made, &compiler.sources).into_bytes()));
     }
 
-    let is_input = |real| {
-        compiler.sources.dependencies().any(|input| input.canonicalize().is_ok_and(|input| input == real))
-    };
-    let mut paths = written.iter().filter_map(|(path, _)| file(*path));
-    if let Some(path) = paths.find(|path| path.canonicalize().is_ok_and(is_input)) {
-        return Err(Failure::Usage(format!("the output `{}` is one of the inputs", path.display())));
+    for path in written.iter().filter_map(|(path, _)| file(*path)) {
+        refuse_to_replace(path, compiler.sources.dependencies())?;
     }
     written.into_iter().try_for_each(|(path, bytes)| match file(path) {
         Some(path) => Ok(std::fs::write(path, bytes).map_err(slang_build::Error::io("write", path))?),

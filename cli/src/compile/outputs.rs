@@ -31,25 +31,36 @@ const fn code(target: ShaderTarget) -> Format {
     Format::File(target, Kind::Code)
 }
 
-/// Each target's names for `-target`, and the extensions that imply it.
-const TARGETS: &[(Format, &[&str], &[&str])] = &[
-    (code(ShaderTarget::Spirv), &["spirv", "spv"], &["spv", "spirv"]),
-    (code(ShaderTarget::Wgsl), &["wgsl"], &["wgsl"]),
-    (code(ShaderTarget::Hlsl), &["hlsl"], &["hlsl"]),
-    (code(ShaderTarget::Metal), &["metal"], &["metal"]),
-    (code(ShaderTarget::Glsl), &["glsl"], &["glsl", "vert", "frag", "comp"]),
-    (code(ShaderTarget::Cuda), &["cuda", "cu"], &["cu"]),
-    (Format::File(ShaderTarget::Cuda, Kind::Ptx), &["ptx"], &["ptx"]),
-    (code(ShaderTarget::Cpp), &["cpp", "c++", "cxx"], &["cpp", "cxx", "cc"]),
-    (Format::File(ShaderTarget::Cpp, Kind::Header), &["hpp"], &["h", "hpp"]),
-    (Format::Blob(Target::Wgpu), &["wgpu"], &[]),
-    (Format::Blob(Target::Cpu), &["cpu"], &[]),
-    (Format::Blob(Target::Check), &["check"], &[]),
-];
-
 impl Format {
+    fn all() -> impl Iterator<Item = Self> {
+        let derived =
+            [Self::File(ShaderTarget::Cuda, Kind::Ptx), Self::File(ShaderTarget::Cpp, Kind::Header)];
+        let blobs = [Target::Wgpu, Target::Cpu, Target::Check].map(Self::Blob);
+        ShaderTarget::ALL.map(code).into_iter().chain(derived).chain(blobs)
+    }
+
     pub(super) fn name(self) -> &'static str {
-        TARGETS.iter().find(|(format, ..)| *format == self).map_or("", |(_, names, _)| names[0])
+        match self {
+            Self::File(_, Kind::Ptx) => "ptx",
+            Self::File(_, Kind::Header) => "hpp",
+            Self::File(target, _) => target.names()[0],
+            Self::Blob(device) => device.name(),
+        }
+    }
+
+    fn is_called(self, name: &str) -> bool {
+        name == self.name()
+            || matches!(self, Self::File(target, Kind::Code) if target.names().contains(&name))
+    }
+
+    /// Those that imply it.
+    fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Self::File(_, Kind::Ptx) => &["ptx"],
+            Self::File(_, Kind::Header) => &["h", "hpp"],
+            Self::File(target, _) => target.extensions(),
+            Self::Blob(_) => &[],
+        }
     }
 
     fn output<'a>(self, entry: Option<&'a str>, path: Option<&'a Path>) -> Option<Output<'a>> {
@@ -60,10 +71,9 @@ impl Format {
 
 pub(super) fn target_named(name: &str) -> Result<Format, String> {
     let name = name.to_ascii_lowercase();
-    let found = TARGETS.iter().find(|(_, names, _)| names.contains(&name.as_str()));
-    found.map(|&(target, ..)| target).ok_or_else(|| {
+    Format::all().find(|format| format.is_called(&name)).ok_or_else(|| {
         needs_other_compiler(&name).unwrap_or_else(|| {
-            let known: Vec<_> = TARGETS.iter().map(|(_, names, _)| names[0]).collect();
+            let known: Vec<_> = Format::all().map(Format::name).collect();
             format!("the targets are {}", known.join(", "))
         })
     })
@@ -167,8 +177,7 @@ impl Flags {
 
     fn target_of(&self, position: usize, path: &Path) -> Result<Format, String> {
         let extension = path.extension().unwrap_or_default().to_string_lossy().to_ascii_lowercase();
-        let implied = TARGETS.iter().find(|(.., extensions)| extensions.contains(&extension.as_str()));
-        let implied = implied.map(|&(target, ..)| target);
+        let implied = Format::all().find(|format| format.extensions().contains(&extension.as_str()));
         let is_header = |format| {
             matches!(format, Format::File(_, Kind::Header))
                 && self.embeds(&self.target)

@@ -8,7 +8,7 @@ use slang_abi::stages::Stages;
 use slang_abi::wgpu::buffer_binding;
 use slang_build::LoadedProgram;
 use slang_compiler::ir::{KernelDeclaration, SlotKind};
-use slang_compiler::{CompiledKernel, CompiledProgram, Failed, Module, SourceMap, Targets};
+use slang_compiler::{CompiledKernel, CompiledProgram, Failed, Module, SourceMap, Target, Targets};
 
 use crate::failure::{Failure, output, show};
 use crate::source_options::{Purpose, SourceOptions};
@@ -34,10 +34,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 }
 
 fn describe(loaded: &mut LoadedProgram, targets: &Targets) -> Result<String, Failed> {
-    let has_wgpu = [&targets.required, &targets.optional]
-        .iter()
-        .any(|some| some.contains(&slang_compiler::Target::Wgpu));
-    let stages = if has_wgpu { loaded.stages()? } else { None };
+    let stages = if targets.contains(Target::Wgpu) { loaded.stages()? } else { None };
     let module = loaded.module.as_ref().map_err(|&failed| failed)?;
     let program = loaded.compiler.program(module, targets)?;
     let functions = sides(module, &loaded.compiler.sources);

@@ -1,6 +1,6 @@
 //! What the arguments of a `COMPARE_COMPUTE` directive ask for.
 
-use slang_compiler::ir::layout::{Defaults, MatrixOrder, Rules};
+use slang_compiler::ir::layout::{Defaults, MatrixOrder};
 
 /// The API that a directive is written for. It decides how the test's data is laid out.
 #[derive(Clone, Copy)]
@@ -11,20 +11,17 @@ pub struct Backend {
 }
 
 pub fn backend(arguments: &[String]) -> Backend {
-    let with = |device, storage, uniform| Backend {
-        device,
-        layout: Defaults { storage, uniform, matrix_order: MatrixOrder::RowMajor },
-    };
+    let with =
+        |device, rules| Backend { device, layout: Defaults { matrix_order: MatrixOrder::RowMajor, ..rules } };
     let named = arguments.iter().find_map(|argument| match argument.as_str() {
-        "-cpu" | "-llvm" => Some(with("cpu", Rules::C, Rules::C)),
-        "-vk" | "-vulkan" | "-wgpu" | "-webgpu" => Some(with("wgpu", Rules::Std430, Rules::Std140)),
-        "-cuda" => Some(with("cuda", Rules::Cuda, Rules::Cuda)),
-        // For these two, it is the nearest layout that we have.
-        "-dx11" | "-dx12" | "-d3d11" | "-d3d12" => Some(with("direct3d", Rules::C, Rules::Std140)),
-        "-mtl" | "-metal" => Some(with("metal", Rules::Std430, Rules::Std430)),
+        "-cpu" | "-llvm" => Some(with("cpu", Defaults::RUNTIME)),
+        "-vk" | "-vulkan" | "-wgpu" | "-webgpu" => Some(with("wgpu", Defaults::SHADER)),
+        "-cuda" => Some(with("cuda", Defaults::CUDA)),
+        "-dx11" | "-dx12" | "-d3d11" | "-d3d12" => Some(with("direct3d", Defaults::DIRECT3D)),
+        "-mtl" | "-metal" => Some(with("metal", Defaults::METAL)),
         _ => None,
     });
-    named.unwrap_or(with("auto", Rules::Std430, Rules::Std140))
+    named.unwrap_or(with("auto", Defaults::SHADER))
 }
 
 pub struct ComputeArguments {

@@ -7,7 +7,7 @@ use similar::TextDiff;
 use slang_build::Error;
 use slang_compiler::diagnostics::read_text;
 
-use super::{Status, Test, Verdict, dump, filecheck};
+use super::{Test, Verdict, dump, filecheck};
 
 /// The most lines of output that a failure shows.
 const SHOWN_LINES: usize = 40;
@@ -32,7 +32,7 @@ pub fn judge(test: &Test, observed: &Observed, printed: &str) -> Verdict {
         None => test.judge_report(observed, printed, &report),
     };
     match judged {
-        Ok(()) => Verdict { status: Status::Passed, message: String::new() },
+        Ok(()) => Verdict::PASSED,
         Err(mismatch) => Verdict::failed(mismatch.shown_with(dump.as_ref().unwrap_or(&report))),
     }
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use slang_build::{Cache, Error, Nvrtc, Package};
 use slang_compiler::diagnostics::Code;
 use slang_compiler::ir::layout::Defaults;
-use slang_compiler::{Compiler, Failed, HostRoots, Module, Options, ShaderTarget, Target, Targets};
+use slang_compiler::{Compiler, Failed, HostRoots, Module, Options, Target, Targets};
 use slang_runtime::{Device, Program, RawBuffer, Texture, library};
 
 use super::arguments::{ComputeArguments, backend};
@@ -16,10 +16,11 @@ use super::inputs::Inputs;
 use super::judge::Observed;
 use super::process::{JOB_FILE, Job, Native, PROGRESS_FILE, RESULT_FILE, read_json, write_json};
 use super::textures::TestTexture;
-use super::{CPP, HostMode, NVRTC, SPIRV, Status, Test, Verdict, bind, dump, inputs};
+use super::{CPP, HostMode, NVRTC, SPIRV, Test, Verdict, bind, dump, inputs};
 use crate::Failure;
 use crate::compile::Flags;
-use crate::execute::{Executable, describe_fault, targets_for};
+use crate::execute::{Executable, describe_fault};
+use crate::run_targets::{skip_unlaunched, targets_for};
 
 pub fn work(folder: &Path) -> Result<(), Failure> {
     let (job, result) = (folder.join(JOB_FILE), folder.join(RESULT_FILE));
@@ -116,7 +117,7 @@ impl Test {
         let loaded = compiler.load(&[&self.path], &self.options().map_err(Verdict::failed)?);
         let mut module = loaded.map_err(|Failed| Verdict::failed(errors_of(&mut compiler)))?;
         if !is_compute && self.device != NVRTC {
-            crate::execute::skip_unlaunched(&mut module);
+            skip_unlaunched(&mut module);
         }
         let default =
             if self.device == "auto" { Device::default_name() } else { Some(self.runs_on().into()) };
@@ -213,9 +214,7 @@ impl Test {
             .ok_or_else(|| Verdict::failed(format!("`{}` is not a compute kernel", compute.entry)))?;
         if let Some(check) = self.gradient_check().map_err(Verdict::failed)? {
             let fault = check.run(kernel, device).map_err(Verdict::failed)?;
-            return Err(
-                fault.map_or(Verdict { status: Status::Passed, message: String::new() }, Verdict::failed)
-            );
+            return Err(fault.map_or(Verdict::PASSED, Verdict::failed));
         }
         let source = &prepared.module.kernels[declared.source];
         let inputs = self.source().and_then(|text| inputs::parse(&text)).map_err(Verdict::failed)?;
@@ -273,7 +272,7 @@ impl Test {
         let (mut compiler, outputs) = (Compiler::default(), flags.outputs_in_memory());
         let made = flags.make(&mut compiler, std::slice::from_ref(&self.path), &outputs);
         for (output, bytes) in outputs.iter().zip(made.iter().flatten()) {
-            if output.target == ShaderTarget::Wgsl {
+            if output.target.is_text() {
                 crate::failure::output(bytes).map_err(|failure| failure.to_string())?;
             }
         }
@@ -285,7 +284,7 @@ impl Test {
 fn compile_for_gpu(package: &Package) -> Verdict {
     let compile = |source: &String| Nvrtc::get()?.cubin(source, "sm_90").map(drop);
     match package.cuda.values().try_for_each(compile) {
-        Ok(()) => Verdict { status: Status::Passed, message: String::new() },
+        Ok(()) => Verdict::PASSED,
         Err(missing @ Error::NoNvrtc(_)) => Verdict::skipped(missing),
         Err(error) => Verdict::failed(error),
     }
