@@ -12,6 +12,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use slang_abi::texture::TextureInfo;
 
 use super::batch::Batch;
+use super::bind_groups::BindGroups;
 use super::gpu::Gpu;
 use crate::Error;
 
@@ -41,11 +42,18 @@ pub(super) struct Allocation {
     copy: Image,
     /// For a texture that the application also uses.
     pub shared: OnceLock<(Image, TextureInfo)>,
+    bind_groups: BindGroups,
+}
+
+impl Drop for Allocation {
+    fn drop(&mut self) {
+        self.bind_groups.forget(&self.buffer, self.image().texture.get().is_some());
+    }
 }
 
 impl Allocation {
-    pub fn new(buffer: wgpu::Buffer) -> Self {
-        Self { buffer, copy: Image::default(), shared: OnceLock::new() }
+    pub fn new(gpu: &Gpu, buffer: wgpu::Buffer) -> Self {
+        Self { buffer, copy: Image::default(), shared: OnceLock::new(), bind_groups: gpu.bind_groups.clone() }
     }
 
     pub fn image(&self) -> &Image {

@@ -1,14 +1,15 @@
 //! Collects launches, and submits many as one compute pass.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
 use slang_abi::wgpu::{BLOCK_BINDING, BlockLayout, buffer_binding};
 use wgpu::BufferUsages as Usages;
 
+use super::bind_groups::Bound;
 use super::buffer_of;
 use super::gpu::Gpu;
 use super::kernel::Pipeline;
-use super::sampling::{self, Handle, Samplers};
+use super::sampling::{self, Samplers};
 use crate::backend::{Launch, Storage};
 use crate::{Error, ErrorKind};
 
@@ -17,9 +18,6 @@ const BLOCKS_SIZE: u64 = 256 << 10;
 
 /// How many submissions the host may run ahead. It bounds the memory that a loop without a wait takes.
 const MAX_IN_FLIGHT: u32 = 16;
-
-/// A pipeline, its buffers, and its images and samplers by their bindings.
-type Bound = (wgpu::ComputePipeline, Vec<wgpu::Buffer>, Vec<(u32, Handle)>);
 
 struct Dispatch {
     pipeline: wgpu::ComputePipeline,
@@ -33,8 +31,10 @@ pub(super) struct Batch {
     /// Goes to `block_buffer` with the submission. The queue orders that after the one before.
     blocks: Vec<u8>,
     block_buffer: wgpu::Buffer,
-    /// Kept for one batch only, since a bind group keeps its buffers alive.
-    bind_groups: HashMap<Bound, wgpu::BindGroup>,
+    /// What `block_buffer` starts with. The steps of a solver or a frame often pass the same again.
+    uploaded_blocks: Vec<u8>,
+    /// The buffers that `dispatches` bind.
+    bound: HashSet<wgpu::Buffer>,
     pub samplers: Samplers,
     /// The bytes that uploads have staged since the last submission.
     pub staged: usize,
@@ -54,7 +54,8 @@ impl Batch {
             dispatches: Vec::new(),
             blocks: Vec::new(),
             block_buffer: block_buffer(gpu, BLOCKS_SIZE)?,
-            bind_groups: HashMap::new(),
+            uploaded_blocks: Vec::new(),
+            bound: HashSet::new(),
             samplers: Samplers::new(),
             staged: 0,
             in_flight: 0,
@@ -64,7 +65,7 @@ impl Batch {
 
     /// Whether a launch that is not yet submitted binds `buffer`.
     pub fn binds(&self, buffer: &wgpu::Buffer) -> bool {
-        self.bind_groups.keys().any(|(_, buffers, _)| buffers.contains(buffer))
+        self.bound.contains(buffer)
     }
 
     pub fn launch(&mut self, gpu: &Gpu, pipeline: &Pipeline, launch: &Launch<'_>) -> Result<(), Error> {
@@ -72,18 +73,21 @@ impl Batch {
         if u64::from(layout.size) > self.block_buffer.size() {
             self.flush(gpu)?;
             self.block_buffer = block_buffer(gpu, layout.size.into())?;
+            self.uploaded_blocks.clear();
+            gpu.bind_groups.clear();
         }
         let lengths = (launch.buffers.iter().zip(&launch.info.buffers))
             .map(|(binding, buffer)| binding.size.checked_div(buffer.stride as usize).unwrap_or(0) as u32);
         let lengths: Vec<_> = lengths.collect();
         let buffers =
             pipeline.buffers.iter().map(|&index| bound_buffer(gpu, pipeline, launch, index, lengths[index]));
-        let key = (
-            pipeline.compiled.clone(),
-            buffers.collect::<Result<Vec<_>, _>>()?,
-            sampling::prepare(gpu, self, launch, &pipeline.buffers)?,
-        );
-
+        let bound = Bound {
+            pipeline: pipeline.compiled.clone(),
+            buffers: buffers.collect::<Result<_, _>>()?,
+            handles: sampling::prepare(gpu, self, launch, &pipeline.buffers)?,
+        };
+        let bindings =
+            gpu.bind_groups.get_or_make(&bound, || self.bind_group(gpu, pipeline, &bound, layout.size))?;
         let count = [0, 1, 2].map(|axis| launch.grid[axis].div_ceil(size[axis]));
         let most = gpu.limits.max_compute_workgroups_per_dimension;
         let starts = |axis: usize| (0..count[axis]).step_by(most as usize);
@@ -99,12 +103,13 @@ impl Batch {
             write(layout.group_count, bytemuck::bytes_of(&count));
             write(layout.lengths, bytemuck::cast_slice(&lengths));
             let dispatch = Dispatch {
-                bindings: self.bind_group(gpu, pipeline, &key, layout.size)?,
+                bindings: bindings.clone(),
                 pipeline: pipeline.compiled.clone(),
                 block_offset: pipeline.has_block.then_some(offset as u32),
                 groups: [0, 1, 2].map(|axis| (count[axis] - first[axis]).min(most)),
             };
             self.dispatches.push(dispatch);
+            self.bound.extend(bound.buffers.iter().cloned());
         }
         // An idle GPU starts at once. Launches that follow can wait for each other.
         if std::mem::replace(&mut self.is_busy, true) { Ok(()) } else { self.flush(gpu) }
@@ -126,15 +131,12 @@ impl Batch {
     }
 
     fn bind_group(
-        &mut self,
+        &self,
         gpu: &Gpu,
         pipeline: &Pipeline,
-        key: &Bound,
+        bound: &Bound,
         block_size: u32,
     ) -> Result<wgpu::BindGroup, Error> {
-        if let Some(known) = self.bind_groups.get(key) {
-            return Ok(known.clone());
-        }
         let block = wgpu::BufferBinding {
             buffer: &self.block_buffer,
             offset: 0,
@@ -142,12 +144,13 @@ impl Batch {
         };
         let block =
             wgpu::BindGroupEntry { binding: BLOCK_BINDING, resource: wgpu::BindingResource::Buffer(block) };
-        let buffers = pipeline.buffers.iter().zip(&key.1).map(|(&index, buffer)| wgpu::BindGroupEntry {
-            binding: buffer_binding(index as u32),
-            resource: buffer.as_entire_binding(),
-        });
-        let handles = key
-            .2
+        let buffers =
+            pipeline.buffers.iter().zip(&bound.buffers).map(|(&index, buffer)| wgpu::BindGroupEntry {
+                binding: buffer_binding(index as u32),
+                resource: buffer.as_entire_binding(),
+            });
+        let handles = bound
+            .handles
             .iter()
             .map(|(binding, handle)| wgpu::BindGroupEntry { binding: *binding, resource: handle.resource() });
         let entries: Vec<_> =
@@ -157,11 +160,9 @@ impl Batch {
             layout: &pipeline.layout,
             entries: &entries,
         };
-        let made = gpu.guarded(ErrorKind::Launch, "bind a launch's buffers", || {
+        gpu.guarded(ErrorKind::Launch, "bind a launch's buffers", || {
             gpu.device.create_bind_group(&descriptor)
-        })?;
-        self.bind_groups.insert(key.clone(), made.clone());
-        Ok(made)
+        })
     }
 
     /// Submits what is waiting, if anything is.
@@ -181,7 +182,10 @@ impl Batch {
         let submitted = gpu.guarded(ErrorKind::Launch, "submit work to the GPU", || {
             let mut encoder = gpu.device.create_command_encoder(&Default::default());
             if !self.dispatches.is_empty() {
-                gpu.queue.write_buffer(&self.block_buffer, 0, &self.blocks);
+                if self.blocks != self.uploaded_blocks {
+                    gpu.queue.write_buffer(&self.block_buffer, 0, &self.blocks);
+                    std::mem::swap(&mut self.blocks, &mut self.uploaded_blocks);
+                }
                 let mut pass = encoder.begin_compute_pass(&Default::default());
                 for Dispatch { pipeline, bindings, block_offset, groups: [x, y, z] } in &self.dispatches {
                     pass.set_pipeline(pipeline);
@@ -194,7 +198,10 @@ impl Batch {
         });
         self.dispatches.clear();
         self.blocks.clear();
-        self.bind_groups.clear();
+        self.bound.clear();
+        if submitted.is_err() {
+            self.uploaded_blocks.clear();
+        }
         self.staged = 0;
         self.in_flight = (self.in_flight + 1) % MAX_IN_FLIGHT;
         submitted.and_then(|()| if self.in_flight == 0 { gpu.wait() } else { Ok(()) })

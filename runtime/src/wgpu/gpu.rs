@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use slang_abi::wgpu::Feature;
 use wgpu::{ErrorFilter, Features};
 
+use super::bind_groups::BindGroups;
 use crate::{Error, ErrorKind};
 
 pub(super) struct Gpu {
@@ -12,6 +13,7 @@ pub(super) struct Gpu {
     pub queue: wgpu::Queue,
     pub info: wgpu::AdapterInfo,
     pub limits: wgpu::Limits,
+    pub bind_groups: BindGroups,
     /// Why the device was lost, once it has been.
     lost: Arc<OnceLock<String>>,
 }
@@ -65,7 +67,14 @@ impl Gpu {
 
     /// It leaves the device's callbacks alone, since they may be the application's.
     pub fn new(device: wgpu::Device, queue: wgpu::Queue) -> Self {
-        Self { info: device.adapter_info(), limits: device.limits(), device, queue, lost: Arc::default() }
+        Self {
+            info: device.adapter_info(),
+            limits: device.limits(),
+            device,
+            queue,
+            bind_groups: BindGroups::default(),
+            lost: Arc::default(),
+        }
     }
 
     pub fn guarded<T>(&self, kind: ErrorKind, action: &str, calls: impl FnOnce() -> T) -> Result<T, Error> {

@@ -25,7 +25,7 @@ impl Device {
     ///
     /// Kernels need its `STORAGE` usage. Reading it on the host needs `COPY_SRC`, and writing `COPY_DST`.
     pub fn buffer_from_wgpu<T: Pod>(&self, buffer: &wgpu::Buffer) -> Result<Buffer<T>, Error> {
-        self.wgpu_backend()?;
+        let Wgpu { gpu, .. } = self.wgpu_backend()?;
         let (size, stride) = (buffer.size(), size_of::<T>() as u64);
         if size == 0 || !size.is_multiple_of(4) || !size.is_multiple_of(stride) {
             let message = format!(
@@ -34,7 +34,7 @@ impl Device {
             return Err(Error::new(ErrorKind::Range, message));
         }
         let count = usize::try_from(size / stride).unwrap_or(usize::MAX);
-        let memory = Box::new(Allocation::new(buffer.clone()));
+        let memory = Box::new(Allocation::new(gpu, buffer.clone()));
         RawBuffer::around(self, size_of::<T>(), count, memory).map(Buffer::from_raw)
     }
 

@@ -2,6 +2,7 @@
 
 mod allocation;
 mod batch;
+mod bind_groups;
 mod gpu;
 mod images;
 mod interop;
@@ -104,7 +105,7 @@ impl DeviceMemory for Wgpu {
             | Usages::VERTEX
             | Usages::INDEX
             | Usages::UNIFORM;
-        Ok(Box::new(Allocation::new(self.gpu.buffer((size as u64).next_multiple_of(16), usage)?)))
+        Ok(Box::new(Allocation::new(&self.gpu, self.gpu.buffer((size as u64).next_multiple_of(16), usage)?)))
     }
 
     fn upload(&self, memory: &Memory, offset: usize, bytes: &[u8]) -> Result<(), Error> {

@@ -6,7 +6,7 @@ use slang_runtime::{
     AddressMode, Buffer, Device, Error, ErrorKind, Filter, Format, Matrix, Sampler, Shape, Texture,
 };
 use slang_rust_tests::stripes::{self, Corner, StyleUniforms, Uniforms, graphics};
-use slang_rust_tests::{images, particles, services};
+use slang_rust_tests::{images, particles, risky, services};
 
 use crate::{devices, skip};
 
@@ -115,6 +115,20 @@ fn each_side_sees_the_others_writes_to_a_buffer() -> Result<(), Error> {
             assert_eq!([shared.get(0), shared.get(0), Ok(words[0])], [Ok(7), Ok(7), Ok(7)]);
         })?;
         assert_eq!(shared.get(0)?, 2);
+    }
+    Ok(())
+}
+
+#[test]
+fn repeated_launches_get_their_own_buffers_and_arguments() -> Result<(), Error> {
+    let Some((_, device)) = Application::open() else { return Ok(()) };
+    for start in 0..3 {
+        let mut values = device.buffer(&[start, 10])?;
+        for threads in [1, 1, 2, 2, 1] {
+            risky::bump(&device, [threads, 1, 1], &mut values)?;
+            device.wait()?;
+        }
+        assert_eq!(values.to_vec()?, [start + 5, 12]);
     }
     Ok(())
 }
