@@ -17,6 +17,7 @@
 #[cfg_attr(not(all(feature = "cpu", feature = "wgpu", feature = "cuda")), allow(dead_code))]
 mod backend;
 mod buffer;
+mod bulk;
 mod c_api;
 #[cfg(has_check)]
 mod check;

@@ -13,7 +13,7 @@ use super::loan::Use;
 use crate::backend::Memory;
 use crate::host::ffi::{BufferHead, Window};
 use crate::log::Ledger;
-use crate::{Device, Error, ErrorKind, TextureInfo, lock};
+use crate::{Device, Error, ErrorKind, TextureInfo, bulk, lock};
 
 /// The head comes first, so that a handle of the C ABI points at both.
 #[repr(C)]
@@ -228,16 +228,16 @@ impl RawBuffer {
 
     /// Fills `into` with the bytes at `offset`, as the launches so far leave them.
     pub fn read(&self, offset: usize, into: &mut [u8]) -> Result<(), Error> {
-        self.view(self.range(offset, into.len())?, |bytes| into.copy_from_slice(bytes))
+        self.view(self.range(offset, into.len())?, |bytes| bulk::copy(bytes, into))
     }
 
     /// Writes `bytes` at `offset`, after the launches so far.
     pub fn write(&self, offset: usize, bytes: &[u8]) -> Result<(), Error> {
         let range = self.range(offset, bytes.len())?;
         if range.len() == self.size() {
-            return self.overwrite(|all| all.copy_from_slice(bytes));
+            return self.overwrite(|all| bulk::copy(bytes, all));
         }
-        self.edit(range, |part| part.copy_from_slice(bytes))
+        self.edit(range, |part| bulk::copy(bytes, part))
     }
 
     pub(crate) fn edit(&self, range: Range<usize>, change: impl FnOnce(&mut [u8])) -> Result<(), Error> {
@@ -259,15 +259,7 @@ impl RawBuffer {
         if self.update_for(Use::Write, |copies| copies.fill_mirror(element))? {
             return Ok(());
         }
-        self.overwrite(|bytes| {
-            let mut done = element.len().min(bytes.len());
-            bytes[..done].copy_from_slice(&element[..done]);
-            while done < bytes.len() {
-                let more = done.min(bytes.len() - done);
-                bytes.copy_within(..more, done);
-                done += more;
-            }
-        })
+        self.overwrite(|bytes| bulk::fill(bytes, element))
     }
 
     /// Copies all of `source`, which must have as many elements of the same size.
@@ -287,10 +279,9 @@ impl RawBuffer {
         };
         if !self.is(source) && !mirror.map_or(Ok(false), on_device)? {
             source.access(Use::Read, |copies| copies.prepare_read(0..source.size()))?;
-            // SAFETY: The two allocations are distinct and of this size, and `source` keeps its own alive.
-            self.overwrite(|bytes| unsafe {
-                bytes.as_mut_ptr().copy_from_nonoverlapping(source.0.head.data, bytes.len())
-            })?;
+            // SAFETY: The two allocations are distinct, and `source` keeps its own alive.
+            let bytes = unsafe { std::slice::from_raw_parts(source.0.head.data, source.size()) };
+            self.overwrite(|all| bulk::copy(bytes, all))?;
         }
         source.settle()
     }

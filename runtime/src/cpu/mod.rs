@@ -17,6 +17,16 @@ pub(crate) fn open() -> Result<Box<dyn Backend>, Error> {
     Ok(Box::new(Cpu { set }))
 }
 
+/// Calls `work` with each number below `count`. Unlike rayon's iterators it runs no other task meanwhile, so
+/// the caller may hold a lock.
+pub(crate) fn spread(count: usize, work: impl Fn(usize) + Sync) {
+    let each = |numbers: std::ops::Range<u64>| {
+        numbers.for_each(|number| work(number as usize));
+        Ok(())
+    };
+    schedule::run(count as u64, &Pace::default(), &each).expect("the work has no errors");
+}
+
 struct Cpu {
     set: InstructionSet,
 }

@@ -9,7 +9,7 @@ use png::{BitDepth, ColorType, Transformations};
 
 use super::{Encoding, Format, Shape, Texture, TextureInfo};
 use crate::buffer::zeros;
-use crate::{Device, Error};
+use crate::{Device, Error, bulk};
 
 impl Device {
     /// Makes a 2D texture of four `Unorm` channels, which have 16 bits if the file's do and else 8.
@@ -57,15 +57,10 @@ impl<C: crate::Channel> Texture<C> {
         if (shape, layers, samples) != (Shape::D2, 1, 1) {
             return Err(failed(&"a PNG file holds one 2D image"));
         }
-        let mut bytes = self.read::<u8>(0)?;
         let is_wide = (format.encoding, format.bits) == (Encoding::Unorm, 16);
+        let mut bytes = if format.encoding == Encoding::Unorm { self.read(0)? } else { self.narrowed()? };
         if is_wide {
             bytes.chunks_exact_mut(2).for_each(<[u8]>::reverse);
-        } else if format.encoding != Encoding::Unorm {
-            bytes = bytes
-                .chunks_exact(format.bits as usize / 8)
-                .map(|channel| to_byte(format, channel))
-                .collect();
         }
         if format.channels == 2 {
             let blue = &[0; 2][..1 + usize::from(is_wide)];
@@ -78,22 +73,57 @@ impl<C: crate::Channel> Texture<C> {
         let colors = [ColorType::Grayscale, ColorType::Rgb, ColorType::Rgb, ColorType::Rgba];
         encoder.set_color(colors[format.channels as usize - 1]);
         encoder.set_depth(if is_wide { BitDepth::Sixteen } else { BitDepth::Eight });
+        // The default level takes far longer than the kernels that made the picture.
+        encoder.set_compression(png::Compression::Fast);
         let mut writer = encoder.write_header().map_err(|cause| failed(&cause))?;
         writer.write_image_data(&bytes).and_then(|()| writer.finish()).map_err(|cause| failed(&cause))?;
         std::fs::write(path, file).map_err(|cause| failed(&cause))
     }
+
+    /// The finest level, with a byte for each channel.
+    fn narrowed(&self) -> Result<Vec<u8>, Error> {
+        let (level, format) = (self.level(0)?, self.info.format);
+        let row_bytes = (level.size[0] * format.channels) as usize;
+        let mut bytes = zeros(row_bytes * level.rows() as usize)?;
+        self.raw.view(level.start as usize..level.end() as usize, |stored| {
+            bulk::in_pieces(&mut bytes, row_bytes, |offset, rows| {
+                let stored = stored.chunks_exact(level.pitch as usize).skip(offset / row_bytes);
+                rows.chunks_exact_mut(row_bytes)
+                    .zip(stored)
+                    .for_each(|(row, stored)| narrow_row(format, stored, row));
+            });
+        })?;
+        Ok(bytes)
+    }
 }
 
-fn to_byte(format: Format, channel: &[u8]) -> u8 {
-    let bits = channel.iter().rev().fold(0, |bits, &byte| bits << 8 | u32::from(byte));
-    let signed = (bits << (32 - format.bits)).cast_signed() >> (32 - format.bits);
-    let fraction = match format.encoding {
-        Encoding::Uint => return bits.min(255) as u8,
-        Encoding::Sint => return signed.clamp(0, 255) as u8,
-        Encoding::Unorm => bits as f32 / format.one() as f32,
-        Encoding::Snorm => signed as f32 / format.one() as f32,
-        Encoding::Float if format.bits == 16 => f16::from_bits(bits as u16).to_f32(),
-        Encoding::Float => f32::from_bits(bits),
+fn narrow_row(format: Format, stored: &[u8], row: &mut [u8]) {
+    /// Each format gets a loop of its own, which can be vectorized.
+    fn each<const N: usize>(format: Format, stored: &[u8], row: &mut [u8], narrow: impl Fn([u8; N]) -> u8) {
+        let convert = |to: &mut [u8], from: &[u8]| {
+            to.iter_mut().zip(from.as_chunks().0).for_each(|(byte, &channel)| *byte = narrow(channel));
+        };
+        if format.size() == format.stride() {
+            return convert(row, stored);
+        }
+        let texels = row.chunks_exact_mut(format.channels as usize).zip(stored.chunks_exact(format.stride()));
+        texels.for_each(|(to, from)| convert(to, from));
+    }
+    let scaled = |fraction: f32| (fraction * 255.0 + 0.5) as u8;
+
+    let whole = |bits: u32| {
+        let signed = (bits << (32 - format.bits)).cast_signed() >> (32 - format.bits);
+        match format.encoding {
+            Encoding::Snorm => scaled(signed as f32 / format.one() as f32),
+            Encoding::Sint => signed.clamp(0, 255) as u8,
+            _ => bits.min(255) as u8,
+        }
     };
-    (fraction * 255.0).round() as u8
+    match (format.encoding, format.bits) {
+        (Encoding::Float, 16) => each(format, stored, row, |bytes| scaled(f16::from_le_bytes(bytes).into())),
+        (Encoding::Float, _) => each(format, stored, row, |bytes| scaled(f32::from_le_bytes(bytes))),
+        (_, 8) => each(format, stored, row, |[byte]| whole(byte.into())),
+        (_, 16) => each(format, stored, row, |bytes| whole(u16::from_le_bytes(bytes).into())),
+        _ => each(format, stored, row, |bytes| whole(u32::from_le_bytes(bytes))),
+    }
 }

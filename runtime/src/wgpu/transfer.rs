@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use wgpu::BufferUsages as Usages;
 
 use super::Wgpu;
-use crate::{Error, ErrorKind, lock};
+use crate::{Error, ErrorKind, bulk, lock};
 
 /// A larger copy goes in pieces, so that it does not need as much memory again for staging.
 const PIECE: usize = 16 << 20;
@@ -55,7 +55,7 @@ pub(super) fn download(
         }
         gpu.wait()?;
         mapped.recv().map_err(|error| failed(&error))?.map_err(|error| failed(&error))?;
-        piece.copy_from_slice(&readback.get_mapped_range(..size).map_err(|error| failed(&error))?);
+        bulk::copy(&readback.get_mapped_range(..size).map_err(|error| failed(&error))?, piece);
         gpu.guarded(ErrorKind::Device, "read from the GPU", || readback.unmap())?;
     }
     *kept = Some(readback);

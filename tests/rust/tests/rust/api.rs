@@ -118,3 +118,33 @@ fn kernels_and_host_functions_take_textures() -> Result<(), Error> {
     }
     Ok(())
 }
+
+#[test]
+fn a_large_picture_of_each_format_is_saved_as_bytes() -> Result<(), Error> {
+    use slang_runtime::{Encoding, Format, Texture, f16};
+
+    let (device, folder) = (Device::open_named("cpu")?, tempfile::tempdir().unwrap());
+    let (path, [width, height]) = (folder.path().join("out.png"), [701, 300]);
+    type Encode = fn(u8) -> u32;
+    let formats: [(_, _, _, Encode); 5] = [
+        (Encoding::Float, 32, 4, |byte| (f32::from(byte) / 255.0).to_bits()),
+        (Encoding::Float, 16, 3, |byte| f16::from_f32(f32::from(byte) / 255.0).to_bits().into()),
+        (Encoding::Snorm, 16, 4, |byte| u32::from(byte) * 32767 / 255),
+        (Encoding::Uint, 32, 3, |byte| if byte == 255 { u32::MAX } else { byte.into() }),
+        (Encoding::Sint, 16, 3, |byte| if byte == 0 { 0x8000 } else { byte.into() }),
+    ];
+    for (encoding, bits, channels, encode) in formats {
+        let bytes: Vec<_> = (0..width * height * channels).map(|at| (at % 257) as u8).collect();
+        let stored =
+            bytes.iter().flat_map(|&byte| encode(byte).to_le_bytes().into_iter().take(bits as usize / 8));
+        let mut picture: Texture = device.texture_2d(width, height, Format { encoding, bits, channels })?;
+        picture.write(0, &Vec::from_iter(stored))?;
+        picture.save_png(&path)?;
+        let loaded: Vec<[u8; 4]> = device.load_png(&path)?.read(0)?;
+        assert!(
+            loaded.iter().flat_map(|pixel| &pixel[..channels as usize]).eq(&bytes),
+            "{encoding:?} {bits}"
+        );
+    }
+    Ok(())
+}
