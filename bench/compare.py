@@ -2,13 +2,12 @@
 
 import argparse
 import json
-import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import asdict
 from pathlib import Path
 
-from harness import manifest, results, tools
+from harness import arguments, manifest, results, tools
 from harness.peer import Peer
 from harness.peer_cubecl import CubeCl
 from harness.peer_ispc import Ispc
@@ -27,21 +26,13 @@ PEERS: dict[str, Callable[[], Peer]] = {
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = arguments.parser(__doc__, runs=10)
     parser.add_argument("directory", type=Path)
     parser.add_argument("--size", choices=["small", "large"], default="large")
     parser.add_argument("--only", nargs="+", metavar="NAME", help="run only these kernels")
     parser.add_argument("--peers", nargs="*", choices=list(PEERS), default=list(PEERS))
-    parser.add_argument("--product", metavar="PATH")
     parser.add_argument("--device", default="cpu", help="the product's device (default: cpu)")
-    parser.add_argument("--runs", type=int, default=10, help="launches to take the minimum of")
-    parser.add_argument("--json", type=Path, metavar="FILE", help="also write the results here")
-    args = parser.parse_args()
-    if args.runs < 1:
-        parser.error("--runs must be at least 1")
-    if args.product and not shutil.which(args.product):
-        parser.error(f"{args.product} is not an executable")
-    return args
+    return parser.parse_args()
 
 
 def open_peers(args: argparse.Namespace) -> dict[str, Peer]:

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from statistics import median
 
-from harness import large_module, process_cost, tools
+from harness import arguments, large_module, process_cost, tools
 from harness.editor import Editor
 from harness.table import print_table
 
@@ -16,15 +16,14 @@ EDITED = "    float a = "
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--product", metavar="PATH", required=True)
+    parser.add_argument("--product", type=arguments.executable, metavar="PATH", required=True)
     parser.add_argument("--lines", nargs="+", type=int, default=[2000, 20000], help="sizes of modules")
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--edits", type=int, default=15, help="edits to take the median of")
-    parser.add_argument("--runs", type=int, default=3, help="runs of slangc to take the minimum of")
-    args = parser.parse_args()
-    if args.edits < 1 or args.runs < 1:
-        parser.error("--edits and --runs must be at least 1")
-    return args
+    parser.add_argument("--edits", type=arguments.positive, default=15, help="edits to take the median of")
+    parser.add_argument(
+        "--runs", type=arguments.positive, default=3, help="runs of slangc to take the minimum of"
+    )
+    return parser.parse_args()
 
 
 def measure_edits(product: str, source: Path, edits: int) -> dict[str, float]:

@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
-use crate::support::{Outcome, Run, Scratch, cargo_slang, has_tool, has_wgpu, repository};
+use crate::support::{Outcome, Run, Scratch, cargo_slang, has_cpp, has_wgpu, repository};
 
 /// The folder of the runtime's C library, which cargo does not build for a test.
 fn library_folder() -> &'static Path {
@@ -58,7 +58,7 @@ fn assert_checks(source: &Path, outcome: Outcome) {
 
 #[test]
 fn every_test_passes_as_cpp_unless_its_threads_meet() {
-    if !has_tool("c++") {
+    if !has_cpp() {
         return;
     }
     let scratch = Scratch::new(&[]);
@@ -81,7 +81,7 @@ fn every_test_passes_as_cpp_unless_its_threads_meet() {
 
 #[test]
 fn the_acceptance_programs_run_as_cpp_applications() {
-    if !has_tool("c++") {
+    if !has_cpp() {
         return;
     }
     let names = [
@@ -105,7 +105,7 @@ fn the_acceptance_programs_run_as_cpp_applications() {
 
 #[test]
 fn a_users_text_stays_text_in_cpp() {
-    if !has_tool("c++") {
+    if !has_cpp() {
         return;
     }
     let (scratch, name) = crate::ordinary_files::awkward_program();
@@ -116,7 +116,7 @@ fn a_users_text_stays_text_in_cpp() {
 
 #[test]
 fn embedded_gpu_code_runs_and_a_missing_target_is_named() {
-    if !has_tool("c++") || !has_wgpu() {
+    if !has_cpp() || !has_wgpu() {
         return;
     }
     let source = acceptance("two_entry_points");
@@ -162,7 +162,7 @@ fn hlsl_beside_host_code_holds_no_host_code() {
 
 #[test]
 fn an_application_and_host_code_call_each_other() {
-    if !has_tool("c++") {
+    if !has_cpp() {
         return;
     }
     let slang = r#"
@@ -211,7 +211,7 @@ fn an_application_and_host_code_call_each_other() {
 
 #[test]
 fn an_application_calls_a_kernel_directly() {
-    if !has_tool("c++") {
+    if !has_cpp() {
         return;
     }
     let slang = "[numthreads(2, 2, 1)]
@@ -246,7 +246,7 @@ fn what_cpp_cannot_supply_is_refused() {
 
 #[test]
 fn a_cpp_application_gets_the_check_device() {
-    if !has_tool("c++") {
+    if !has_cpp() {
         return;
     }
     let racy = "export int main() { let device = Device.open(); let a = device.buffer<uint>(1);
@@ -259,7 +259,7 @@ fn a_cpp_application_gets_the_check_device() {
 
 #[test]
 fn the_application_in_the_docs_runs() {
-    if !has_tool("c++") {
+    if !has_cpp() {
         return;
     }
     let blocks: Vec<_> =

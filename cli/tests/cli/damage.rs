@@ -6,7 +6,7 @@ use std::process::Command;
 use slang_runtime::{ErrorKind, Program};
 
 use crate::run::SCALE;
-use crate::support::{Run, Scratch, has_tool, has_wgpu, repository};
+use crate::support::{Run, Scratch, has_tool, has_wgpu, note_skipped, repository};
 
 /// Ways to spoil a file: empty, cut short, and with one bit changed.
 fn spoiled(bytes: &[u8]) -> [Vec<u8>; 3] {
@@ -152,7 +152,10 @@ fn the_cpu_works_alone_if_no_thread_can_start() {
 
 #[test]
 fn the_edge_cases_of_the_cpu_are_clean_under_valgrind() {
-    if !cfg!(target_os = "linux") || !has_tool("valgrind") {
+    if !cfg!(target_os = "linux") {
+        return note_skipped("valgrind needs Linux");
+    }
+    if !has_tool("valgrind") {
         return;
     }
     let scratch = Scratch::new(&[]);

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use slang_differential::{Runner, generate};
 
-use crate::support::{cargo_slang, has_tool, has_wgpu, note_skipped, repository};
+use crate::support::{cargo_slang, has_cpp, has_wgpu, note_skipped, repository};
 
 fn compare(device: &str, instruction_set: &'static str, seeds: Range<u64>) {
     let command = move || {
@@ -39,7 +39,7 @@ fn wgpu_and_our_spirv_match_the_interpreter() {
 
 #[test]
 fn cpp_matches_the_interpreter() {
-    if has_tool("c++") {
+    if has_cpp() {
         compare("cpp", "portable", 0..15);
     }
 }

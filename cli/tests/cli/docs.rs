@@ -44,9 +44,9 @@ fn each_slang_block_compiles_and_prints_what_the_docs_say() {
 /// bench/examples compares what they compute with plain Rust.
 #[test]
 fn the_examples_write_their_pictures() {
-    for (example, arguments, picture, size) in [
-        ("path-tracer", "40 12", "spheres.png", (40, 16)),
-        ("enhance", "photo.png out.png", "out.png", (800, 320)),
+    for (example, arguments, picture, size, sign) in [
+        ("path-tracer", "40 12", "spheres.png", (40, 16), "\r8 of 12 samples\r12 of 12"),
+        ("enhance", "photo.png out.png", "out.png", (800, 320), "enhance+enhance+enhance+enhance"),
     ] {
         let (scratch, source) =
             (folder(), repository().join("examples").join(example).with_extension("slang"));
@@ -58,9 +58,6 @@ fn the_examples_write_their_pictures() {
             .outcome();
         let (printed, bytes) = (outcome.exits(0).stdout, std::io::Cursor::new(scratch.read(picture)));
         assert_eq!(png::Decoder::new(bytes).read_info().unwrap().info().size(), size);
-        assert!(
-            printed.contains("\r8 of 12 samples\r12 of 12")
-                || scratch.text("times.json").contains("enhance+enhance+enhance+enhance")
-        );
+        assert!((printed + &scratch.text("times.json")).contains(sign), "{example}");
     }
 }

@@ -19,6 +19,14 @@ pub fn has_tool(name: &str) -> bool {
         .is_ok()
 }
 
+/// The tests give `c++` the flags of a Unix toolchain.
+pub fn has_cpp() -> bool {
+    if cfg!(windows) {
+        note_skipped("C++ is linked here only as on Unix");
+    }
+    !cfg!(windows) && has_tool("c++")
+}
+
 pub fn has_wgpu() -> bool {
     Device::open_named("wgpu").inspect_err(|error| skip(&error.to_string())).is_ok()
 }
