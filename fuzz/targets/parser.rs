@@ -11,7 +11,9 @@ fn parse_bodies<'a>(syntax: &mut Syntax<'a>, decls: &'a [Decl<'a>], diagnostics:
         if let DeclKind::Function(function) = decl.kind
             && let Some(body) = function.body
         {
-            syntax.parse_body(body, function.params.iter().map(|param| param.name.text), diagnostics);
+            let [params, type_params] =
+                [function.params, decl.generics].map(|decls| decls.iter().map(|decl| decl.name.text));
+            syntax.parse_body(body, params, type_params, diagnostics);
         }
         let members = match decl.kind {
             DeclKind::Struct(inner) | DeclKind::Interface(inner) | DeclKind::Extension(_, inner) => {

@@ -41,7 +41,8 @@ impl Workspace {
         let checked: Vec<_> =
             self.checked.iter().filter(|checked| programs.contains(&checked.program)).collect();
         for (module, then) in checked.iter().filter_map(|checked| checked.sound.as_ref()) {
-            let is_unchanged = then.files().any(|old| old.identity() == place.file && old.text == file.text);
+            let is_unchanged =
+                then.files().any(|old| old.identity() == place.file && *old.text == *file.text);
             is_current &= is_unchanged;
             for ((span, _), sides) in slang_compiler::sides(module, then) {
                 // After an edit, only its name is left to know it by.

@@ -111,7 +111,7 @@ impl Workspace {
     fn copy_of(&self, file: &SourceFile) -> Option<PathBuf> {
         // A stored module's file is called `module.slang-module(file.slang)`.
         let name = file.path.file_name()?.to_str()?.rsplit(['(', ' ']).next()?.trim_end_matches(')');
-        let version = format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(&file.text));
+        let version = format!("{:016x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(&*file.text));
         let path =
             self.copies()?.join(version).join(Path::new(name).file_name().filter(|_| name.contains('.'))?);
         if !path.is_file() {

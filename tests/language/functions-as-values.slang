@@ -2,7 +2,7 @@
 
 //TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
 //TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
-// CHECK: {{^7$}}
+// CHECK: {{^8$}}
 // CHECK-NEXT: {{^0$}}
 
 #include "expect.slangh"
@@ -15,6 +15,7 @@ void accumulate<T : IInteger>(inout int sum, T value) { sum = sum * 10 + value.t
 int digits<each T : IInteger>(expand each T values) { int sum = 0; expand accumulate(sum, each values); return sum; }
 int doubled<let each N : int>() { return digits(expand 2 * each N) + countof(N) * 1000 + __last(N) * 10000; }
 Optional<int> halved(int value) { if (value % 2 != 0) return none; return value / 2; }
+vector<float, N> made<let N : int>(IFunc<vector<float, N>> make) { return make(); }
 
 void test()
 {
@@ -30,4 +31,5 @@ void test()
     EXPECT(tuple._0 == 2 && tuple._1_0._0 == 2.5 && tuple._2);
     EXPECT(makeTuple(1, 5) < makeTuple(2 + zero, 0));
     EXPECT(halved(8 + zero).value == 4 && halved(7) == none);
+    EXPECT(made(() => float2(1, 2)).y == 2 && made(() => 3).x == 3);
 }

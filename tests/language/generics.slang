@@ -2,7 +2,7 @@
 
 //TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
 //TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
-// CHECK: {{^5$}}
+// CHECK: {{^7$}}
 // CHECK-NEXT: {{^0$}}
 
 #include "expect.slangh"
@@ -48,6 +48,10 @@ struct Tagged : INamed { int tag; }
 extension float2 : INamed { property int tag { get { return int(y); } } }
 int tagOr<T>(T value) where optional T : INamed { if (T is INamed) return value.tag; return -1; }
 int factorial<let N : int>() { if (N <= 1) return 1; return N * factorial<N - 1>(); }
+struct Row<let N : int> { int items[N]; }
+Row<2 * N + 2> widened<let N : int>(Row<N> row) { Row<(N + 1) + (1 + N)> wide; return wide; }
+Row<A * B - A> fewer<let A : uint, let B : uint>() { Row<(B - 1) * A> row; return row; }
+vector<T, N> filled<T, let N : int>(T value) { return vector<T, N>(value); }
 
 void test()
 {
@@ -58,4 +62,6 @@ void test()
     EXPECT(sumOfInts(Ones()) == -6 && Ones().first() == 1);
     EXPECT(tagOr(Tagged(4)) == 4 && tagOr(float2(0, 5)) == 5 && tagOr(true) == -1);
     EXPECT(factorial<5>() == 120);
+    EXPECT(widened(fewer<2, 4>()).items.getCount() == 14);
+    EXPECT(filled<int, 3>(7 + zero) == 7);
 }

@@ -2,7 +2,7 @@
 
 //TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
 //TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
-// CHECK: {{^12$}}
+// CHECK: {{^13$}}
 // CHECK-NEXT: {{^0$}}
 
 #include "expect.slangh"
@@ -22,4 +22,8 @@ void test()
     EXPECT(f16tof32(uint2(0xC100 + zero, 1)) == float2(-2.5, 0x1p-24));
     EXPECT(unpack_s8s32(pack_clamp_s8(int4(-200, -1, 5 + zero, 200))) == int4(-128, -1, 5, 127));
     EXPECT(reinterpret<uint8_t4>(0x04030201 + zero) == uint8_t4(1, 2, 3, 4));
+    int sum = zero - 5, rest = sum;
+    sum /= 2u;
+    rest %= 3u;
+    EXPECT(sum == -2 && rest == -2);
 }

@@ -2,7 +2,7 @@
 
 //TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
 //TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
-// CHECK: {{^8$}}
+// CHECK: {{^11$}}
 // CHECK-NEXT: {{^0$}}
 
 #include "expect.slangh"
@@ -13,6 +13,12 @@ int both(bool a, bool b) { return int(a) * 10 + int(b); }
 typedef int Count;
 static const int early = later<2>(3);
 int later<int N>(int value) { return N + value; }
+// Elsewhere these names are those of types, generics or keywords.
+#define SQUARE(v) ((v) * (v))
+static int T = 3, Access = 4;
+struct Sized { int scale; }
+int expand(int value) { return value * 2; }
+T minusOne<T : __BuiltinIntegerType>() { return (T) - 1; }
 
 void test()
 {
@@ -31,4 +37,8 @@ void test()
         int pick = 0;
         EXPECT(pick < b == c > (a));
     }
+    EXPECT(SQUARE(T) == 9 && (Access) - 1 == 3 && minusOne<int>() == -1);
+    Sized sized = { 5 + zero };
+    EXPECT(sized.scale < 1 || sized.scale > (2));
+    EXPECT(expand(sized.scale) == 10);
 }

@@ -2,7 +2,7 @@
 
 //TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
 //TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
-// CHECK: {{^8$}}
+// CHECK: {{^10$}}
 // CHECK-NEXT: {{^0$}}
 
 #include "expect.slangh"
@@ -30,6 +30,7 @@ struct Flags { uint low : 3; int signedPart : 4; bool on : 1; }
 struct Money { int cents; }
 Money operator+(Money a, Money b) { return { a.cents + b.cents }; }
 int idOf(Base base) { return base.id; }
+struct Hit { float3 normal; float depth; int id; }
 
 void test()
 {
@@ -53,4 +54,8 @@ void test()
     Money money = { 5 };
     money += Money(6);
     EXPECT(money == Money(11) && money != Money(12));
+    Hit each = { 2 + zero, 5 }, flat = { 1, 2, 3, 4 };
+    EXPECT(all(each.normal == 2) && each.depth == 5 && flat.normal.y == 2 && flat.depth == 4 && Hit(1, 6).depth == 6);
+    float2x3 rows = { 1, 2 }, same = { 3 };
+    EXPECT(rows[0][2] == 1 && rows[1][0] == 2 && same[1][2] == 3 && __default<Defaults>().b == 4);
 }

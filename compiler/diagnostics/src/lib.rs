@@ -13,5 +13,6 @@ pub use code::Code;
 pub use diagnostic::{Details, Diagnostic, Label, Severity};
 pub use render::render;
 pub use source::{
-    FileId, Include, Location, SourceFile, SourceMap, Span, Unsaved, identity, read_text, with_line_feeds,
+    FileId, Include, Location, SourceFile, SourceMap, Span, Text, Unsaved, identity, read_text,
+    with_line_feeds,
 };

@@ -33,13 +33,33 @@ impl Span {
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug, PartialOrd, Ord)]
 pub struct FileId(u32);
 
+/// The contents of a file. It derefs to a `str`.
+#[derive(Debug)]
+pub enum Text {
+    /// A part of the compiler itself, which is not touched unless someone reads it.
+    Embedded(&'static str),
+    /// Any other.
+    Shared(Arc<str>),
+}
+
+impl std::ops::Deref for Text {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match self {
+            Self::Embedded(text) => text,
+            Self::Shared(text) => text,
+        }
+    }
+}
+
 /// The text of one file, and where it lies among the spans.
 #[derive(Debug)]
 pub struct SourceFile {
     /// What diagnostics call it.
     pub path: PathBuf,
     /// The whole file, before preprocessing.
-    pub text: Arc<str>,
+    pub text: Text,
     /// The span offset of the first byte.
     pub start: u32,
     /// False for text that the compiler embeds or was handed in memory.
@@ -141,8 +161,16 @@ pub struct Include {
 impl SourceMap {
     /// Adds text that is not read from disk. Imports of `path` find it.
     pub fn add(&mut self, path: impl Into<PathBuf>, text: impl Into<Arc<str>>) -> FileId {
+        self.push(path.into(), Text::Shared(text.into()))
+    }
+
+    /// The same, without a copy.
+    pub fn embed(&mut self, path: &str, text: &'static str) -> FileId {
+        self.push(path.into(), Text::Embedded(text))
+    }
+
+    fn push(&mut self, path: PathBuf, text: Text) -> FileId {
         let start = self.end() + 1;
-        let (path, text) = (path.into(), text.into());
         let (line_starts, identity) = Default::default();
         self.files.push(SourceFile { path, text, start, on_disk: false, line_starts, identity });
         FileId(self.files.len() as u32 - 1)

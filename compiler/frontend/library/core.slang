@@ -20,6 +20,7 @@ interface IDifferentiable
 }
 
 [__intrinsic(zero)] T __zero<T>();
+T __default<T>() { return {}; }
 [__intrinsic(differential_sum)] T __differentialSum<T>(T a, T b);
 
 interface IComparable

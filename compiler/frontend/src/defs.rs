@@ -109,14 +109,15 @@ pub struct Defs<'a> {
     /// For each name, the members of interfaces that have it.
     pub interface_members: FxHashMap<&'a str, DefList>,
     /// The extensions that declare a conformance.
-    pub conforming_extensions: Vec<DefId>,
+    pub conforming_extensions: DefList,
     /// For a member of a `cbuffer`, which its namespace sees, the variable that holds it.
     pub block_variables: FxHashMap<DefId, DefId>,
     pub has_user_operators: bool,
     pub has_user_conversions: bool,
     /// Some definition has a `where A == B`.
     pub has_equalities: bool,
-    pub declared: crate::packed_library::Declared,
+    pub has_usings: bool,
+    pub library: crate::library::Declared,
 }
 
 impl<'a> std::ops::Index<DefId> for Defs<'a> {
@@ -136,12 +137,13 @@ impl<'a> Defs<'a> {
             modules: Arena::default(),
             extension_members: FxHashMap::default(),
             interface_members: FxHashMap::default(),
-            conforming_extensions: Vec::new(),
+            conforming_extensions: DefList::new(),
             block_variables: FxHashMap::default(),
             has_user_operators: false,
             has_user_conversions: false,
             has_equalities: false,
-            declared: Default::default(),
+            has_usings: false,
+            library: Default::default(),
         };
         let module = defs.modules.push(Module { visible: vec![Self::library()], ..Module::default() });
         let syntax = arena.alloc(Decl::new(Name::default(), DeclKind::Namespace(&[])));
@@ -196,12 +198,6 @@ impl<'a> Defs<'a> {
         self.names.get(&(scope, name)).map_or(&[], |found| found)
     }
 
-    /// The library's definition of a type that the compiler knows.
-    pub fn builtin(&self, name: &'a str) -> DefId {
-        let mut namesakes = self.named(Self::root(), name).iter().copied();
-        namesakes.find(|&def| self.is_library(def)).expect("the core of the library declares it")
-    }
-
     /// The type, interface or extension that `def` is a member or an accessor of.
     pub fn owner(&self, def: DefId) -> Option<DefId> {
         let mut parent = self[def].parent;
@@ -253,8 +249,9 @@ impl<'a> Defs<'a> {
             }
         }
         if matches!(syntax.kind, DeclKind::Extension(_, container) if !container.bases.is_empty()) {
-            self.conforming_extensions.push(id);
+            insert_in_order(&self.table, &mut self.conforming_extensions, id);
         }
+        self.has_usings |= matches!(syntax.kind, DeclKind::Using(_));
         self.has_user_operators |= module != Self::library() && name.starts_with("operator");
         self.has_user_conversions |=
             module != Self::library() && syntax.attribute("__implicit_conversion").is_some();
@@ -296,11 +293,12 @@ impl<'a> Defs<'a> {
     fn publish(&mut self, def: DefId, scope: DefId) {
         let name = self[def].name();
         self.names.entry((scope, name)).or_default().push(def);
-        match self[scope].kind() {
-            DeclKind::Extension(..) => self.extension_members.entry(name).or_default().push(def),
-            DeclKind::Interface(_) => self.interface_members.entry(name).or_default().push(def),
-            _ => {}
-        }
+        let members = match self[scope].kind() {
+            DeclKind::Extension(..) => &mut self.extension_members,
+            DeclKind::Interface(_) => &mut self.interface_members,
+            _ => return,
+        };
+        insert_in_order(&self.table, members.entry(name).or_default(), def);
     }
 
     /// A `cbuffer` is a struct, a `ConstantBuffer` of it, and its members' names in the namespace.
@@ -334,4 +332,11 @@ impl<'a> Defs<'a> {
         }
         variable
     }
+}
+
+/// The library's come first and as they are written, so that it does not matter when each was needed.
+fn insert_in_order(table: &Arena<DefId, Def<'_>>, list: &mut DefList, def: DefId) {
+    let rank =
+        |def: DefId| if table[def].module == Defs::library() { table[def].span().start } else { u32::MAX };
+    list.insert(list.partition_point(|&other| rank(other) <= rank(def)), def);
 }

@@ -13,7 +13,7 @@ mod load;
 mod lower;
 mod options;
 mod outline;
-mod packed_library;
+
 mod settings;
 mod stored;
 mod tree;
@@ -126,8 +126,7 @@ fn declare<'a>(
     options: &Options,
 ) -> (Checker<'a>, ModuleId, Origins) {
     let (mut defs, mut diagnostics) = (Defs::new(arena), Vec::new());
-    let is_type = |name: &str| name == "void" || ty::builtin_type_name(name).is_some();
-    syntax.declare_builtins(is_type, packed_library::is_generic_function);
+    syntax.declare_builtins(library::BUILTINS);
     let named = lower::outside::aliases(options).map(|text| sources.add("<options>", text));
     // A stored module is a module of its own. It is the main one only if there is no source.
     let (mut stored, mut own): (Vec<_>, Vec<_>) =

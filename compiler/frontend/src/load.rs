@@ -82,7 +82,7 @@ impl<'a, 'l> Loader<'a, 'l> {
     }
 
     pub fn load_library(&mut self, is_wanted: impl Fn(&library::Part) -> bool) {
-        self.defs.declare_library_parts(self.syntax, self.sources, is_wanted);
+        self.defs.library.add_parts(self.sources, is_wanted);
     }
 
     fn new_module(&mut self) -> ModuleId {

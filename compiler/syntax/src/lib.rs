@@ -22,15 +22,16 @@ pub use bumpalo::Bump;
 use slang_diagnostics::{Diagnostic, FileId, SourceMap, Span};
 
 pub use packed::Packer;
+pub use parser::Builtins;
 pub use token::Token;
 pub use trail::{DefinedMacro, Trail};
 
-use parser::{KnownNames, Parser};
+use parser::{Parser, Shared};
 
 /// Parses the files of one compilation into one arena.
 pub struct Syntax<'a> {
     arena: &'a Bump,
-    names: KnownNames<'a>,
+    shared: Shared<'a>,
 }
 
 /// A file after the preprocessor.
@@ -58,24 +59,24 @@ pub struct Environment<'e> {
 impl<'a> Syntax<'a> {
     /// Knows no names yet. Every token and tree will live in `arena`.
     pub fn new(arena: &'a Bump) -> Self {
-        Self { arena, names: KnownNames::default() }
+        Self { arena, shared: Shared::default() }
     }
 
     /// It leaves a [`Trail`], and its trees keep what could be read of broken code.
     pub fn for_editor(arena: &'a Bump) -> Self {
         let mut syntax = Self::new(arena);
-        syntax.names.trail = Some(Trail::default());
+        syntax.shared.trail = Some(Trail::default());
         syntax
     }
 
     /// The preprocessor's notes, if an editor has asked for them.
     pub fn trail(&self) -> Option<&Trail<'a>> {
-        self.names.trail.as_ref()
+        self.shared.trail.as_ref()
     }
 
     /// Notes for an editor that `name` stands for the file that starts at the span offset `start`.
     pub fn note_file(&mut self, name: Span, start: u32) {
-        self.names.trail.iter_mut().for_each(|trail| trail.files.push((name, Span { start, end: start })));
+        self.shared.trail.iter_mut().for_each(|trail| trail.files.push((name, Span { start, end: start })));
     }
 
     /// The tokens of a file, with its includes read and its macros expanded.
@@ -91,7 +92,7 @@ impl<'a> Syntax<'a> {
             sources,
             file,
             environment,
-            self.names.trail.as_mut(),
+            self.shared.trail.as_mut(),
             diagnostics,
         ))
     }
@@ -102,7 +103,7 @@ impl<'a> Syntax<'a> {
         tokens: Tokens<'a>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> &'a [ast::Decl<'a>] {
-        Parser::new(self.arena, tokens.0, &mut self.names, diagnostics).file()
+        Parser::new(self.arena, tokens.0, &mut self.shared, diagnostics).file()
     }
 
     /// Each declaration of a file with its tokens. Those that share tokens, as in `int a, b;`, come together.
@@ -111,22 +112,27 @@ impl<'a> Syntax<'a> {
         tokens: Tokens<'a>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> Vec<(Vec<ast::Decl<'a>>, Tokens<'a>)> {
-        Parser::new(self.arena, tokens.0, &mut self.names, diagnostics).split_file()
+        Parser::new(self.arena, tokens.0, &mut self.shared, diagnostics).split_file()
     }
 
-    /// `params` hide generics and types of the same names.
+    /// `params` hide generics and types of the same names. `type_params` are those in scope.
     pub fn parse_body(
         &mut self,
         body: ast::Body<'a>,
         params: impl Iterator<Item = &'a str>,
+        type_params: impl Iterator<Item = &'a str>,
         diagnostics: &mut Vec<Diagnostic>,
     ) -> &'a ast::Stmt<'a> {
-        Parser::new(self.arena, body.0, &mut self.names, diagnostics).body(params)
+        Parser::new(self.arena, body.0, &mut self.shared, diagnostics).body(params, type_params)
     }
 
     /// Tells the parser of types and generics that no parsed file declares.
-    pub fn declare_builtins(&mut self, is_type: fn(&str) -> bool, is_generic: fn(&str) -> bool) {
-        self.names.is_builtin_type = Some(is_type);
-        self.names.is_builtin_generic = Some(is_generic);
+    pub fn declare_builtins(&mut self, builtins: Builtins) {
+        self.shared.names.builtins = builtins;
+    }
+
+    /// The names that the parsed files give to types, and those that they give to generics.
+    pub fn declared_names(&self) -> [impl Iterator<Item = &'a str>; 2] {
+        [&self.shared.names.types, &self.shared.names.generics].map(|names| names.iter().copied())
     }
 }

@@ -34,8 +34,9 @@ impl Packer {
         start..start + text.len() as u32
     }
 
-    /// Appends the tokens of a file that starts at the span offset `base`.
-    pub fn add(&mut self, tokens: Tokens<'_>, base: u32) {
+    /// Appends the tokens of a file that starts at the span offset `base`, and says where in [`Packer::bytes`].
+    pub fn add(&mut self, tokens: Tokens<'_>, base: u32) -> Range<u32> {
+        let start = self.bytes.len() as u32;
         for token in tokens.0 {
             let Some(kind) = KINDS.iter().position(|&kind| kind == token.kind) else { continue };
             let text = self.text(token.text);
@@ -43,6 +44,7 @@ impl Packer {
             self.bytes.extend(words.into_iter().flat_map(u32::to_le_bytes));
             self.bytes.extend([kind as u8, u8::from(token.starts_line) | u8::from(token.follows_space) << 1]);
         }
+        start..self.bytes.len() as u32
     }
 }
 

@@ -1,14 +1,13 @@
 //! What looks like a call but takes types, text or code as its arguments.
 
 use slang_diagnostics::{Code, Span};
-use slang_syntax::ast::{self, Name};
+use slang_syntax::ast;
 
 use super::Checker;
 use super::expressions::Meaning;
-use super::lookup::{Candidate, Overloads};
-use crate::defs::{DefId, Defs};
+
 use crate::tree::{Expr, ExprKind};
-use crate::ty::{Head, Item, Ty};
+use crate::ty::{Head, Ty};
 
 impl<'a> Checker<'a> {
     /// `None` if `name` is none of them, or a declaration hides it.
@@ -106,23 +105,6 @@ impl<'a> Checker<'a> {
         Expr { kind: ExprKind::StaticAssert(self.alloc(condition), message), ty: Ty::VOID, span }
     }
 
-    /// The library's overloads of `name`.
-    pub fn library_functions(&mut self, name: &'a str) -> impl Iterator<Item = DefId> {
-        self.defs.declare_library_function(&mut self.syntax, name);
-        self.defs.named(Defs::root(), name).iter().copied().filter(|&def| self.defs.is_library(def))
-    }
-
-    /// A function of the library that has no overloads.
-    pub fn library_function(&mut self, name: &'a str) -> DefId {
-        self.library_functions(name).next().expect("the library declares it")
-    }
-
-    /// For those who go through every definition. A compilation declares only the functions that it names.
-    pub fn declare_library_functions(&mut self) {
-        crate::packed_library::function_names()
-            .for_each(|name| self.defs.declare_library_function(&mut self.syntax, name));
-    }
-
     fn assert(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
         let (condition, message) = match args {
             [condition] => (condition, ""),
@@ -137,18 +119,5 @@ impl<'a> Checker<'a> {
         let value = self.value(condition);
         let value = Expr { span: condition.span, ..self.condition(value) };
         Expr { kind: ExprKind::Assert(self.alloc(value), message), ty: Ty::VOID, span }
-    }
-
-    /// Calls the library's function `name`, whatever the user has declared.
-    pub(super) fn call_library(&mut self, name: &'a str, args: &[Expr<'a>], span: Span) -> Expr<'a> {
-        let candidates: Vec<_> = self
-            .library_functions(name)
-            .map(|def| Candidate { item: Item { def, args: &[] }, receiver: None, distance: 0 })
-            .collect();
-        self.call_overloads(
-            Overloads { name: Name { text: name, span }, candidates: self.list(&candidates), generics: None },
-            args,
-            span,
-        )
     }
 }

@@ -5,6 +5,7 @@ use slang_syntax::ast::{DeclKind, Relation};
 use super::Checker;
 use super::infer::Inference;
 use crate::defs::DefId;
+use crate::library::Key;
 use crate::ty::{Head, Item, Ty};
 
 #[derive(Clone, Copy)]
@@ -35,7 +36,13 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn conforms_to_builtin(&mut self, ty: Ty<'a>, interface: &'a str) -> bool {
-        !self.conformances(ty, self.defs.builtin(interface)).is_empty()
+        self.library_conformance(ty, interface).is_some()
+    }
+
+    /// How `ty` conforms to an interface of the library.
+    pub(super) fn library_conformance(&mut self, ty: Ty<'a>, interface: &'a str) -> Option<Conformance<'a>> {
+        let interface = self.library_def(interface);
+        self.conformances(ty, interface).first().copied()
     }
 
     /// The instances of the interface `wanted` that `ty` conforms to.
@@ -95,11 +102,15 @@ impl<'a> Checker<'a> {
         if let Some(known) = self.memo.extensions.get(&wanted) {
             return known;
         }
+        if self.defs.is_library(wanted) {
+            self.declare_from_library(Key::Conformance, self.defs[wanted].name());
+        }
         let (mut extensions, cut_short) = (self.defs.conforming_extensions.clone(), self.cut_short);
         // The library cannot name the user's interfaces, so it need not be read for them.
-        extensions.retain(|&extension| self.defs.is_library(wanted) || !self.defs.is_library(extension));
-        extensions
-            .retain(|&extension| self.bases(extension).iter().any(|&base| self.derives_from(base, wanted)));
+        extensions.retain(|&mut extension| self.defs.is_library(wanted) || !self.defs.is_library(extension));
+        extensions.retain(|&mut extension| {
+            self.bases(extension).iter().any(|&base| self.derives_from(base, wanted))
+        });
         let extensions = self.list(&extensions);
         if cut_short == self.cut_short {
             self.memo.extensions.insert(wanted, extensions);

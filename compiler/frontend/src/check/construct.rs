@@ -93,10 +93,16 @@ impl<'a> Checker<'a> {
         let error = Diagnostic::error(Code::InvalidInitializer, failure).at(span);
         match self.members_of(ty).filter(|_| !matches!(ty.head, Head::Vector)) {
             Some(slots) => {
-                let value = self.memberwise(ty, self.list(args), span)?;
+                let value = match self.memberwise(ty, self.list(args), span) {
+                    Err(_) if ty.head == Head::Matrix => return Err(error),
+                    other => other?,
+                };
                 let ExprKind::Aggregate(given) = value.kind else { return Ok(value) };
                 let is_complete = slots.iter().skip(given.len()).all(|slot| slot.has_default);
-                if is_complete { Ok(value) } else { Err(error) }
+                // As in a list, the fields of a C-style struct may be left out.
+                let is_c_style =
+                    self.as_struct(ty).is_some() && !self.has_mixed_visibility(ty) && !self.is_class(ty);
+                if is_complete || is_c_style { Ok(value) } else { Err(error) }
             }
             None => Err(error),
         }
@@ -115,6 +121,9 @@ impl<'a> Checker<'a> {
                 return Some(Expr { kind: ExprKind::Literal(literal.convert(ty.as_scalar()?)), ty, span });
             }
             [arg] if arg.ty == ty => return Some(arg),
+            [arg] if matches!(ty.head, Head::Vector | Head::Matrix) && arg.ty == ty.args[0] => {
+                return Some(self.wrap(arg, ty, ExprKind::Convert));
+            }
             [arg] => {
                 let numeric = self.convert_numeric(arg, ty, true).map(|(value, _)| value);
                 if let Some(value) = numeric.or_else(|| self.convert_reference(arg, ty, true)) {
@@ -207,7 +216,7 @@ impl<'a> Checker<'a> {
         if let Some(value) = self
             .numeric(ty)
             .and_then(|_| self.construct_builtin(ty, elements, span))
-            .filter(|_| elements.len() > 1 || ty.head == Head::Vector)
+            .filter(|_| matches!(ty.head, Head::Vector | Head::Matrix))
         {
             return Ok(value);
         }
@@ -239,6 +248,9 @@ impl<'a> Checker<'a> {
         mut elements: &'a [Expr<'a>],
         span: Span,
     ) -> Result<Expr<'a>, Diagnostic> {
+        if let Some(value) = self.one_for_each(ty, elements, span) {
+            return Ok(value);
+        }
         let value = self.take_members(ty, &mut elements, span)?;
         match elements.first() {
             Some(extra) => Err(Diagnostic::error(
@@ -248,6 +260,33 @@ impl<'a> Checker<'a> {
             .at(extra.span)),
             None => Ok(value),
         }
+    }
+
+    /// Each value for one field or row, if it converts to that: a scalar then fills a whole vector.
+    fn one_for_each(&mut self, ty: Ty<'a>, elements: &[Expr<'a>], span: Span) -> Option<Expr<'a>> {
+        let mut slots = self.members_of(ty)?;
+        match ty.head {
+            Head::Matrix if ty.args[1].as_int() == Some(elements.len() as i64) => {
+                slots = (0..elements.len() as u32).map(|index| Slot { index, ..slots[0] }).collect();
+            }
+            Head::Named(_) if elements.len() <= slots.len() => {}
+            _ => return None,
+        }
+        // The inner lists are checked once, by `take_value`, unless a scalar makes the difference.
+        let mut pairs = elements.iter().zip(&slots);
+        pairs.any(|(element, slot)| self.is_spread(element.ty, slot.ty)).then_some(())?;
+        let members = elements
+            .iter()
+            .zip(slots)
+            .map(|(&element, slot)| Some((slot.index, self.try_convert(element, slot.ty)?.0)));
+        let members: Vec<_> = members.collect::<Option<_>>()?;
+        Some(Expr { kind: ExprKind::Aggregate(self.list(&members)), ty, span })
+    }
+
+    /// Whether a scalar stands where several components are wanted.
+    fn is_spread(&mut self, given: Ty<'a>, wanted: Ty<'a>) -> bool {
+        self.numeric(given).is_some_and(|numeric| numeric.is_scalar())
+            && self.numeric(wanted).is_some_and(|numeric| !numeric.is_scalar())
     }
 
     /// The members of a struct that can be set from here. For a vector, matrix or array it is one
@@ -327,10 +366,8 @@ impl<'a> Checker<'a> {
         let next = elements[0];
         let has_members =
             self.members_of(ty).is_some() && !self.is_class(ty) && !self.has_init_with_parameters(ty);
-        // A scalar starts the components of a vector, unless it is the only value left for a field.
-        let is_component = has_members
-            && self.numeric(next.ty).is_some_and(|numeric| numeric.is_scalar())
-            && elements.len() > 1;
+        // In a flat list, a scalar is the first of the components.
+        let is_component = has_members && self.numeric(next.ty).is_some_and(|numeric| numeric.is_scalar());
         let whole = match next.kind {
             ExprKind::List(inner) => Some(self.initialize(ty, inner, next.span)?),
             _ if is_component => None,

@@ -24,7 +24,7 @@ impl Role {
 impl<'a> Checker<'a> {
     /// Whether the program names anything of automatic differentiation.
     pub fn differentiates(&self) -> bool {
-        self.defs.named(Defs::root(), "DifferentialPair").iter().any(|&def| self.defs.is_library(def))
+        self.defs.library.differentiates
     }
 
     pub fn role(&mut self, ty: Ty<'a>) -> Role {
@@ -56,7 +56,8 @@ impl<'a> Checker<'a> {
     }
 
     pub fn differential(&mut self, ty: Ty<'a>, role: Role) -> Ty<'a> {
-        let def = self.defs.named(self.defs.builtin(role.interface()), "Differential")[0];
+        let interface = self.library_def(role.interface());
+        let def = self.defs.named(interface, "Differential")[0];
         self.for_each_type(ty, &|checker, ty| checker.make(Head::Associated(def), &[ty]))
     }
 
@@ -84,10 +85,7 @@ impl<'a> Checker<'a> {
 
     /// The position of each field of a struct that has a derivative, and that one's name in the differential.
     pub fn differential_fields(&mut self, ty: Ty<'a>) -> Vec<(u32, &'a str)> {
-        let source = self
-            .conformances(ty, self.defs.builtin("IDifferentiable"))
-            .first()
-            .and_then(|found| found.source);
+        let source = self.library_conformance(ty, "IDifferentiable").and_then(|found| found.source);
         let (Some(item), Some((source, _))) = (self.as_struct(ty), source) else { return Vec::new() };
         // What counts is what the declaration knows, unless it speaks of any type.
         let declared = Some(self.self_type(source.def)).filter(|this| this.head == ty.head).unwrap_or(ty);
@@ -166,10 +164,7 @@ impl<'a> Checker<'a> {
     /// Checks that the `Differential` of a type has a place for each derivative.
     pub(super) fn check_differential(&mut self, container: DefId) {
         let this = self.self_type(container);
-        let source = self
-            .conformances(this, self.defs.builtin("IDifferentiable"))
-            .first()
-            .and_then(|found| found.source);
+        let source = self.library_conformance(this, "IDifferentiable").and_then(|found| found.source);
         let Some(item) =
             self.as_struct(this).filter(|_| source.is_some_and(|(source, _)| source.def == container))
         else {

@@ -101,6 +101,12 @@ impl<'a> Checker<'a> {
             }
             ((Head::Named(def), _), _) if self.defs[def].is_interface() => {
                 if let Some(conformance) = self.conformances(actual, def).first() {
+                    // The result of a lambda or function converts to that of an `IFunc`.
+                    if let (Head::Lambda(_) | Head::Function(_), [wanted, ..], [result, ..]) =
+                        (actual.head, pattern.args, conformance.interface.args)
+                    {
+                        self.unify(inference, *wanted, *result, true);
+                    }
                     self.unify(inference, pattern, conformance.interface, false);
                 }
             }

@@ -10,6 +10,7 @@ use super::expressions::Meaning;
 use super::generics::GenericArg;
 use super::scope::Binding;
 use crate::defs::{DefId, Defs};
+use crate::library::{self, Key};
 use crate::tree::{Expr, ExprKind};
 use crate::ty::{Head, Item, Ty, builtin_type_name};
 
@@ -132,12 +133,13 @@ impl<'a> Checker<'a> {
         let mut found = Candidates::new();
         let mut next = 0;
         while let Some(&namespace) = namespaces.get(next) {
-            for index in 0..self.defs.named(namespace, "using").len() {
+            let usings = if self.defs.has_usings { self.defs.named(namespace, "using").len() } else { 0 };
+            for index in 0..usings {
                 let used = self.used_namespace(self.defs.named(namespace, "using")[index]);
                 namespaces.extend(used.filter(|used| !namespaces.contains(used)));
             }
             if namespace == Defs::root() {
-                self.defs.declare_library_function(&mut self.syntax, name);
+                self.declare_from_library(Key::Global, name);
             }
             for index in 0..self.defs.named(namespace, name).len() {
                 let def = self.defs.named(namespace, name)[index];
@@ -286,7 +288,7 @@ impl<'a> Checker<'a> {
     }
 
     fn undefined(&mut self, name: Name<'a>) -> Expr<'a> {
-        if let Some(feature) = unsupported_feature(name.text) {
+        if let Some((_, feature)) = UNSUPPORTED.iter().find(|(start, _)| name.text.starts_with(start)) {
             return self.unsupported(name.span, feature);
         }
         if name.text == "this" {
@@ -300,8 +302,7 @@ impl<'a> Checker<'a> {
         let declared = self.defs.ancestors(self.scope.def).flat_map(|scope| self.member_names(scope));
         let error =
             Diagnostic::error(Code::UndefinedName, format!("cannot find `{}`", name.text)).at(name.span);
-        let error =
-            error.suggest(name.text, locals.chain(declared).chain(crate::packed_library::function_names()));
+        let error = error.suggest(name.text, locals.chain(declared).chain(library::global_names()));
         self.report(error);
         Expr::error(name.span)
     }
@@ -315,10 +316,23 @@ impl<'a> Checker<'a> {
     }
 }
 
-/// Names of Slang's that we know and lack, so that the error can say so.
-fn unsupported_feature(name: &str) -> Option<&'static str> {
-    match name {
-        "TextureBuffer" => Some("`TextureBuffer`"),
-        _ => name.starts_with("TextureFootprint").then_some("texture footprints"),
-    }
-}
+/// How the names start that Slang has and we lack, so that the error can say so.
+const UNSUPPORTED: &[(&str, &str)] = &[
+    ("TextureBuffer", "`TextureBuffer`"),
+    ("TextureFootprint", "texture footprints"),
+    ("FeedbackTexture", "sampler feedback"),
+    ("RasterizerOrderedTexture", "rasterizer-ordered textures"),
+    ("RasterizerOrderedBuffer", "rasterizer-ordered textures"),
+    ("DescriptorHandle", "`DescriptorHandle`"),
+    ("ResourceDescriptorHeap", "descriptor heaps"),
+    ("SamplerDescriptorHeap", "descriptor heaps"),
+    ("RayQuery", "`RayQuery`"),
+    ("HitObject", "`HitObject`"),
+    ("CoopVec", "cooperative vectors"),
+    ("CoopMat", "cooperative matrices"),
+    ("BFloat16", "`BFloat16`"),
+    ("FloatE4M3", "8-bit floats"),
+    ("FloatE5M2", "8-bit floats"),
+    ("getRealtimeClock", "clocks in kernels"),
+    ("type_param", "`type_param`"),
+];

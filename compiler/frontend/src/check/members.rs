@@ -7,6 +7,7 @@ use super::Checker;
 use super::expressions::Meaning;
 use super::lookup::{Candidate, Candidates};
 use crate::defs::{DefId, DefList};
+use crate::library::Key;
 use crate::tree::{Expr, ExprKind};
 use crate::ty::{Head, Item, Ty};
 
@@ -32,6 +33,7 @@ impl<'a> Checker<'a> {
 
     /// The members that `ty`, its extensions and its base structs declare.
     pub(super) fn own_members(&mut self, ty: Ty<'a>, name: &'a str) -> Candidates<'a> {
+        self.declare_from_library(Key::Member, name);
         let mut found = Candidates::new();
         if let Some(item) = ty.as_named().filter(|_| !self.is_interface(ty)) {
             let own = self.defs.named(item.def, name).iter();
@@ -103,6 +105,14 @@ impl<'a> Checker<'a> {
         if let Some(pointer) = receiver.filter(|_| found.is_empty() && self.pointee(ty).is_some()) {
             let pointee = self.dereference(pointer, pointer.span);
             return self.member(Meaning::Value(pointee), name);
+        }
+        if found.is_empty()
+            && self.buffer_access(ty).is_some()
+            && matches!(name.text, "IncrementCounter" | "DecrementCounter")
+        {
+            return Meaning::Value(
+                self.unsupported(name.span, "a buffer's counter; use an `AppendStructuredBuffer`"),
+            );
         }
         if found.is_empty() {
             return Meaning::Value(self.no_such_member(

@@ -1,6 +1,6 @@
 //! Operators. On numbers and enums they are a rule of the checker; on other types they are calls.
 
-use slang_diagnostics::{Code, Span};
+use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{Literal, Prim, eval};
 use slang_syntax::ast::Name;
 
@@ -252,6 +252,40 @@ impl<'a> Checker<'a> {
         Expr { kind: ExprKind::Assign(self.alloc(target), self.alloc(value)), ty: target.ty, span }
     }
 
+    /// As in slangc, and unlike in C, `a op= b` computes in the type of `a`.
+    fn in_type_of_target(&mut self, written: &str, operand: Expr<'a>, target: Ty<'a>) -> Expr<'a> {
+        let (Some(own), Some(wanted)) = (self.operand(operand.ty), self.numeric(target)) else {
+            return operand;
+        };
+        let (Some(from), Some(to)) = (own.component.as_scalar(), wanted.component.as_scalar()) else {
+            return operand;
+        };
+        let drops_fraction = from.is_float() && !to.is_float();
+        if from == to
+            || to == slang_ir::Scalar::Bool
+            || matches!(written, "<<=" | ">>=")
+            || drops_fraction && matches!(written, "&=" | "|=" | "^=")
+        {
+            return operand;
+        }
+        if drops_fraction {
+            let message = format!("as in slangc, this becomes `{}` before the `{written}`", to.slang_name());
+            let warning = Diagnostic::warning(Code::TypeMismatch, message).at(operand.span);
+            self.report(warning.help(format!(
+                "to keep its fraction, write `a = {}(a {} b)`",
+                self.show(target),
+                &written[..1]
+            )));
+        }
+        let ty = self.numeric_type(wanted.component, own.shape);
+        match operand.kind {
+            ExprKind::Literal(literal) => {
+                Expr { kind: ExprKind::Literal(literal.convert(to)), ty, ..operand }
+            }
+            _ => self.cast(operand, ty),
+        }
+    }
+
     /// `target op= operand`, where `written` is `op=`; or `++target` and the like, without an operand.
     pub(super) fn update(
         &mut self,
@@ -278,6 +312,7 @@ impl<'a> Checker<'a> {
             return self.or_report(Err(error), span);
         }
         let mut setup = Vec::new();
+        let operand = operand.map(|operand| self.in_type_of_target(written, operand, target.ty));
         let operand = match operand {
             Some(literal @ Expr { kind: ExprKind::Literal(_) | ExprKind::List(_), .. }) => literal,
             Some(operand) => self.remember(operand, &mut setup),

@@ -328,6 +328,23 @@ impl<'a> Checker<'a> {
                 format!("`{}` does not take {} argument(s)", name.text, args.len()),
             ),
             [(_, Mismatch::GenericArguments(message))] => error(Code::GenericArguments, message.clone()),
+            [(item, Mismatch::NotInferred(_))]
+                if self.signature(item.def).params.iter().any(|param| param.ty.head == Head::Each) =>
+            {
+                let error = error(
+                    Code::NoMatchingOverload,
+                    format!(
+                        "`{}` takes scalars, vectors or matrices, not ({})",
+                        name.text,
+                        self.show_types_of(args)
+                    ),
+                );
+                if args.iter().any(|arg| arg.ty.is_generic) {
+                    error.help("a generic parameter counts as a scalar with a constraint such as `__BuiltinFloatingPointType`")
+                } else {
+                    error
+                }
+            }
             [(_, Mismatch::NotInferred(param))] => {
                 let message = format!(
                     "cannot infer `{}` of `{}` from ({})",

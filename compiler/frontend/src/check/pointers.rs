@@ -28,7 +28,7 @@ impl<'a> Checker<'a> {
     /// `pointee*`
     pub(super) fn pointer_type(&mut self, pointee: &ast::Expr<'a>) -> Ty<'a> {
         let (target, generic) =
-            (self.type_expression(pointee), Item { def: self.defs.builtin("Ptr"), args: &[] });
+            (self.type_expression(pointee), Item { def: self.library_def("Ptr"), args: &[] });
         self.apply_generic_type(generic, &[GenericArg::Term(target)], pointee.span)
     }
 

@@ -197,9 +197,12 @@ impl<'a> Checker<'a> {
         self.scope.flow.throws = signature.throws;
 
         let errors = self.diagnostics.len();
+        let generics = self.defs[def].generics.iter().map(|&param| &self.defs[param]);
+        let type_params = generics.filter(|param| matches!(param.kind(), DeclKind::TypeParam { .. }));
         let syntax = self.syntax.parse_body(
             tokens,
             signature.params.iter().map(|param| param.name.text),
+            type_params.map(|param| param.name()),
             &mut self.diagnostics,
         );
         let mut code = self.statement(syntax);

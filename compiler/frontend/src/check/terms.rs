@@ -169,17 +169,9 @@ impl<'a> Checker<'a> {
             .iter()
             .map(|arg| Some(arg.as_literal()?.convert(scalar).convert(computing_type(prim, scalar))))
             .collect();
-        match (known, args) {
-            (Some(operands), _) => {
-                let result = eval::prim(prim, &operands);
-                Some(self.terms.constant(if prim.is_comparison() { result } else { result.convert(scalar) }))
-            }
-            // So that `N + 1` and `1 + N` are one term.
-            (None, &[a, b]) if matches!(prim, Prim::Add | Prim::Mul) && a.serial > b.serial => {
-                Some(self.terms.intern(Head::Prim(prim, scalar), &[b, a]))
-            }
-            _ => None,
-        }
+        let Some(operands) = known else { return self.polynomial(prim, scalar, args) };
+        let result = eval::prim(prim, &operands);
+        Some(self.terms.constant(if prim.is_comparison() { result } else { result.convert(scalar) }))
     }
 
     /// The type that a struct, enum or interface item stands for.
@@ -193,18 +185,6 @@ impl<'a> Checker<'a> {
             _ => Head::Named(item.def),
         };
         self.make(head, item.args)
-    }
-
-    /// A generic or plain type of the library.
-    pub fn library_type(&mut self, name: &'a str, args: &[Ty<'a>]) -> Ty<'a> {
-        self.make(Head::Named(self.defs.builtin(name)), args)
-    }
-
-    /// The arguments of `ty`, if it is the library's type `name`.
-    pub fn as_library_type(&self, ty: Ty<'a>, name: &str) -> Option<&'a [Ty<'a>]> {
-        ty.as_named()
-            .filter(|item| self.defs.is_library(item.def) && self.defs[item.def].name() == name)
-            .map(|item| item.args)
     }
 
     pub(super) fn vector_of(&mut self, component: Ty<'a>, count: usize) -> Ty<'a> {

@@ -26,7 +26,7 @@ impl<'a> Checker<'a> {
 
     /// Checks the library too, which a compilation never does beyond what it uses.
     pub fn check_library(&mut self) {
-        self.declare_library_functions();
+        self.defs.declare_whole_library(&mut self.syntax);
         let library: Vec<_> = self.defs.ids().filter(|&def| self.defs.is_library(def)).collect();
         library.into_iter().for_each(|def| self.check_definition(def));
     }

@@ -76,7 +76,7 @@ impl<'a> Lowering<'a, '_> {
 
     /// Calls the library's function of this name, of which there must be one.
     pub fn call_library(&mut self, name: &'a str, operands: &[ValueId]) -> Lowered<ValueId> {
-        let callee = Item { def: self.checker.library_function(name), args: &[] };
+        let callee = Item { def: self.checker.library_def(name), args: &[] };
         let result = self.call_with(
             callee,
             operands.iter().map(|&value| (Lvalue::Value(value), Mode::In)).collect(),

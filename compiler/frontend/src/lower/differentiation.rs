@@ -142,7 +142,7 @@ impl<'a> Lowering<'a, '_> {
         self.calls_are_constant = outer;
         let Some(value) = value? else { return Ok(None) };
         let ty = self.concrete(operand.ty);
-        let detach = Item { def: self.checker.library_function("detach"), args: self.checker.list(&[ty]) };
+        let detach = Item { def: self.checker.library_def("detach"), args: self.checker.list(&[ty]) };
         self.call_instance(Instance::Function(detach), vec![(Lvalue::Value(value), Mode::In)], ty)
     }
 

@@ -20,3 +20,6 @@ int i() { return 2; } //~ E0202
 struct Ring { Ring next; } //~ E0205
 typealias Loop = Loop; //~ E0205
 int j() { return Light; } //~ E0307
+int k() { return misspelled<float>(); } //~ E0200 cannot find `misspelled`
+RayQuery<0> query; //~ E0900 does not support `RayQuery`
+T size<T : IFloat>(T x) { return abs(x); } //~ E0301 __BuiltinFloatingPointType

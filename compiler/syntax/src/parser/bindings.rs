@@ -75,6 +75,12 @@ impl<'a> Parser<'a, '_> {
                 ("offset", Some(value)) => ("vk_offset", self.list(&[value])),
                 ("constant_id", Some(value)) => ("vk_constant_id", self.list(&[value])),
                 ("push_constant", None) => ("vk_push_constant", &[][..]),
+                // Such as `r32f` or `rgba8`.
+                (format, None)
+                    if format.starts_with('r') && format.contains(|c: char| c.is_ascii_digit()) =>
+                {
+                    ("format", self.list(&[Expr { kind: ExprKind::Literal(Literal::Text(format)), span }]))
+                }
                 (other, _) => {
                     self.report(Code::Unsupported, name.span, format!("`layout({other})` is not supported"));
                     continue;

@@ -112,24 +112,19 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn push(&mut self, head: &Head<'a>, name: Name<'a>, kind: DeclKind<'a>, decls: &mut Vec<Decl<'a>>) {
-        if !head.generics.params.is_empty() {
-            self.names.generics.insert(name.text);
-        }
-        if matches!(
-            kind,
-            DeclKind::Struct(_)
-                | DeclKind::Interface(_)
-                | DeclKind::Enum(_)
-                | DeclKind::Alias(_)
-                | DeclKind::AssociatedType(_)
-        ) {
-            self.names.types.insert(name.text);
-        }
-        decls.push(self.finish(head, name, kind));
+        let decl = self.finish(head, name, kind);
+        self.learn_name(&decl);
+        decls.push(decl);
     }
 
     pub(super) fn declaration(&mut self, attributes: &[Attribute<'a>], decls: &mut Vec<Decl<'a>>) {
-        let mut head = self.head(attributes);
+        let outer = self.type_params.len();
+        let head = self.head(attributes);
+        self.declaration_after(head, decls);
+        self.type_params.truncate(outer);
+    }
+
+    fn declaration_after(&mut self, mut head: Head<'a>, decls: &mut Vec<Decl<'a>>) {
         let token = self.peek();
         let keyword = Name { text: token.text, span: token.span };
         let generics = &mut head.generics;

@@ -103,7 +103,8 @@ impl<'a> Parser<'a, '_> {
             let token = parser.peek();
             let is_keyword = || {
                 matches!(parser.peek_at(1).kind, Kind::Name | Kind::Number)
-                    || parser.text_at(1) == "(" && !parser.variables.contains(&token.text)
+                    || parser.text_at(1) == "("
+                        && (!parser.is_value_name(token.text) || parser.text_at(2) == "each")
             };
             match token.text {
                 "-" | "+" | "!" | "~" | "++" | "--" | "*" | "&" => {}
@@ -154,7 +155,7 @@ impl<'a> Parser<'a, '_> {
     fn is_type(&self, expr: &Expr<'a>) -> bool {
         match expr.kind {
             ExprKind::Name(name) | ExprKind::GlobalName(name) => name == "This" || self.is_type_name(name),
-            ExprKind::Member(_, name) => self.names.types.contains(name.text),
+            ExprKind::Member(_, name) => self.is_type_name(name.text),
             ExprKind::Specialize(base, _) | ExprKind::Index(base, _) => self.is_type(base),
             _ => true,
         }

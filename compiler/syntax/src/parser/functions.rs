@@ -74,7 +74,7 @@ impl<'a> Parser<'a, '_> {
 
     /// For an editor, a body that lacks a `}` goes as far as its indentation, so that the rest of the file is read.
     fn unclosed_body(&mut self) -> Option<&'a [Token<'a>]> {
-        let trail = self.names.trail.as_ref().filter(|_| self.balanced_length("{", "}").is_none())?;
+        let trail = self.shared.trail.as_ref().filter(|_| self.balanced_length("{", "}").is_none())?;
         let rest = &self.tokens[self.at..];
         let is_at_margin = |token: &Token<'_>| token.starts_line && trail.is_at_margin(token.text);
         let is_indented = !rest.get(1).is_some_and(is_at_margin);

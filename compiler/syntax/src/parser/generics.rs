@@ -34,7 +34,7 @@ impl<'a> Parser<'a, '_> {
             let default = self.eat("=").then(|| &*self.arena.alloc(self.conditional()));
             return Decl::new(name, DeclKind::ValueParam { ty, default, variadic });
         }
-        self.names.types.insert(name.text);
+        self.type_params.push(name.text);
         if self.eat(":") {
             let subject = Expr { kind: ExprKind::Name(name.text), span: name.span };
             constraints.push(Constraint {

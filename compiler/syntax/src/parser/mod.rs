@@ -8,6 +8,7 @@ mod declarations;
 mod expressions;
 mod functions;
 mod generics;
+mod names;
 mod speculation;
 mod statements;
 mod types;
@@ -18,33 +19,33 @@ use slang_diagnostics::{Code, Diagnostic, Span};
 
 use crate::ast::{Decl, Expr, ExprKind, Name, Stmt};
 use crate::token::{Kind, Token};
+pub use names::Builtins;
 
 /// How deep expressions, statements and declarations may nest. Each operator of a chain counts.
 const MAX_DEPTH: u32 = 20_000;
 
-/// The names declared so far, in any scope of any file.
+/// What outlasts the parser of one file or body.
 #[derive(Default)]
-pub(crate) struct KnownNames<'a> {
-    generics: FxHashSet<&'a str>,
-    types: FxHashSet<&'a str>,
-    pub is_builtin_type: Option<fn(&str) -> bool>,
+pub(crate) struct Shared<'a> {
+    pub names: names::KnownNames<'a>,
     /// Tokens that were read in vain, and how many of those the length of the program excuses.
     taken_back: usize,
     allowance: usize,
     /// Only for an editor.
     pub trail: Option<crate::Trail<'a>>,
-    pub is_builtin_generic: Option<fn(&str) -> bool>,
 }
 
 pub(crate) struct Parser<'a, 'p> {
     arena: &'a Bump,
     tokens: &'a [Token<'a>],
     at: usize,
-    names: &'p mut KnownNames<'a>,
-    /// False outside bodies, where a generic may be declared further down.
-    names_complete: bool,
+    shared: &'p mut Shared<'a>,
+    /// Outside one, a generic may be declared further down.
+    in_body: bool,
     /// The variables in scope.
     variables: Vec<&'a str>,
+    /// The generic type parameters in scope.
+    type_params: Vec<&'a str>,
     diagnostics: &'p mut Vec<Diagnostic>,
     lost: bool,
     /// Nonzero while trying a reading that may be abandoned.
@@ -62,16 +63,17 @@ impl<'a, 'p> Parser<'a, 'p> {
     pub fn new(
         arena: &'a Bump,
         tokens: &'a [Token<'a>],
-        names: &'p mut KnownNames<'a>,
+        shared: &'p mut Shared<'a>,
         diagnostics: &'p mut Vec<Diagnostic>,
     ) -> Self {
-        names.allowance += speculation::RETRIES_PER_TOKEN * tokens.len();
+        shared.allowance += speculation::RETRIES_PER_TOKEN * tokens.len();
         Self {
             arena,
             tokens,
             at: 0,
-            names,
-            names_complete: false,
+            shared,
+            in_body: false,
+            type_params: Vec::new(),
             variables: Vec::new(),
             diagnostics,
             lost: false,
@@ -108,8 +110,13 @@ impl<'a, 'p> Parser<'a, 'p> {
         pieces
     }
 
-    pub fn body(mut self, params: impl Iterator<Item = &'a str>) -> &'a Stmt<'a> {
-        self.names_complete = true;
+    pub fn body(
+        mut self,
+        params: impl Iterator<Item = &'a str>,
+        type_params: impl Iterator<Item = &'a str>,
+    ) -> &'a Stmt<'a> {
+        self.in_body = true;
+        self.type_params.extend(type_params);
         self.variables.extend(params);
         self.boxed_statement()
     }
@@ -124,7 +131,7 @@ impl<'a, 'p> Parser<'a, 'p> {
 
     /// Whether what was just read is to be dropped, since it would only give more errors.
     fn drops_broken(&self) -> bool {
-        self.lost && self.names.trail.is_none()
+        self.lost && self.shared.trail.is_none()
     }
 
     fn peek_at(&self, ahead: usize) -> Token<'a> {

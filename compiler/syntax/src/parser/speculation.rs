@@ -51,10 +51,10 @@ impl Parser<'_, '_> {
     }
 
     fn take_back(&mut self, start: usize) {
-        self.names.taken_back += self.at - start;
+        self.shared.taken_back += self.at - start;
         self.at = start;
-        if self.names.taken_back > MAX_TAKEN_BACK + self.names.allowance {
-            self.names.taken_back = 0;
+        if self.shared.taken_back > MAX_TAKEN_BACK + self.shared.allowance {
+            self.shared.taken_back = 0;
             self.give_up(format!(
                 "telling types from values here takes more than the limit of {MAX_TAKEN_BACK} steps"
             ));

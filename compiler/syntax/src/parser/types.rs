@@ -122,13 +122,6 @@ impl<'a> Parser<'a, '_> {
         })
     }
 
-    /// Whether `name` may be a type here.
-    pub(super) fn is_type_name(&self, name: &str) -> bool {
-        let known = self.names.types.contains(name)
-            || self.names.is_builtin_type.is_some_and(|is_type| is_type(name));
-        known && !self.variables.contains(&name)
-    }
-
     /// Reads `<...>` after `base` as generic arguments, unless it is a comparison.
     pub(super) fn try_generic_arguments(&mut self, base: &Expr<'a>) -> Option<&'a [Expr<'a>]> {
         let name = match base.kind {
@@ -137,8 +130,7 @@ impl<'a> Parser<'a, '_> {
             ExprKind::Member(_, name) => name.text,
             _ => return None,
         };
-        let known = self.names.generics.contains(name)
-            || self.names.is_builtin_generic.is_some_and(|is_generic| is_generic(name));
+        let known = self.is_generic_name(name);
         let in_angles = self.in_angles;
         self.attempt(Reading::GenericArguments { in_angles }, |parser| {
             let args = parser.generic_arguments();
@@ -150,8 +142,10 @@ impl<'a> Parser<'a, '_> {
                 return Some(args);
             }
             let is_logical = |arg: &Expr<'_>| matches!(arg.kind, ExprKind::Binary("&&" | "||", ..));
-            let plausible = known || !parser.names_complete && !args.iter().any(is_logical);
-            (plausible
+            let is_builtin_type = |arg: &Expr<'_>| matches!(arg.kind, ExprKind::Name(name) if (parser.shared.names.builtins.is_type)(name) && parser.is_type_name(name));
+// A field or global may have the name of a generic: `p.scale < a || b > (c)`.
+let plausible = if args.iter().any(is_logical) { known && !parser.is_value_name(name) } else { known || !parser.in_body || args.iter().any(is_builtin_type) };
+(plausible
                 && (matches!(next, "(" | "[" | "&" | "&&" | "||") || in_angles && matches!(next, ">" | "*")))
             .then_some(args)
         })

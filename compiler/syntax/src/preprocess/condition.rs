@@ -4,7 +4,7 @@ use slang_diagnostics::{Code, Span};
 
 use super::Preprocessor;
 use crate::ast::{Expr, ExprKind, Literal};
-use crate::parser::{KnownNames, Parser};
+use crate::parser::{Parser, Shared};
 use crate::token::{Kind, Token};
 
 impl<'a> Preprocessor<'a, '_> {
@@ -16,7 +16,7 @@ impl<'a> Preprocessor<'a, '_> {
         tokens.push(Token::new(Kind::End, "", line.last().map_or(span, |last| last.span)));
         let tokens = self.arena.alloc_slice_copy(&tokens);
         let condition =
-            Parser::new(self.arena, tokens, &mut KnownNames::default(), self.diagnostics).whole_expression();
+            Parser::new(self.arena, tokens, &mut Shared::default(), self.diagnostics).whole_expression();
         self.value(&condition) != 0
     }
 

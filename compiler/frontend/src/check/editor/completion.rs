@@ -49,8 +49,8 @@ impl Analysis<'_, '_> {
     /// [`CURSOR`] stands at the span offset, in the place of `typed`. There are none if it is not looked up.
     pub fn complete(&mut self, offset: u32, typed: &str) -> Vec<Completion> {
         let checker = &mut self.checker;
-        checker.defs.declare_library_parts(&mut checker.syntax, self.sources, |_| true);
-        checker.declare_library_functions();
+        checker.defs.library.add_parts(self.sources, |_| true);
+        checker.defs.declare_whole_library(&mut checker.syntax);
         let mut found =
             self.take_notes(Notes { typed: typed.into(), ..Notes::default() }, Some(offset)).completions;
         let mut seen = BTreeSet::new();

@@ -10,7 +10,7 @@ pub struct Part {
 
 macro_rules! part {
     ($file:literal $(, $prefix:literal)*) => {
-        Part { path: concat!("<library>/", $file), text: include_str!(concat!("../library/", $file)), prefixes: &[$($prefix),*] }
+        Part { path: concat!("<library>/", $file), text: include_str!(concat!("../../library/", $file)), prefixes: &[$($prefix),*] }
     };
 }
 
@@ -19,9 +19,9 @@ macro_rules! texture_part {
     ($file:literal $(+ $end:literal)?, $prefixes:expr) => {
         Part {
             text: concat!(
-                include_str!("../library/texture_macros.slangh"),
-                include_str!(concat!("../library/", $file)),
-                $(include_str!(concat!("../library/", $end)))?
+                include_str!("../../library/texture_macros.slangh"),
+                include_str!(concat!("../../library/", $file)),
+                $(include_str!(concat!("../../library/", $end)))?
             ),
             prefixes: $prefixes,
             ..part!($file)
@@ -34,8 +34,8 @@ macro_rules! tensor_part {
     ($file:literal, $prefixes:expr) => {
         Part {
             text: concat!(
-                include_str!("../library/tensor_macros.slangh"),
-                include_str!(concat!("../library/", $file))
+                include_str!("../../library/tensor_macros.slangh"),
+                include_str!(concat!("../../library/", $file))
             ),
             prefixes: $prefixes,
             ..part!($file)
@@ -156,6 +156,13 @@ impl Part {
     }
 
     pub fn may_declare(&self, name: &str) -> bool {
-        self.prefixes.iter().any(|prefix| name.starts_with(prefix))
+        // Most differ in their first letter, which takes no call to find.
+        self.prefixes
+            .iter()
+            .any(|prefix| prefix.bytes().next() == name.bytes().next() && name.starts_with(prefix))
+    }
+
+    pub fn is_differentiation(&self) -> bool {
+        self.prefixes == DIFFERENTIATION
     }
 }
