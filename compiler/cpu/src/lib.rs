@@ -19,7 +19,7 @@ use slang_abi::KernelInfo;
 pub use slang_abi::cpu::InstructionSet;
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{FuncId, Module, Partition, Target};
-use slang_passes::{Inline, Lowered, Options, lower_kernels};
+use slang_passes::{Lowered, Options, lower_kernels};
 
 pub use nesting::check_nesting;
 pub use print::assemble;
@@ -74,14 +74,7 @@ pub fn compile(partition: Partition) -> Result<CpuKernel, Diagnostic> {
         ));
     };
     let (span, is_flat) = (kernel.span, kernel.group_size.is_some_and(|[_, height, _]| height == 1));
-    // Range checks are not branches here: the vectorizer makes them masks, or one test for many lanes.
-    let options = Options {
-        inline: Inline::Everything,
-        guard_bounds: false,
-        has_log: true,
-        default_group_size: [64, 1, 1],
-    };
-    let Lowered { mut module, mut kernels } = lower_kernels(partition, options)?;
+    let Lowered { mut module, mut kernels } = lower_kernels(partition, Options::CPU)?;
     let (function, lowered) = (module.kernels[id].function, kernels.remove(0));
     check_nesting(&module.functions[function])?;
     prepare::prepare(&mut module, function)?;

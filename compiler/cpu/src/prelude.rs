@@ -124,13 +124,9 @@ fn words(code: &str) -> impl Iterator<Item = (&str, &str, &str)> {
     })
 }
 
-fn scalar_named(name: &str) -> Option<Scalar> {
-    Scalar::ALL.into_iter().find(|scalar| scalar.name() == name)
-}
-
 fn split_type(name: &str) -> Option<(&str, Scalar)> {
     let (stem, ty) = name.rsplit_once('_')?;
-    Some((stem, scalar_named(ty)?))
+    Some((stem, Scalar::from_name(ty)?))
 }
 
 fn define(files: &[File], name: &str) -> Option<String> {
@@ -152,7 +148,7 @@ fn define(files: &[File], name: &str) -> Option<String> {
     match template {
         Some(template) => Some(instantiate(template, scalar, op)),
         None if prefix > 0 => Some(lift(name, &define(files, &name[prefix..])?)),
-        None => Some(conversion(name, scalar_named(op).filter(|_| general == "convert_OP")?, scalar)),
+        None => Some(conversion(name, Scalar::from_name(op).filter(|_| general == "convert_OP")?, scalar)),
     }
 }
 

@@ -52,7 +52,7 @@ pub use stage::{
     Varying,
 };
 pub use texture::{TextureAccess, TextureShape, TextureType};
-pub use texture_op::{Detail, Lookup, Role, TexelAtomic, TextureCall, TextureOp};
+pub use texture_op::{Detail, Lookup, Role, TextureCall, TextureOp};
 pub use types::{Access, BufferType, Field, Scalar, StructRole, StructType, Type, TypeId, Types};
 pub use verify::{VerifyError, verify};
 pub use visit::{walk, walk_blocks_mut, walk_mut};

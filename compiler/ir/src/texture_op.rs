@@ -2,7 +2,7 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::{Function, Scalar, TextureShape, TextureType, Type, TypeId, Types, ValueId};
+use crate::{AtomicOp, Function, Scalar, TextureShape, TextureType, Type, TypeId, Types, ValueId};
 
 /// How a sample finds its mip level.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -30,27 +30,6 @@ pub enum Lookup {
     GatherCompare,
 }
 
-/// What a [`TextureOp::Atomic`] stores, given the old texel and [`Role::Value`].
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum TexelAtomic {
-    /// The sum, which wraps.
-    Add,
-    /// The lesser of the two.
-    Min,
-    /// The greater of the two.
-    Max,
-    /// The bits that both have.
-    And,
-    /// The bits that either has.
-    Or,
-    /// The bits that just one has.
-    Xor,
-    /// The value.
-    Exchange,
-    /// The value, if the texel equals [`Role::Expected`].
-    CompareExchange,
-}
-
 /// Those after `HasWords` are only for targets that have samplers, and take [`TextureOp::roles`].
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum TextureOp {
@@ -74,7 +53,8 @@ pub enum TextureOp {
     /// Writes [`Role::Value`] to one texel.
     Store,
     /// Updates a texel of one channel, in relaxed order, and gives the old value.
-    Atomic(TexelAtomic),
+    /// A compare-exchange takes [`Role::Expected`].
+    Atomic(AtomicOp<()>),
 }
 
 /// What an operand is for.
@@ -157,7 +137,7 @@ impl Lookup {
 pub type Roles = SmallVec<[Role; 12]>;
 
 impl TextureOp {
-    const NAMES: [(TextureOp, &str); 15] = [
+    const NAMES: [(TextureOp, &str); 7] = [
         (Self::Cast, "cast"),
         (Self::Element, "element"),
         (Self::HasWords, "has_words"),
@@ -165,14 +145,6 @@ impl TextureOp {
         (Self::Count, "count"),
         (Self::LevelOfDetail, "level_of_detail"),
         (Self::Store, "store"),
-        (Self::Atomic(TexelAtomic::Add), "atomic_add"),
-        (Self::Atomic(TexelAtomic::Min), "atomic_min"),
-        (Self::Atomic(TexelAtomic::Max), "atomic_max"),
-        (Self::Atomic(TexelAtomic::And), "atomic_and"),
-        (Self::Atomic(TexelAtomic::Or), "atomic_or"),
-        (Self::Atomic(TexelAtomic::Xor), "atomic_xor"),
-        (Self::Atomic(TexelAtomic::Exchange), "atomic_exchange"),
-        (Self::Atomic(TexelAtomic::CompareExchange), "atomic_compare_exchange"),
     ];
 
     /// Each operation, with its name in the text form and the library.
@@ -180,7 +152,8 @@ impl TextureOp {
         let lookups = Lookup::NAMES.into_iter().flat_map(|(lookup, name)| {
             [(Self::Read(lookup), ["", name]), (Self::IsResident(lookup), ["resident_", name])]
         });
-        Self::NAMES.into_iter().map(|(op, name)| (op, ["", name])).chain(lookups)
+        let atomics = AtomicOp::ALL.map(|op| (Self::Atomic(op), ["atomic_", op.name()]));
+        Self::NAMES.into_iter().map(|(op, name)| (op, ["", name])).chain(atomics).chain(lookups)
     }
 
     /// As the IR's text spells it, and `[__intrinsic]` after `texture_`.
@@ -223,7 +196,9 @@ impl TextureOp {
             Self::LevelOfDetail => roles.extend([Role::Sampler, Role::Coordinate]),
             Self::Store | Self::Atomic(_) => {
                 roles.extend(Lookup::Load.roles(texture));
-                roles.extend((self == Self::Atomic(TexelAtomic::CompareExchange)).then_some(Role::Expected));
+                roles.extend(
+                    matches!(self, Self::Atomic(AtomicOp::CompareExchange { .. })).then_some(Role::Expected),
+                );
                 roles.push(Role::Value);
             }
         }

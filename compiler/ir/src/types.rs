@@ -89,6 +89,11 @@ impl Scalar {
         ["bool", "i8", "u8", "i16", "u16", "i32", "u32", "i64", "u64", "f16", "f32", "f64"][self as usize]
     }
 
+    /// The inverse of [`Scalar::name`].
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|scalar| scalar.name() == name)
+    }
+
     /// As the source spells it, such as `uint`.
     pub fn slang_name(self) -> &'static str {
         match self {
@@ -128,6 +133,11 @@ impl TypeId {
     /// It needs no table, since every table starts with the scalars.
     pub const fn scalar(scalar: Scalar) -> TypeId {
         TypeId(scalar as u32)
+    }
+
+    /// The inverse of [`TypeId::scalar`].
+    pub fn as_scalar(self) -> Option<Scalar> {
+        Scalar::ALL.get(self.index()).copied()
     }
 
     /// The type with `lanes` components, from 1 to 4. One component is the scalar itself.

@@ -19,7 +19,7 @@ use crate::rewrite::{Replacements, expand, rebuild};
 type Slots = FxHashMap<Vec<u32>, GlobalId>;
 
 /// Returns the global of each slot of each kernel.
-pub fn bind_parameters(module: &mut Module, interfaces: &[Interface]) -> Vec<Vec<GlobalId>> {
+pub(crate) fn bind_parameters(module: &mut Module, interfaces: &[Interface]) -> Vec<Vec<GlobalId>> {
     let mut shared: FxHashMap<GlobalId, Slots> = FxHashMap::default();
     let mut bound = Vec::new();
     for (id, interface) in module.kernels.ids().zip(interfaces) {

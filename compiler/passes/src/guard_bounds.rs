@@ -13,7 +13,7 @@ use crate::rewrite::{Replacements, contains, ends_in_exit, rebuild};
 use crate::{Side, simplify};
 
 /// Guards each access of one function whose index may be out of range.
-pub fn guard_bounds(module: &mut Module, id: FuncId) {
+pub(crate) fn guard_bounds(module: &mut Module, id: FuncId) {
     let has_index = &mut |op: &Op| {
         let mut found = false;
         op.for_each_place(|place| found |= place.path.iter().any(|step| matches!(step, Step::Index(_))));

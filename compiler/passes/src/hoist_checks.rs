@@ -13,7 +13,7 @@ use slang_ir::{
 };
 
 use crate::ranges::Ranges;
-use crate::rewrite::{contains, ends_in_exit, label_mut, rebuild, size};
+use crate::rewrite::{contains, ends_in_exit, fresh_copy, rebuild, size};
 use crate::{Side, check, optimize, reached_from};
 
 /// A longer loop gains too little from it.
@@ -105,31 +105,21 @@ fn write_twice(builder: &mut Builder, whole: &Block, facts: &Facts) -> bool {
     }
     builder.block.append(&mut before);
     let condition = tests[1..].iter().fold(tests[0], |all, &test| builder.prim(Prim::And, &[all, test]));
-    let passes = builder.literal(Literal::bool(true));
-    let accept = copy(builder, whole, bounds.checks.iter().map(|&(check, _)| (check, passes)).collect());
+    let accept = without_checks(builder, whole, &bounds.checks.iter().map(|&(check, _)| check).collect());
     builder.effect(Op::If { condition, accept, reject: whole.clone() });
     true
 }
 
-/// A copy with values and labels of its own, and without the instructions whose results `values` replaces.
-fn copy(builder: &mut Builder, original: &Block, mut values: FxHashMap<ValueId, ValueId>) -> Block {
-    let (mut block, mut labels) = (original.clone(), FxHashMap::default());
+/// A copy in which the checks are known to pass.
+fn without_checks(builder: &mut Builder, original: &Block, checks: &FxHashSet<ValueId>) -> Block {
+    let (mut block, passes) = (original.clone(), builder.literal(Literal::bool(true)));
     walk_blocks_mut(&mut block, &mut |block| {
-        block.retain(|inst| inst.result.is_none_or(|it| !values.contains_key(&it)))
+        block.retain(|inst| inst.result.is_none_or(|result| !checks.contains(&result)))
     });
     walk_mut(&mut block, &mut |inst| {
-        inst.op.for_each_operand_mut(|value| *value = values.get(value).copied().unwrap_or(*value));
-        if let Some(result) = &mut inst.result {
-            *result = *values.entry(*result).or_insert(builder.function.new_value(builder.type_of(*result)));
-        }
-        let is_exit = inst.op.is_exit();
-        match label_mut(&mut inst.op) {
-            Some(label) if is_exit => *label = labels.get(label).copied().unwrap_or(*label),
-            Some(label) => *label = *labels.entry(*label).or_insert(builder.function.new_label()),
-            None => {}
-        }
+        inst.op.for_each_operand_mut(|value| *value = if checks.contains(value) { passes } else { *value })
     });
-    block
+    fresh_copy(&mut builder.function, &block)
 }
 
 /// Appends, before a loop, upper bounds of the values inside it. A bound is a `u32` on a value's bits.

@@ -30,22 +30,23 @@ use slang_abi::KernelInfo;
 use slang_diagnostics::Diagnostic;
 use slang_ir::{FuncId, GlobalId, Id, Interface, Kernel, KernelKind, Module, Partition, Target};
 
+use bind_parameters::bind_parameters;
+use guard_bounds::guard_bounds;
 use log::{Listener, lower_to_log};
 use narrow_loads::narrow_loads;
+use resolve_buffers::resolve_buffers;
+use simplify::simplify;
 use split_aggregates::split_aggregates;
 
-pub use bind_parameters::bind_parameters;
 pub use bounded_indices::{Bounded, BoundedIndices, find_bounded_indices};
 pub use call_order::{callees_first, reached_from};
 pub use dead_code::remove_dead_code;
 pub use fusion::{Decision, fuse_launches, has_neighbouring_launches};
-pub use guard_bounds::guard_bounds;
 pub use hoist_checks::hoist_checks;
 pub use inline::{Inline, Inliner};
 pub use interpreted::{Interpreted, prepare_interpreted};
 pub use plain_atomics::{remove_plain_atomics, updated};
-pub use resolve_buffers::resolve_buffers;
-pub use simplify::{Side, simplify};
+pub use simplify::Side;
 pub use unroll::unroll_loops;
 
 /// What a back end asks of [`lower_kernels`].
@@ -53,12 +54,22 @@ pub use unroll::unroll_loops;
 pub struct Options {
     /// Which calls are replaced by their bodies.
     pub inline: Inline,
-    /// Whether to run [`guard_bounds`], and to reach textures as our runtime keeps them on a GPU too.
+    /// Whether to guard each access that may be out of range, and to reach textures as our runtime keeps them on a GPU too.
     pub guard_bounds: bool,
     /// Whether our runtime launches the kernels, and so reads their output and failures.
     pub has_log: bool,
     /// For kernels that have none of their own.
     pub default_group_size: [u32; 3],
+}
+
+impl Options {
+    /// One function for each kernel, whose range checks the CPU's vectorizer makes itself.
+    pub const CPU: Self = Self {
+        inline: Inline::Everything,
+        guard_bounds: false,
+        has_log: true,
+        default_group_size: [64, 1, 1],
+    };
 }
 
 /// Kernels as a back end wants them.

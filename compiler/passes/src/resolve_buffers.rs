@@ -19,7 +19,7 @@ use crate::rewrite::{contains, expand};
 use crate::texture_words::Views;
 
 /// Returns the functions that it changed.
-pub fn resolve_buffers(module: &mut Module, views: &Views) -> Vec<FuncId> {
+pub(crate) fn resolve_buffers(module: &mut Module, views: &Views) -> Vec<FuncId> {
     let changed: Vec<_> = module.functions.ids().filter(|&id| holds_handles(module, id)).collect();
     let mut tagged = FxHashMap::default();
     for &id in &changed {

@@ -1,6 +1,9 @@
 //! What passes use to rebuild a function.
 
-use slang_ir::{Block, Builder, FuncId, Id, Inst, Label, Module, Op, Place, Root, ValueId, walk, walk_mut};
+use rustc_hash::FxHashMap;
+use slang_ir::{
+    Block, Builder, FuncId, Function, Id, Inst, Label, Module, Op, Place, Root, ValueId, walk, walk_mut,
+};
 
 /// Takes a function out of its module, and puts it back with the body that `build` appends.
 pub fn rebuild(module: &mut Module, id: FuncId, build: impl FnOnce(&mut Builder, Block)) {
@@ -110,4 +113,25 @@ pub fn size(block: &Block) -> usize {
 /// Whether the last instruction is itself an exit. Nested blocks are not searched.
 pub fn ends_in_exit(block: &Block) -> bool {
     block.last().is_some_and(|inst| inst.op.is_exit())
+}
+
+/// A copy with its own results and labels.
+pub(crate) fn fresh_copy(function: &mut Function, block: &Block) -> Block {
+    let mut copy = block.clone();
+    let (mut values, mut labels) = (FxHashMap::default(), FxHashMap::default());
+    walk_mut(&mut copy, &mut |inst| {
+        inst.op.for_each_operand_mut(|value| *value = values.get(value).copied().unwrap_or(*value));
+        if let Some(result) = &mut inst.result {
+            let fresh = function.new_value(function.type_of(*result));
+            values.insert(std::mem::replace(result, fresh), fresh);
+        }
+        let declares = !inst.op.is_exit();
+        if let Some(label) = label_mut(&mut inst.op) {
+            if declares {
+                labels.insert(*label, function.labels.push(function.labels[*label]));
+            }
+            *label = labels.get(label).copied().unwrap_or(*label);
+        }
+    });
+    copy
 }

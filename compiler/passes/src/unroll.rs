@@ -11,7 +11,7 @@ use slang_ir::{
     eval, walk, walk_mut,
 };
 
-use crate::rewrite::{contains, for_each_write, label_mut, rebuild, size};
+use crate::rewrite::{contains, for_each_write, fresh_copy, rebuild, size};
 
 /// The most trips that are written out, and the most instructions that they may make.
 #[derive(Clone, Copy)]
@@ -133,12 +133,7 @@ fn evaluate(
             *prim,
             &operands.iter().map(|&value| literal(value)).collect::<Option<Vec<_>>>()?,
         )),
-        Op::Convert(value) => {
-            let ty = function.type_of(inst.result?);
-            let to =
-                slang_ir::Scalar::ALL.into_iter().find(|&scalar| slang_ir::TypeId::scalar(scalar) == ty)?;
-            Some(literal(*value)?.convert(to))
-        }
+        Op::Convert(value) => Some(literal(*value)?.convert(function.type_of(inst.result?).as_scalar()?)),
         _ => None,
     }
 }
@@ -174,25 +169,4 @@ fn unrolled(builder: &mut Builder, label: Label, body: &Block, step: &Block, tri
         }
     });
     Op::Block { label, body: copies }
-}
-
-/// A copy with its own results and labels.
-fn fresh_copy(function: &mut Function, block: &Block) -> Block {
-    let mut copy = block.clone();
-    let (mut values, mut labels) = (FxHashMap::default(), FxHashMap::default());
-    walk_mut(&mut copy, &mut |inst| {
-        inst.op.for_each_operand_mut(|value| *value = values.get(value).copied().unwrap_or(*value));
-        if let Some(result) = &mut inst.result {
-            let fresh = function.new_value(function.type_of(*result));
-            values.insert(std::mem::replace(result, fresh), fresh);
-        }
-        let declares = !inst.op.is_exit();
-        if let Some(label) = label_mut(&mut inst.op) {
-            if declares {
-                labels.insert(*label, function.labels.push(function.labels[*label]));
-            }
-            *label = labels.get(label).copied().unwrap_or(*label);
-        }
-    });
-    copy
 }

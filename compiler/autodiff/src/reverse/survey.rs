@@ -251,10 +251,8 @@ impl<'b> Survey<'b> {
         if let Some(literal) = function.literal(value) {
             return literal.scalar().is_integer().then(|| (literal.as_int(), literal.as_int()));
         }
-        let scalar = Scalar::ALL
-            .into_iter()
-            .find(|&scalar| slang_ir::TypeId::scalar(scalar) == function.type_of(value))?;
-        let whole = Literal::integer_range(Some(scalar).filter(|scalar| scalar.is_integer())?);
+        let whole =
+            Literal::integer_range(function.type_of(value).as_scalar().filter(|scalar| scalar.is_integer())?);
         let of = |value: &ValueId| self.range(function, *value);
         let range = match self.op(value)? {
             Op::Load(place) => {

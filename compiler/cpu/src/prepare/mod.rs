@@ -16,12 +16,13 @@ mod statics;
 
 use slang_diagnostics::Diagnostic;
 use slang_ir::{FuncId, Module};
-use slang_passes::{Side, check, optimize, unroll_loops};
+use slang_passes::{Side, check, optimize, remove_plain_atomics, unroll_loops};
 
 /// Each round unrolls one level of a nest of loops.
 const UNROLL_ROUNDS: usize = 4;
 
 pub(crate) fn prepare(module: &mut Module, kernel: FuncId) -> Result<(), Diagnostic> {
+    remove_plain_atomics(module);
     statics::statics_to_locals(module, kernel);
     scalarize::scalarize(module, kernel);
     addresses::flatten_addresses(module, kernel);

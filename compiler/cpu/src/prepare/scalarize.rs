@@ -2,14 +2,12 @@
 //!
 //! Precondition:  everything is inlined.
 //! Postcondition: every value is a scalar, except that a `System` value or a ballot may be a vector,
-//!                which is only extracted from. No atomic operation is on a local.
+//!                which is only extracted from.
 //!
 //! A large value is not broken up: it is kept in a local of its own, and copied by loops.
 
 use rustc_hash::FxHashMap;
-use slang_ir::{
-    AtomicOp, Builder, FuncId, Inst, Module, Op, Operands, Place, Root, Step, Type, TypeId, ValueId, WaveOp,
-};
+use slang_ir::{Builder, FuncId, Inst, Module, Op, Operands, Place, Step, Type, TypeId, ValueId, WaveOp};
 use slang_passes::rewrite::{Replacements, expand_block, rebuild};
 
 /// The most scalars that a value is broken into.
@@ -66,9 +64,6 @@ impl Scalarizer {
             Op::Construct(members) => self.construct(builder, ty, &members),
             Op::Extract(whole, index) => {
                 self.member(builder, self.parts_of(whole), builder.type_of(whole), index)
-            }
-            Op::Atomic { op, place: place @ Place { root: Root::Local(_), .. }, value } => {
-                Parts::Scalars(Operands::from_slice(&[update(builder, op, place, value)]))
             }
             Op::System(_) | Op::Wave(WaveOp::Ballot, _) | Op::AddressOf(_) => {
                 builder.append(inst);
@@ -222,12 +217,4 @@ fn store_scalars(builder: &mut Builder, place: Place, scalars: &mut impl Iterato
         let member = builder.member_place(place.clone(), index);
         store_scalars(builder, member, scalars);
     }
-}
-
-/// An atomic operation on memory that no other thread sees.
-fn update(builder: &mut Builder, op: AtomicOp, place: Place, value: ValueId) -> ValueId {
-    let old = builder.load(place.clone());
-    let new = slang_passes::updated(builder, op, old, value);
-    builder.store(place, new);
-    old
 }

@@ -1,8 +1,8 @@
-//! Loads, stores and atomics: a scalar access, a plain vector access or a gather, as the index allows.
+//! Loads and stores: a scalar access, a plain vector access or a gather, as the index allows.
 //!
 //! No access is out of range. An index is either settled for the whole chunk, or its test joins the mask.
 
-use slang_ir::{AtomicOp, Id, Place, Prim, Root, Scalar, Step};
+use slang_ir::{Id, Place, Prim, Root, Scalar, Step};
 
 use super::Vectorizer;
 use super::fields::Field;
@@ -344,59 +344,5 @@ impl Vectorizer<'_> {
         let step = |pair: &[(_, u32)]| pair[1].1.wrapping_sub(pair[0].1);
         sums.windows(2)
             .all(|pair| pair[0].0 == pair[1].0 && (self.chunk.width..1 << 26).contains(&step(pair)))
-    }
-
-    /// Its name in the prelude, how it combines two operands, and its second operand.
-    pub(super) fn describe_atomic(&self, op: AtomicOp, value: &Val) -> (&'static str, Option<Prim>, Val) {
-        let prim = match op {
-            AtomicOp::Exchange => return ("exchange", None, value.clone()),
-            AtomicOp::CompareExchange { expected } => {
-                return ("compare_exchange", None, self.value(expected));
-            }
-            AtomicOp::Add => Prim::Add,
-            AtomicOp::Min => Prim::Min,
-            AtomicOp::Max => Prim::Max,
-            AtomicOp::And => Prim::And,
-            AtomicOp::Or => Prim::Or,
-            AtomicOp::Xor => Prim::Xor,
-        };
-        (prim.name(), Some(prim), value.clone())
-    }
-
-    pub(super) fn atomic(
-        &mut self,
-        op: AtomicOp,
-        place: &Place,
-        value: &Val,
-        scalar: Scalar,
-        is_used: bool,
-    ) -> Val {
-        let (access, mask) = self.write_access(place, scalar);
-        // A group runs on one processor, so its own memory needs no lock.
-        let stem = if access.region == Region::Shared { "update" } else { "atomic" };
-        let (detail, combines, expected) = self.describe_atomic(op, value);
-        let callee = Callee::lanes(stem, scalar).with(detail);
-        let (mut value, mut mask, mut registers) = (value.clone(), mask, self.chunk.registers as usize);
-        if let (Some(prim), Val::Uniform(_), false, true) =
-            (combines, &access.offset, is_used, scalar.is_integer())
-        {
-            // One update does for all lanes.
-            value = Val::Uniform(self.reduce(prim, scalar, &value, &mask));
-            let any = Val::Uniform(self.any(&mask));
-            let lanes = Val::linear(self.each_register(|_, _| Operand::u32(0)), 1);
-            let is_first = self.word(Prim::Eq, &lanes, &Val::u32(0));
-            (mask, registers) = (self.and(&any, &is_first), 1);
-        }
-        let olds = (0..registers).map(|at| {
-            let [value, expected] = [&value, &expected].map(|operand| self.register(operand, at, scalar));
-            let (offsets, mask) =
-                (self.register(&access.offset, at, Scalar::U32), self.register(&mask, at, Scalar::Bool));
-            self.emit.effect_with_value(
-                callee,
-                &[access.pointer, offsets, value, expected, mask],
-                Ty::Lanes(storage(scalar)),
-            )
-        });
-        Val::Varying(olds.collect())
     }
 }

@@ -7,10 +7,10 @@
 //! What a loop or a local needs is known only after its code has been seen. So a chunk is written
 //! under [`Assumptions`], and written again whenever one of them turns out too hopeful.
 
+mod atomics;
 mod control;
 mod facts;
 mod fields;
-mod locks;
 mod memory;
 mod pointers;
 mod shape;
@@ -139,8 +139,7 @@ impl Vectorizer<'_> {
             },
             Op::Atomic { op, place, value } => {
                 let (value, is_used) = (self.value(*value), self.facts.is_used[result.index()]);
-                let locked = self.locked_atomic(*op, place, &value, scalar, is_used);
-                locked.unwrap_or_else(|| self.atomic(*op, place, &value, scalar, is_used))
+                self.atomic(*op, place, &value, scalar, is_used)
             }
             Op::BufferLength(place) => self.buffer_length(place.root),
             op => unreachable!("`prepare` leaves no {op:?}"),

@@ -23,8 +23,8 @@ impl Vectorizer<'_> {
             .map(|value| if scalar == Scalar::Bool { self.convert(&value, scalar, stored) } else { value });
         let (callee, operands) = match (&inst.op, operand) {
             (&Op::Atomic { op, .. }, Some(value)) => {
-                let (detail, _, expected) = self.describe_atomic(op, &value);
-                (Callee::lanes("indirect", scalar).with(detail), vec![value, expected])
+                let expected = self.expected(op, &value);
+                (Callee::lanes("indirect", scalar).with(op.name()), vec![value, expected])
             }
             (_, Some(value)) => (Callee::lanes("poke", stored), vec![value]),
             (_, None) => (Callee::lanes("peek", stored), Vec::new()),

@@ -205,23 +205,15 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn atomic(&mut self, operation: &str, target: Lvalue<'a>, operands: &[ValueId]) -> Lowered<ValueId> {
-        let op = match operation {
-            "add" => AtomicOp::Add,
-            "min" => AtomicOp::Min,
-            "max" => AtomicOp::Max,
-            "and" => AtomicOp::And,
-            "or" => AtomicOp::Or,
-            "xor" => AtomicOp::Xor,
-            "exchange" => AtomicOp::Exchange,
-            _ => AtomicOp::CompareExchange { expected: operands[0] },
-        };
+        let op =
+            AtomicOp::from_name(operation).expect("the library names an atomic").expecting(|| operands[0]);
         let Lvalue::Place(place) = target else {
             return Err(self.error(Code::NotAssignable, "an atomic operation needs a scalar in memory"));
         };
         let ty = self.b.place_type(&place);
         match self.b.module.types[ty] {
             Type::Scalar(scalar) if scalar.is_integer() && scalar.bits() >= 32 => {}
-            Type::Scalar(Scalar::F32 | Scalar::F64) if matches!(op, AtomicOp::Add | AtomicOp::Exchange) => {}
+            Type::Scalar(Scalar::F32 | Scalar::F64) if op.takes_float() => {}
             _ => {
                 return Err(self.error(
                     Code::Unsupported,

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
-    Field, ImageFormat, Op, Operands, Role, Scalar, StatedFormat, StructRole, StructType, TexelAtomic,
-    TextureAccess, TextureOp, TextureShape, TextureType, Type, TypeId, Types, ValueId,
+    Field, ImageFormat, Op, Operands, Role, Scalar, StatedFormat, StructRole, StructType, TextureAccess,
+    TextureOp, TextureShape, TextureType, Type, TypeId, Types, ValueId,
 };
 use slang_syntax::ast::{self, Attribute};
 
@@ -118,8 +118,9 @@ impl<'a> Lowering<'a, '_> {
             return Err(self.error(Code::Unsupported, "a cube texture has no texel positions; sample it"));
         }
         if let TextureOp::Atomic(atomic) = op {
-            let takes_float = matches!(atomic, TexelAtomic::Add | TexelAtomic::Exchange);
-            if texture.lanes != 1 || texture.scalar.size() != 4 || (texture.scalar.is_float() && !takes_float)
+            if texture.lanes != 1
+                || texture.scalar.size() != 4
+                || (texture.scalar.is_float() && !atomic.takes_float())
             {
                 let texel = self.b.module.types.display(TypeId::vector(texture.scalar, texture.lanes));
                 return Err(

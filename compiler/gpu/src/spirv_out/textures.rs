@@ -3,8 +3,8 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{Capability, Decoration, Dim, ImageOperands, Op as Code, StorageClass, Word};
 use slang_ir::{
-    AtomicOp, Detail, ImageFormat, Lookup, Role, Scalar, TexelAtomic, TextureAccess, TextureCall, TextureOp,
-    TextureShape, TextureType, Type, TypeId, ValueId,
+    AtomicOp, Detail, ImageFormat, Lookup, Role, Scalar, TextureAccess, TextureCall, TextureOp, TextureShape,
+    TextureType, Type, TypeId, ValueId,
 };
 
 use super::body::Body;
@@ -246,7 +246,7 @@ impl<'s> Body<'_, 's> {
         (!mask.is_empty()).then_some(Operand::ImageOperands(mask)).into_iter().chain(ids(&words)).collect()
     }
 
-    fn texel_atomic(&mut self, call: &TextureCall, atomic: TexelAtomic, ty: Word) -> Word {
+    fn texel_atomic(&mut self, call: &TextureCall, atomic: AtomicOp<()>, ty: Word) -> Word {
         let sample = match call.get(Role::Index) {
             Some(sample) => self.value(sample),
             None => self.out.u32(0),
@@ -255,16 +255,7 @@ impl<'s> Body<'_, 's> {
             ids(&[self.handle_pointer(call[Role::Texture]).0, self.value(call[Role::Position]), sample]);
         let pointer = self.out.pointer(StorageClass::Image, ty);
         let pointer = self.emit(Code::ImageTexelPointer, pointer, operands);
-        let op = match atomic {
-            TexelAtomic::Add => AtomicOp::Add,
-            TexelAtomic::Min => AtomicOp::Min,
-            TexelAtomic::Max => AtomicOp::Max,
-            TexelAtomic::And => AtomicOp::And,
-            TexelAtomic::Or => AtomicOp::Or,
-            TexelAtomic::Xor => AtomicOp::Xor,
-            TexelAtomic::Exchange => AtomicOp::Exchange,
-            TexelAtomic::CompareExchange => AtomicOp::CompareExchange { expected: call[Role::Expected] },
-        };
+        let op = atomic.expecting(|| call[Role::Expected]);
         let (code, operands) = self.atomic(op, (pointer, StorageClass::Image), call[Role::Value]);
         self.emit(code, ty, operands)
     }

@@ -153,10 +153,7 @@ fn bind(Code { module, interface, .. }: Code, launch: &Launch) -> Outcome<(Vec<D
         *values[slot.parameter as usize].at_mut(&slot.path) = match slot.kind {
             SlotKind::Buffer { index, .. } => Datum::Handle(Rc::new(launch.buffers[index as usize])),
             SlotKind::Data { offset, layout } => {
-                Datum::decode(types, layout, offset as usize, &mut |offset, into| {
-                    into.copy_from_slice(&launch.data[offset..][..into.len()]);
-                    Ok(())
-                })?
+                Datum::decode_from(types, layout, &launch.data[offset as usize..])?
             }
         };
     }

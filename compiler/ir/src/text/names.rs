@@ -2,8 +2,8 @@
 
 use crate::layout::{MatrixOrder, Rules};
 use crate::{
-    AtomicOp, ExportKind, FragmentOp, HostOp, KernelKind, Scalar, Space, SystemValue, TextureAccess,
-    TextureShape, WaveOp,
+    ExportKind, FragmentOp, HostOp, KernelKind, Scalar, Space, SystemValue, TextureAccess, TextureShape,
+    WaveOp,
 };
 
 pub(super) trait Keyword: Copy + PartialEq + 'static {
@@ -38,7 +38,6 @@ keywords! {
         Discard "discard" Dx "dx" Dy "dy" DxCoarse "dx_coarse" DyCoarse "dy_coarse" DxFine "dx_fine" DyFine "dy_fine"
     }
     ExportKind { Main "main" Host "host" Anywhere "anywhere" Dispatch "dispatch" }
-    AtomicOp { Add "add" Min "min" Max "max" And "and" Or "or" Xor "xor" Exchange "exchange" }
     WaveOp { Ballot "ballot" ReadFirst "read_first" ReadLane "read_lane" IsFirst "is_first" }
     TextureShape { D1 "d1" D2 "d2" D3 "d3" Cube "cube" Buffer "buffer" }
     TextureAccess { Read "read" ReadWrite "read_write" Write "write" }
@@ -63,14 +62,10 @@ keywords! {
 /// What may follow the texel, shape and access of a texture.
 pub(super) const TEXTURE_FLAGS: [&str; 4] = ["arrayed", "multisampled", "depth", "combined"];
 
-pub(super) fn scalar_named(word: &str) -> Option<Scalar> {
-    Scalar::ALL.into_iter().find(|scalar| scalar.name() == word)
-}
-
 /// Splits `f32`, `f32x3` or `f32x3x4`.
 pub(super) fn numeric_type(word: &str) -> Option<(Scalar, Vec<u32>)> {
     let mut parts = word.split('x');
-    let scalar = scalar_named(parts.next()?)?;
+    let scalar = Scalar::from_name(parts.next()?)?;
     let sizes = parts.map(|part| part.parse().ok().filter(|size| (1..=4).contains(size)));
     Some((scalar, sizes.collect::<Option<_>>()?))
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use slang_diagnostics::Span;
 
 use super::lexer::{Cursor, Name, Parsed, Token};
-use super::names::{TEXTURE_FLAGS, numeric_type, scalar_named};
+use super::names::{TEXTURE_FLAGS, numeric_type};
 use super::parse_body::{Scope, parse_body};
 use crate::layout::Defaults;
 use crate::{
@@ -343,7 +343,7 @@ impl Parser {
             Token::Number(text) => number(text),
             Token::Word(name) if name.text == "bits" => {
                 self.cursor.mark('(')?;
-                let scalar = scalar_named(&self.cursor.name()?.text);
+                let scalar = Scalar::from_name(&self.cursor.name()?.text);
                 self.cursor.mark(',')?;
                 let bits = self.cursor.number()?;
                 self.cursor.mark(')')?;
@@ -361,7 +361,7 @@ fn number(text: &str) -> Option<Literal> {
     let scalar = match suffix {
         "" if digits.contains(['.', 'e']) => Scalar::F32,
         "" => Scalar::U32,
-        _ => scalar_named(suffix)?,
+        _ => Scalar::from_name(suffix)?,
     };
     match scalar {
         Scalar::F32 => digits.parse().ok().map(Literal::f32),

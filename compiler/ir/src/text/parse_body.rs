@@ -174,13 +174,13 @@ impl BodyParser<'_> {
     }
 
     fn atomic_op(&mut self) -> Parsed<AtomicOp> {
-        if !self.cursor().eat_word("compare_exchange") {
-            return self.cursor().keyword();
+        let name = self.cursor().name()?;
+        let op = AtomicOp::from_name(&name.text).ok_or_else(|| self.parser.unknown(&name))?;
+        let operands = if op.expected().is_some() { self.list(Self::value)? } else { Vec::new() };
+        if operands.len() != usize::from(op.expected().is_some()) {
+            return Err(self.cursor().error("a compare-exchange expects one value"));
         }
-        self.cursor().mark('(')?;
-        let expected = self.value()?;
-        self.cursor().mark(')')?;
-        Ok(AtomicOp::CompareExchange { expected })
+        Ok(op.expecting(|| operands[0]))
     }
 
     fn wave_op(&mut self) -> Parsed<WaveOp> {

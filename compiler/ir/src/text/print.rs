@@ -7,8 +7,8 @@ use rustc_hash::FxHashMap;
 use super::names::{Keyword, TEXTURE_FLAGS, is_word_char};
 use crate::layout::Defaults;
 use crate::{
-    Access, Arg, AtomicOp, Block, Constant, FormatPiece, Function, Id, Inst, Label, Literal, Module, Op,
-    Passing, Place, Root, Scalar, Space, Step, StructRole, TargetSet, Type, TypeId, ValueId, WaveOp,
+    Access, Arg, Block, Constant, FormatPiece, Function, Id, Inst, Label, Literal, Module, Op, Passing,
+    Place, Root, Scalar, Space, Step, StructRole, TargetSet, Type, TypeId, ValueId, WaveOp,
 };
 
 impl Display for Literal {
@@ -333,13 +333,9 @@ impl<'p, 'm> FunctionPrinter<'p, 'm> {
             Op::Load(place) => format!("load {}", self.place(place)),
             Op::Store(place, value) => format!("store {}, {}", self.place(place), self.value(*value)),
             Op::Atomic { op, place, value } => {
-                let op = match op {
-                    AtomicOp::CompareExchange { expected } => {
-                        format!("compare_exchange({})", self.value(*expected))
-                    }
-                    op => op.keyword().into(),
-                };
-                format!("atomic {op} {}, {}", self.place(place), self.value(*value))
+                let expected =
+                    op.expected().map(|value| format!("({})", self.value(value))).unwrap_or_default();
+                format!("atomic {}{expected} {}, {}", op.name(), self.place(place), self.value(*value))
             }
             Op::BufferLength(place) => format!("length {}", self.place(place)),
             Op::AddressOf(place) => format!("address {}", self.place(place)),

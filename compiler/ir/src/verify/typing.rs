@@ -102,12 +102,12 @@ impl Typing<'_> {
             Op::Store(place, value) => self.has(*value, self.place(place, true)?).map(nothing),
             Op::Atomic { op, place, value } => {
                 let ty = self.place(place, true)?;
-                let takes_float = matches!(op, AtomicOp::Add | AtomicOp::Exchange);
+
                 let is_integer =
                     matches!(types[ty], Type::Scalar(scalar) if scalar.is_integer() && scalar.size() >= 4);
                 require(
                     is_integer
-                        || (takes_float && matches!(types[ty], Type::Scalar(Scalar::F32 | Scalar::F64))),
+                        || (op.takes_float() && matches!(types[ty], Type::Scalar(Scalar::F32 | Scalar::F64))),
                     "the atomic does not take this type",
                 )?;
                 if let AtomicOp::CompareExchange { expected } = op {

@@ -7,7 +7,7 @@ use slang_ir::{
 };
 
 use crate::rewrite::contains;
-use crate::{Inline, LoweredKernel, Options, lower_kernels, reached_from};
+use crate::{LoweredKernel, Options, lower_kernels, reached_from};
 
 /// Where a launch gets a parameter, with the members that lead into it.
 #[derive(Clone, PartialEq, Eq, Debug)]
@@ -55,15 +55,11 @@ impl Footprint {
         if users.any(|function| contains(&function.body, &mut |op| matches!(op, Op::IfTarget { .. }))) {
             return Err("differs between targets");
         }
-        let options = Options {
-            inline: Inline::Everything,
-            guard_bounds: false,
-            has_log: true,
-            default_group_size: [64, 1, 1],
-        };
+
         let partition = Partition::new(source, &[id], Target::Cpu).ok();
-        let lowered =
-            partition.and_then(|partition| lower_kernels(partition, options).ok()).ok_or("has an error")?;
+        let lowered = partition
+            .and_then(|partition| lower_kernels(partition, Options::CPU).ok())
+            .ok_or("has an error")?;
         let (module, kernel) = (&lowered.module, &lowered.kernels[0]);
         if kernel.slots != kernel.handles {
             return Err("uses a texture");

@@ -30,7 +30,7 @@ pub enum Side {
 }
 
 /// Simplifies one function, without changing what it does on `side`.
-pub fn simplify(module: &mut Module, id: FuncId, side: Side) {
+pub(crate) fn simplify(module: &mut Module, id: FuncId, side: Side) {
     let mut function = std::mem::take(&mut module.functions[id]);
     let body = std::mem::take(&mut function.body);
     let mut simplifier = Simplifier {
