@@ -100,6 +100,7 @@ fn v_mul_high_u32(a: Vu32, b: Vu32) -> Vu32 {
     _mm256_blend_epi32::<0xaa>(_mm256_srli_epi64::<32>(_mm256_mul_epu32(a, b)), odd)
 }
 
+fn v_shuffle_u32(a: Vu32, lanes: Vu32) -> Vu32 { _mm256_permutevar8x32_epi32(a, lanes) }
 fn v_zip_u32(a: Vu32, b: Vu32) -> [Vu32; 2] {
     let (low, high) = (_mm256_unpacklo_epi32(a, b), _mm256_unpackhi_epi32(a, b));
     [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)]
@@ -109,6 +110,7 @@ fn v_zip_u32(a: Vu32, b: Vu32) -> [Vu32; 2] {
 fn v_load_masked_WORD(p: *mut u8, first: u32, m: Vbool) -> V {
     transmute(_mm256_maskload_epi32(p.cast::<i32>().wrapping_offset(first as i32 as isize), m))
 }
+fn v_store_direct_WORD(p: *mut u8, a: V) { _mm256_stream_si256(p.cast(), transmute(a)) }
 // Some processors are slow at a masked store.
 fn v_store_masked_WORD(p: *mut u8, first: u32, a: V, m: Vbool) {
     let p = p.cast::<i32>().wrapping_offset(first as i32 as isize);

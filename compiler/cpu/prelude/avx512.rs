@@ -98,6 +98,7 @@ fn v_rsqrt_f32(a: Vf32) -> Vf32 {
     v_select_f32(v_eq_f32(error, error), v_fma_f32(half, error, estimate), estimate)
 }
 
+fn v_shuffle_u32(a: Vu32, lanes: Vu32) -> Vu32 { _mm512_permutexvar_epi32(lanes, a) }
 fn v_zip_u32(a: Vu32, b: Vu32) -> [Vu32; 2] {
     let low = _mm512_setr_epi32(0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
     [_mm512_permutex2var_epi32(a, low, b), _mm512_permutex2var_epi32(a, v_add_u32(low, v_splat_u32(8)), b)]
@@ -110,6 +111,8 @@ fn v_load_masked_WORD(p: *mut u8, first: u32, m: Vbool) -> V {
 fn v_store_masked_WORD(p: *mut u8, first: u32, a: V, m: Vbool) {
     _mm512_mask_storeu_epi32(p.cast::<i32>().wrapping_offset(first as i32 as isize), m, transmute(a))
 }
+fn v_store_direct_WORD(p: *mut u8, a: V) { _mm512_stream_si512(p.cast(), transmute(a)) }
+
 // Reads whole registers, of which the last ends at the last lane.
 fn v_load_strided_WORD(p: *mut u8, stride: u32) -> V {
     let (mut lanes, mut part) = (v_splat_u32(0), 0);

@@ -30,6 +30,8 @@ fn v_ramp_u32(first: u32, stride: u32) -> Vu32 {
     let numbers = [0u32, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15];
     v_add_u32(v_splat_u32(first), v_mul_u32(numbers.as_ptr().cast::<Vu32>().read_unaligned(), v_splat_u32(stride)))
 }
+// Whether the lanes of the mask are those of a ramp from the first lane.
+fn v_is_ramp_u32(a: Vu32, stride: u32, m: Vbool) -> bool { !v_any_bool(v_and_bool(m, v_ne_u32(a, v_ramp_u32(to_array_u32(a)[0], stride)))) }
 fn v_any_bool(m: Vbool) -> bool { v_bits_bool(m) != 0 }
 fn v_ne_bool(a: Vbool, b: Vbool) -> Vbool { v_xor_bool(a, b) }
 fn v_eq_bool(a: Vbool, b: Vbool) -> Vbool { v_not_bool(v_xor_bool(a, b)) }

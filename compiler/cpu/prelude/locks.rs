@@ -33,14 +33,21 @@ fn unlock_u8(lock: &core::sync::atomic::AtomicU32) { lock.store(0, core::sync::a
     }
     from_array_T(olds)
 }
+// A stride that is known only at run time is often 1.
+#[inline(never)] fn v_scattered_OP_FLOAT(p: *mut u8, offsets: Vu32, a: V, m: Vbool) -> V {
+    let first = to_array_u32(offsets)[0];
+    if v_is_ramp_u32(offsets, 1, m) { v_adjacent_OP_ANY(p, first, a, m) } else { v_locked_OP_ANY(p, offsets, a, m) }
+}
+
 #[inline(always)] fn v_adjacent_OP_FLOAT(p: *mut u8, first: u32, a: V, m: Vbool) -> V {
     let start = advance_T(p, first);
-    if v_bits_bool(m) != ALL || stretch_u8(start) != stretch_u8(advance_T(start, W as u32 - 1)) {
+    // A first offset that has wrapped does not say where the others lie.
+    if (first as i32) < 0 || stretch_u8(start) != stretch_u8(advance_T(start, W as u32 - 1)) {
         return v_locked_OP_ANY(p, v_ramp_u32(first, 1), a, m);
     }
     let lock = lock_u8(start);
-    let old = v_load_T(start);
-    v_store_T(start, v_next_OP_ANY(old, a, a));
+    let old = v_load_masked_T(p, first, m);
+    v_store_masked_T(p, first, v_next_OP_ANY(old, a, a), m);
     unlock_u8(lock);
     old
 }

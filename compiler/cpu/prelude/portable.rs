@@ -7,6 +7,8 @@ type Vf64 = [f64; W];
 
 fn to_array_bool(m: Vbool) -> [bool; W] { [(m[0] as i32) < 0, (m[1] as i32) < 0, (m[2] as i32) < 0, (m[3] as i32) < 0] }
 fn from_array_bool(m: [bool; W]) -> Vbool { v_neg_u32([m[0] as u32, m[1] as u32, m[2] as u32, m[3] as u32]) }
+// A repeat would be a loop, which LLVM is slow to unroll in a long function.
+fn v_splat_ANY(a: T) -> V { from_array_T([a, a, a, a]) }
 fn v_bits_bool(m: Vbool) -> u32 { m[0] & 1 | m[1] & 2 | m[2] & 4 | m[3] & 8 }
 fn v_not_bool(a: Vbool) -> Vbool { v_not_u32(a) }
 fn v_and_bool(a: Vbool, b: Vbool) -> Vbool { v_and_u32(a, b) }
@@ -28,3 +30,5 @@ fn sqrt_f64(a: f64) -> f64 {
 }
 
 fn prefetch_u8(p: *mut u8) {}
+fn v_store_direct_WORD(p: *mut u8, a: V) { v_store_T(p, a) }
+fn finish_stores_u32() {}

@@ -114,6 +114,10 @@ fn store_ANY(p: *mut u8, a: T) { p.cast::<T>().write_unaligned(a) }
 fn load_if_ANY(p: *mut u8, offset: u32, c: bool) -> T { if c { load_T(advance_T(p, offset)) } else { 0 as T } }
 fn store_if_ANY(p: *mut u8, offset: u32, a: T, c: bool) { if c { store_T(advance_T(p, offset), a) } }
 fn clear_u8(p: *mut u8, count: u32) { p.write_bytes(0, count as usize) }
+fn starts_line_u8(p: *mut u8) -> bool { p.addr() % 64 == 0 }
+fn are_apart_u8(p: *mut u8, size: u32, q: *mut u8, other_size: u32) -> bool { advance_u8(p, size) <= q || advance_u8(q, other_size) <= p }
+// That is 32 MiB, the last cache of a large processor.
+fn outgrows_caches_u32(words: u32, x: u32, y: u32, z: u32) -> bool { min_u32(words, x.saturating_mul(y).saturating_mul(z)) >= 8 << 20 }
 fn fence_u32() { core::sync::atomic::fence(core::sync::atomic::Ordering::AcqRel) }
 
 // What an atomic operation stores.

@@ -10,6 +10,18 @@ fn convert_f32_f16(a: f32) -> u16 { _mm_cvtsi128_si32(_mm_cvtps_ph::<0>(_mm_set_
 
 fn prefetch_u8(p: *mut u8) { _mm_prefetch::<_MM_HINT_T0>(p.cast()) }
 
+// Nothing else orders a direct store, which goes past the caches, for other processors.
+fn finish_stores_u32() { _mm_sfence() }
+
+fn v_reduce_OP_WORD(mut a: V) -> T {
+    let mut count = W as u32 / 2;
+    while count > 0 {
+        a = v_OP_ANY(a, transmute(v_shuffle_u32(transmute(a), v_xor_u32(v_ramp_u32(0, 1), v_splat_u32(count)))));
+        count /= 2;
+    }
+    to_array_T(a)[0]
+}
+
 fn v_neg_u32(a: Vu32) -> Vu32 { v_sub_u32(v_splat_u32(0), a) }
 fn v_not_u32(a: Vu32) -> Vu32 { v_xor_u32(a, v_splat_u32(!0)) }
 fn v_rem_u32(a: Vu32, b: Vu32) -> Vu32 { v_sub_u32(a, v_mul_u32(v_div_u32(a, b), v_divisor_u32(b))) }

@@ -6,8 +6,8 @@
 
 #![warn(missing_docs)]
 
-mod counters;
 mod lanes;
+mod loops;
 mod nesting;
 mod prelude;
 mod prepare;

@@ -18,10 +18,11 @@ use slang_ir::Scalar;
 
 use crate::lanes::storage;
 
-const COMMON: [&str; 3] = [
+const COMMON: [&str; 4] = [
     include_str!("../prelude/scalar.rs"),
     include_str!("../prelude/lanes.rs"),
     include_str!("../prelude/locks.rs"),
+    include_str!("../prelude/sums.rs"),
 ];
 const X86: &str = include_str!("../prelude/x86.rs");
 const CLASSES: [&str; 4] = ["WORD", "INT", "FLOAT", "ANY"];
@@ -63,8 +64,9 @@ impl File {
     /// A function starts a line, with any attribute on the same line, and ends where the next function or comment starts one.
     fn new(text: &'static str) -> Self {
         let lines = text.match_indices('\n').map(|(at, _)| at + 1);
-        let starts: Vec<_> =
-            lines.filter(|&at| text[at..].starts_with("fn ") || text[at..].starts_with("#[")).collect();
+        let starts: Vec<_> = lines
+            .filter(|&at| ["fn ", "#[inline", "#[cold"].iter().any(|start| text[at..].starts_with(start)))
+            .collect();
         let functions = starts.iter().enumerate().map(|(position, &start)| {
             let rest = &text[start..starts.get(position + 1).copied().unwrap_or(text.len())];
             let code = rest.split("\n//").next().unwrap_or(rest).trim_end();
@@ -96,7 +98,7 @@ pub(crate) fn definitions(set: InstructionSet, mut wanted: Vec<String>) -> Strin
     let mut seen: FxHashSet<_> = wanted.iter().cloned().collect();
     let features = target_features(set);
     while let Some(name) = wanted.pop() {
-        let code = define(files, &name).unwrap_or_else(|| panic!("the prelude lacks `{name}`"));
+        let code = define(set, &name).unwrap_or_else(|| panic!("the prelude lacks `{name}`"));
         let calls = words(&code).filter(|&(before, word, after)| {
             let is_ours = !word.starts_with('_') && split_type(word).is_some();
             is_ours && !before.ends_with(['.', ':']) && after.starts_with('(')
@@ -129,7 +131,7 @@ fn split_type(name: &str) -> Option<(&str, Scalar)> {
     Some((stem, Scalar::from_name(ty)?))
 }
 
-fn define(files: &[File], name: &str) -> Option<String> {
+fn define(set: InstructionSet, name: &str) -> Option<String> {
     let (stem, scalar) = split_type(name)?;
     let belongs =
         [scalar.size() == 4 && scalar != Scalar::Bool, scalar.is_integer(), scalar.is_float(), true];
@@ -139,7 +141,7 @@ fn define(files: &[File], name: &str) -> Option<String> {
     let (general, op) = stem[prefix..]
         .split_once('_')
         .map_or((String::new(), ""), |(first, op)| (format!("{}{first}_OP", &stem[..prefix]), op));
-    let template = files.iter().find_map(|file| {
+    let template = files(set).iter().find_map(|file| {
         let mut names = [stem, &general]
             .into_iter()
             .flat_map(|stem| endings.iter().map(move |ending| format!("{stem}_{ending}")));
@@ -147,7 +149,7 @@ fn define(files: &[File], name: &str) -> Option<String> {
     });
     match template {
         Some(template) => Some(instantiate(template, scalar, op)),
-        None if prefix > 0 => Some(lift(name, &define(files, &name[prefix..])?)),
+        None if prefix > 0 => Some(lift(set, name, &define(set, &name[prefix..])?)),
         None => Some(conversion(name, Scalar::from_name(op).filter(|_| general == "convert_OP")?, scalar)),
     }
 }
@@ -185,7 +187,7 @@ fn conversion(name: &str, from: Scalar, to: Scalar) -> String {
 }
 
 /// The function that applies a scalar one to each lane.
-fn lift(name: &str, scalar_code: &str) -> String {
+fn lift(set: InstructionSet, name: &str, scalar_code: &str) -> String {
     let signature =
         scalar_code.split_once('(').and_then(|(_, rest)| rest.split_once(" {")?.0.split_once(") -> "));
     let (params, result) = signature.expect("a scalar function has a signature");
@@ -193,13 +195,24 @@ fn lift(name: &str, scalar_code: &str) -> String {
     let list = |item: &dyn Fn(&str, &str) -> String| {
         params.iter().map(|(name, ty)| item(name, ty)).collect::<String>()
     };
+    let lane = |at: &str| format!("{}({})", &name[2..], list(&|name, _| format!("{name}[{at}], ")));
+    // Where every operation is one of these, unrolling their loops would be most of rustc's time.
+    let lanes = match set {
+        InstructionSet::Portable => {
+            format!(
+                "[{}]",
+                (0..Registers::of(set).width).map(|at| lane(&at.to_string()) + ", ").collect::<String>()
+            )
+        }
+        _ => format!(
+            "{{ let mut lanes: [{result}; W] = zeroed(); let mut i = 0; while i < W {{ lanes[i] = {}; i += 1; }} lanes }}",
+            lane("i")
+        ),
+    };
     format!(
-        "fn {name}({}) -> V{result} {{ {}let mut lanes: [{result}; W] = zeroed(); let mut i = 0; \
-         while i < W {{ lanes[i] = {}({}); i += 1; }} from_array_{result}(lanes) }}",
+        "fn {name}({}) -> V{result} {{ {}from_array_{result}({lanes}) }}",
         list(&|name, ty| format!("{name}: V{ty}, ")),
         list(&|name, ty| format!("let {name} = to_array_{ty}({name}); ")),
-        &name[2..],
-        list(&|name, _| format!("{name}[i], ")),
     )
 }
 

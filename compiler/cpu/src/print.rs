@@ -6,7 +6,7 @@ use rustc_hash::FxHashSet;
 use slang_abi::cpu::{InstructionSet, VERSION};
 use slang_ir::{Id, Scalar};
 
-use crate::lanes::{Callee, Expr, Frames, Input, Operand, Program, Stmt, Ty, walk};
+use crate::lanes::{Callee, Expr, Frames, Input, Operand, Program, Stmt, Ty, Var, walk};
 use crate::prelude::{self, target_features};
 use crate::vectorize::vectorize;
 use crate::{CpuKernel, Form};
@@ -70,10 +70,15 @@ fn write_set(out: &mut String, kernels: &[(&str, &CpuKernel)], set: InstructionS
         writeln!(out, "}}\n#[cfg(target_arch = \"x86_64\")]")?;
     }
     writeln!(out, "mod {} {{\nuse super::*;", set.name())?;
+    writeln!(
+        out,
+        "#[inline(never)] {}unsafe fn outlined<R>(run: impl FnOnce() -> R) -> R {{ run() }}",
+        target_features(set)
+    )?;
     let (mut callees, mut seen) = (Vec::new(), FxHashSet::default());
     for (index, (_, kernel)) in kernels.iter().enumerate() {
         let program = vectorize(kernel, set);
-        for phase in &program.phases {
+        for phase in program.phases.iter().chain([&program.before, &program.after]) {
             walk(phase, &mut |stmt| match stmt {
                 Stmt::Let(_, Expr::Call(callee, _)) | Stmt::Do(_, callee, _) if seen.insert(*callee) => {
                     callees.push(callee.to_string())
@@ -111,17 +116,19 @@ unsafe extern \"C\" fn entry(launch: *const Launch, scratch: *mut u8, first: u64
 {}unsafe fn run(grid: [u32; 3], data: &[u8; {data_size}], buffers: &[Buffer; {buffers}], scratch: &mut Aligned<{scratch_size}>, first: u64, end: u64) {{
 let (data, scratch) = (data.as_ptr().cast_mut(), scratch.0.as_mut_ptr());
 let constants = CONSTANTS_{index}.0.as_ptr().cast_mut();
+{{\n{}}}
 let mut tiles = Tiles::new(grid, {tile:?}, first, end);
 while let Some((columns, y, z)) = tiles.next_row() {{
 for x in columns {{
 let tile = [x, y, z];",
-            target_features(set)
+            target_features(set),
+            from_fn(|f| self.block(f, &program.before))
         )?;
         match program.frames {
             Some(frames) => self.phases(f, frames)?,
             None => self.phase(f, &program.phases[0])?,
         }
-        writeln!(f, "}}\n}}\n}}\n}}")
+        writeln!(f, "}}\n}}\n{}}}\n}}", from_fn(|f| self.block(f, &program.after)))
     }
 }
 
@@ -149,15 +156,7 @@ match phase {{"
     }
 
     fn phase(&self, f: &mut Formatter<'_>, block: &[Stmt]) -> Result {
-        let mut vars = Vec::new();
-        walk(block, &mut |stmt| {
-            if let Stmt::Set(var, _) | Stmt::Let(_, Expr::Get(var)) = stmt {
-                vars.push(*var);
-            }
-        });
-        vars.sort_unstable();
-        vars.dedup();
-        for var in vars {
+        for var in variables(block) {
             writeln!(f, "let mut v{}: {} = zeroed();", var.index(), self.program.vars[var])?;
         }
         self.block(f, block)
@@ -200,9 +199,31 @@ match phase {{"
             }
             Stmt::Goto(phase) => writeln!(f, "phase = {phase};\ncontinue 'turn;"),
             Stmt::Yield(phase) => writeln!(f, "break 'turn {phase};"),
+            Stmt::Outlined(regs, body) => {
+                let regs: String = regs.iter().map(|reg| format!("r{}, ", reg.index())).collect();
+                let vars: String = variables(body).iter().map(|var| format!("v{}, ", var.index())).collect();
+                writeln!(
+                    f,
+                    "let ({regs});\n({regs}{vars}) = outlined(move || {{\n{}({regs}{vars})\n}});",
+                    block(body)
+                )
+            }
             Stmt::Barrier => unreachable!("barriers have become phases"),
         }
     }
+}
+
+/// Those that a block names, in order.
+fn variables(block: &[Stmt]) -> Vec<Var> {
+    let mut vars = Vec::new();
+    walk(block, &mut |stmt| {
+        if let Stmt::Set(var, _) | Stmt::Let(_, Expr::Get(var)) = stmt {
+            vars.push(*var);
+        }
+    });
+    vars.sort_unstable();
+    vars.dedup();
+    vars
 }
 
 /// Text that a closure writes.

@@ -103,6 +103,11 @@ impl Regions {
         }
         Ok(regions)
     }
+
+    /// The position in the launch of the buffer that a root is, if it is one.
+    pub fn buffer_of(&self, root: Root) -> Option<u32> {
+        if let Region::Buffer(buffer) = self.locations.get(&root)?.region { Some(buffer) } else { None }
+    }
 }
 
 /// Adds `size` bytes to a region, of which there are `copies`, and gives their offset.

@@ -24,7 +24,7 @@ struct Known {
 }
 
 /// Says whether anything changed.
-pub(crate) fn forward_elements(module: &mut Module, id: FuncId) -> bool {
+pub fn forward_elements(module: &mut Module, id: FuncId) -> bool {
     let mut forwarder = Forwarder::default();
     rebuild(module, id, |builder, body| forwarder.block(builder, body));
     forwarder.changed

@@ -41,6 +41,7 @@ use split_aggregates::split_aggregates;
 pub use bounded_indices::{Bounded, BoundedIndices, find_bounded_indices};
 pub use call_order::{callees_first, reached_from};
 pub use dead_code::remove_dead_code;
+pub use forward_elements::forward_elements;
 pub use fusion::{Decision, fuse_launches, has_neighbouring_launches};
 pub use hoist_checks::hoist_checks;
 pub use inline::{Inline, Inliner};
@@ -151,7 +152,7 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
     check(&module, "resolve_buffers and round_at_stores");
 
     for function in module.functions.ids().filter(|_| options.guard_bounds || target == Target::Cpu) {
-        if forward_elements::forward_elements(&mut module, function) {
+        if forward_elements(&mut module, function) {
             optimize(&mut module, function, Side::Device);
             check(&module, "forward_elements");
         }

@@ -116,7 +116,7 @@ pub fn ends_in_exit(block: &Block) -> bool {
 }
 
 /// A copy with its own results and labels.
-pub(crate) fn fresh_copy(function: &mut Function, block: &Block) -> Block {
+pub fn fresh_copy(function: &mut Function, block: &Block) -> Block {
     let mut copy = block.clone();
     let (mut values, mut labels) = (FxHashMap::default(), FxHashMap::default());
     walk_mut(&mut copy, &mut |inst| {

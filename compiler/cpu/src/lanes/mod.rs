@@ -6,6 +6,7 @@
 mod dead_code;
 mod emitter;
 mod merge_guards;
+mod outline;
 mod phases;
 mod sink;
 
@@ -15,6 +16,7 @@ use smallvec::SmallVec;
 pub(crate) use dead_code::remove_dead_code;
 pub(crate) use emitter::{Emitter, Operation};
 pub(crate) use merge_guards::{RUN_AT_LEAST, RUN_AT_MOST, RUN_BELOW, merge_guards};
+pub(crate) use outline::outline;
 pub(crate) use phases::split_at_barriers;
 pub(crate) use sink::sink_below_guards;
 
@@ -143,6 +145,8 @@ pub(crate) enum Stmt {
     Goto(usize),
     /// Lets the other chunks run, and then goes on with a phase.
     Yield(usize),
+    /// Runs as a function of its own, which nothing jumps out of. Its variables and these registers outlast it.
+    Outlined(Vec<Reg>, Vec<Stmt>),
 }
 
 impl Stmt {
@@ -157,7 +161,7 @@ impl Stmt {
     pub fn blocks(&self) -> impl Iterator<Item = &Vec<Stmt>> {
         let blocks = match self {
             Self::If(_, accept, reject) => [Some(accept), Some(reject)],
-            Self::Block(_, body) | Self::Loop(_, body) => [Some(body), None],
+            Self::Block(_, body) | Self::Loop(_, body) | Self::Outlined(_, body) => [Some(body), None],
             _ => [None, None],
         };
         blocks.into_iter().flatten()
@@ -166,7 +170,7 @@ impl Stmt {
     pub fn blocks_mut(&mut self) -> impl Iterator<Item = &mut Vec<Stmt>> {
         let blocks = match self {
             Self::If(_, accept, reject) => [Some(accept), Some(reject)],
-            Self::Block(_, body) | Self::Loop(_, body) => [Some(body), None],
+            Self::Block(_, body) | Self::Loop(_, body) | Self::Outlined(_, body) => [Some(body), None],
             _ => [None, None],
         };
         blocks.into_iter().flatten()
@@ -183,6 +187,9 @@ pub(crate) fn walk<'a>(block: &'a [Stmt], visit: &mut impl FnMut(&'a Stmt)) {
 
 /// What runs one tile.
 pub(crate) struct Program {
+    /// These run once around a range of tiles. They have registers of their own, and no variables.
+    pub before: Vec<Stmt>,
+    pub after: Vec<Stmt>,
     /// One, unless barriers have split the code. Each chunk starts in the first, and ends with any that ends.
     pub phases: Vec<Vec<Stmt>>,
     pub regs: slang_ir::Arena<Reg, Ty>,

@@ -13,10 +13,11 @@ mod math;
 mod own_counters;
 mod scalarize;
 mod statics;
+mod unswitch;
 
 use slang_diagnostics::Diagnostic;
 use slang_ir::{FuncId, Module};
-use slang_passes::{Side, check, optimize, remove_plain_atomics, unroll_loops};
+use slang_passes::{Side, check, forward_elements, optimize, remove_plain_atomics, unroll_loops};
 
 /// Each round unrolls one level of a nest of loops.
 const UNROLL_ROUNDS: usize = 4;
@@ -36,7 +37,11 @@ pub(crate) fn prepare(module: &mut Module, kernel: FuncId) -> Result<(), Diagnos
         }
         optimize(module, kernel, Side::Device);
     }
-    check(module, "unroll_loops");
+    if unswitch::unswitch(module, kernel) {
+        optimize(module, kernel, Side::Device);
+        forward_elements(module, kernel);
+    }
+    check(module, "unroll_loops and unswitch");
     half::widen_half(module, kernel);
     math::expand_math(module, kernel)?;
     control::reduce_control_flow(module, kernel);

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 use slang_ir::{FuncId, Inst, Module, Op, Place, Root, walk};
 use slang_passes::rewrite::{expand, expand_block, for_each_root_mut};
 
-use crate::counters::counters;
+use crate::loops::counters;
 
 pub(super) fn own_counters(module: &mut Module, kernel: FuncId) {
     expand(module, kernel, |builder, inst| {

@@ -60,7 +60,7 @@ impl Vectorizer<'_> {
         Val::Varying(self.each_register(|this, at| {
             let (stem, offsets) = match offset.stride() {
                 Some(1) => ("adjacent", offset.base(at)),
-                _ => ("locked", this.register(offset, at, Scalar::U32)),
+                _ => ("scattered", this.register(offset, at, Scalar::U32)),
             };
             let args =
                 [pointer, offsets, this.register(value, at, scalar), this.register(mask, at, Scalar::Bool)];

@@ -10,6 +10,7 @@ use super::facts::LocalSet;
 use super::shape::{Shape, Val};
 use super::{Slot, Vectorizer};
 use crate::lanes::{Operand, Stmt, Target};
+use crate::loops::is_visible_write;
 
 /// The most instructions that are run without first testing for an empty mask.
 const MAX_CHEAP: usize = 16;
@@ -259,9 +260,4 @@ impl Vectorizer<'_> {
         self.emit.push(jump);
         self.mask = Val::bool(false);
     }
-}
-
-/// Whether `op` writes memory that outlasts its thread.
-pub(super) fn is_visible_write(op: &Op) -> bool {
-    matches!(op, Op::Store(place, _) | Op::Atomic { place, .. } if !matches!(place.root, Root::Local(_)))
 }

@@ -6,8 +6,8 @@ use slang_passes::rewrite::contains;
 use slang_passes::{BoundedIndices, find_bounded_indices};
 
 use super::streams::{Streams, find_streams};
+use super::sums::{Sums, find_sums};
 use crate::CpuKernel;
-use crate::regions::Region;
 
 #[derive(Clone, PartialEq, Default)]
 pub(super) struct LocalSet(Vec<u64>);
@@ -48,7 +48,10 @@ pub(super) struct Facts {
     pub is_data: Vec<bool>,
     pub is_used: Vec<bool>,
     pub streams: Streams,
+    pub sums: Vec<Sums>,
     pub has_pointer_atomics: bool,
+    /// There is no fence, and no pointer through which a thread could read what it stores.
+    pub orders_nothing: bool,
     pub bounded: BoundedIndices,
 }
 
@@ -56,6 +59,7 @@ impl Facts {
     pub fn new(kernel: &CpuKernel) -> Self {
         let function = kernel.function();
         let none = LocalSet::empty(function);
+        let bounded = find_bounded_indices(function);
         let mut facts = Self {
             read_before_written: none.clone(),
             live_after: vec![none.clone(); function.labels.len()],
@@ -63,11 +67,15 @@ impl Facts {
             feeds_index: vec![false; function.values.len()],
             is_used: vec![false; function.values.len()],
             is_data: find_data(kernel),
-            streams: find_streams(kernel),
+            streams: find_streams(kernel, &bounded),
+            sums: Vec::new(),
+            orders_nothing: !contains(&function.body, &mut |op| {
+                op.uses_pointer() || matches!(op, Op::Barrier(barrier) if barrier.buffers)
+            }),
             has_pointer_atomics: contains(&function.body, &mut |op| {
                 matches!(op, Op::Atomic { .. }) && op.uses_pointer()
             }),
-            bounded: find_bounded_indices(function),
+            bounded,
         };
         let mut loop_heads = facts.live_after.clone();
         loop {
@@ -78,6 +86,7 @@ impl Facts {
             }
         }
         facts.trace_uses(function);
+        facts.sums = find_sums(kernel, &facts.is_used);
         facts
     }
 
@@ -148,9 +157,7 @@ fn find_data(kernel: &CpuKernel) -> Vec<bool> {
     let mut is_data = vec![false; kernel.function().values.len()];
     walk(&kernel.function().body, &mut |inst| {
         let Some(result) = inst.result else { return };
-        let region = |root| kernel.regions.locations.get(root).map(|location| location.region);
-        let mut found =
-            matches!(&inst.op, Op::Load(place) if matches!(region(&place.root), Some(Region::Buffer(_))));
+        let mut found = matches!(&inst.op, Op::Load(place) if kernel.regions.buffer_of(place.root).is_some());
         inst.op.for_each_operand(|value| found |= is_data[value.index()]);
         is_data[result.index()] = found;
     });

@@ -2,13 +2,13 @@
 //!
 //! No access is out of range. An index is either settled for the whole chunk, or its test joins the mask.
 
-use slang_ir::{Id, Place, Prim, Root, Scalar, Step};
+use slang_ir::{Id, Place, Prim, Root, Scalar, Step, ValueId};
 
-use super::Vectorizer;
 use super::fields::Field;
 use super::shape::{Parts, Val};
 use super::speculate::Cover;
-use crate::lanes::{Callee, Input, Operand, Ty, storage};
+use super::{Vectorizer, buffers, scratch};
+use crate::lanes::{Callee, Input, Operand, Stmt, Ty, storage};
 use crate::regions::Region;
 
 /// The widest stride, in scalars, at which whole registers are read and shuffled.
@@ -42,9 +42,7 @@ pub(super) fn in_memory(scalar: Scalar) -> Scalar {
 
 impl Vectorizer<'_> {
     pub(super) fn buffer_length(&mut self, root: Root) -> Val {
-        let Region::Buffer(index) = self.kernel.regions.locations[&root].region else {
-            unreachable!("only a buffer has a length")
-        };
+        let index = self.kernel.regions.buffer_of(root).expect("only a buffer has a length");
         Val::Uniform(self.emit.input(Input::Length(index)))
     }
 
@@ -54,7 +52,7 @@ impl Vectorizer<'_> {
     }
 
     fn private_memory(&mut self) -> Operand {
-        let mut offset = Operand::u32(super::tiles::private_offset(self.kernel, self.facts, self.chunk));
+        let mut offset = Operand::u32(scratch::private_offset(self.kernel, self.facts, self.chunk));
         if self.chunk.takes_turns {
             let chunk = self.emit.input(Input::Chunk);
             let earlier = self.emit.word(Prim::Mul, chunk, Operand::u32(self.private_size()));
@@ -88,15 +86,9 @@ impl Vectorizer<'_> {
                     (bytes, layout) = (bytes + start, member);
                     continue;
                 }
-                (Step::Index(mut value), Region::Buffer(buffer), 0) => {
-                    if let Some(bounded) = self.facts.bounded.get(&value) {
-                        for pair in &bounded.limits {
-                            let [index, limit] = pair.map(|value| self.value(value));
-                            self.keep_below(&index, &limit, &mut valid);
-                        }
-                        value = bounded.index;
-                    }
-                    (index, stride) = (self.value(value), layout.extent(types).stride());
+                (Step::Index(value), Region::Buffer(buffer), 0) => {
+                    valid = self.within_bounds(value);
+                    (index, stride) = (self.unbounded(value), layout.extent(types).stride());
                     length = self.emit.input(Input::Length(buffer));
                 }
                 (Step::Index(value), ..) => {
@@ -126,9 +118,7 @@ impl Vectorizer<'_> {
                 (self.emit.input(Input::Buffer(buffer)), fixed(0))
             }
             Region::Buffer(buffer) => {
-                let length = self.emit.input(Input::Length(buffer));
-                let readable =
-                    self.emit.word(Prim::Mul, length, fixed(kernel.info.buffers[buffer as usize].stride));
+                let readable = buffers::length_in(self.emit, kernel, buffer, scalar);
                 (self.emit.input(Input::Buffer(buffer)), readable)
             }
             Region::Data => (self.emit.input(Input::Data), fixed(kernel.info.data_size)),
@@ -168,6 +158,20 @@ impl Vectorizer<'_> {
             field,
             rows,
         }
+    }
+
+    /// What a tensor's index is for the lanes that are [`Self::within_bounds`]. Any other index is itself.
+    pub(super) fn unbounded(&self, index: ValueId) -> Val {
+        self.value(self.facts.bounded.get(&index).map_or(index, |bounded| bounded.index))
+    }
+
+    pub(super) fn within_bounds(&mut self, index: ValueId) -> Val {
+        let mut valid = Val::bool(true);
+        for pair in self.facts.bounded.get(&index).iter().flat_map(|bounded| &bounded.limits) {
+            let [index, limit] = pair.map(|value| self.value(value));
+            self.keep_below(&index, &limit, &mut valid);
+        }
+        valid
     }
 
     /// Takes from `valid` the lanes whose index is not below `limit`.
@@ -318,6 +322,19 @@ impl Vectorizer<'_> {
             (value, mask) = (self.select(&mask, &value, &old, scalar), Val::bool(true));
         }
         let addresses = (stride == Some(1) && mask.is(true)).then(|| self.addresses(access, offset));
+        if let Some(addresses) = &addresses
+            && let Some(passes) = self.passes_caches(access, addresses[0])
+        {
+            // With a branch for each register, LLVM would undo their interleaving.
+            let values = self.each_register(|this, at| this.register(&value, at, scalar));
+            let [direct, usual] = ["store_direct", "store"].map(|stem| {
+                let store = |(&address, &value)| {
+                    Stmt::Do(None, Callee::lanes(stem, scalar), [address, value][..].into())
+                };
+                addresses.iter().zip(&values).map(store).collect()
+            });
+            return self.emit.push(Stmt::If(passes, direct, usual));
+        }
         for at in 0..self.chunk.registers as usize {
             let (value, mask) = (self.register(&value, at, scalar), self.register(&mask, at, Scalar::Bool));
             let (stem, args): (_, &[_]) = match (stride, &addresses) {
@@ -335,6 +352,21 @@ impl Vectorizer<'_> {
             };
             self.emit.effect(Callee::lanes(stem, scalar), args);
         }
+    }
+
+    /// Whether to store whole registers straight to memory, which spares reading what they replace.
+    fn passes_caches(&mut self, access: &Access, start: Operand) -> Option<Operand> {
+        let Region::Buffer(buffer) = access.region else { return None };
+        let is_result = self.loop_depth == 0 && !self.kernel.info.buffers[buffer as usize].read;
+        let fills_lines = access.scalar.size() == 4
+            && self.chunk.registers > 1
+            && self.registers_are_adjacent(&access.offset, 1);
+        (is_result && fills_lines && self.facts.orders_nothing).then(|| {
+            let is_large = buffers::outgrows_caches(self.emit, self.kernel, buffer);
+            let is_aligned =
+                self.emit.pure(Callee::scalar("starts_line", Scalar::U8), &[start], Ty::Scalar(Scalar::Bool));
+            self.emit.prim(Prim::And, Scalar::Bool, is_large, is_aligned)
+        })
     }
 
     /// Whether the registers of a ramp are sure to have no lane in common.

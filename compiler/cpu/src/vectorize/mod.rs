@@ -8,14 +8,17 @@
 //! under [`Assumptions`], and written again whenever one of them turns out too hopeful.
 
 mod atomics;
+mod buffers;
 mod control;
 mod facts;
 mod fields;
 mod memory;
 mod pointers;
+mod scratch;
 mod shape;
 mod speculate;
 mod streams;
+mod sums;
 mod tiles;
 mod wave;
 
@@ -101,6 +104,9 @@ impl Vectorizer<'_> {
     fn inst(&mut self, inst: &Inst) {
         if !self.keeps_stores_held(&inst.op) {
             self.release_stores();
+        }
+        if self.defer_or_settle(inst) {
+            return;
         }
         let Some(result) = inst.result else { return self.effect(inst) };
         let scalar = self.scalar_of(result);

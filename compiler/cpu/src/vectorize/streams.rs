@@ -4,16 +4,14 @@
 //! a time and transposed.
 
 use rustc_hash::FxHashMap;
-use slang_ir::{Block, Function, Inst, Label, Op, Place, Prim, Root, Scalar, Step, TypeId, ValueId, walk};
-use slang_passes::rewrite::contains;
+use slang_ir::{Block, Inst, Label, Op, Place, Prim, Root, Scalar, Step, TypeId, ValueId, walk};
+use slang_passes::BoundedIndices;
 
-use super::control::is_visible_write;
 use super::shape::Val;
-use super::{Chunk, Vectorizer};
+use super::{Chunk, Vectorizer, scratch};
 use crate::CpuKernel;
-use crate::counters::counters;
 use crate::lanes::{Callee, Input, Operand, Stmt, Ty, storage};
-use crate::regions::Region;
+use crate::loops::{counters, only_reads};
 
 /// Bounds the scratch memory, which should stay in the nearest cache.
 const MAX_STREAMS: usize = 4;
@@ -31,15 +29,13 @@ pub(super) fn windows_size(chunk: Chunk) -> u32 {
     MAX_STREAMS as u32 * chunk.registers * window_size(chunk.width)
 }
 
-pub(super) fn find_streams(kernel: &CpuKernel) -> Streams {
+pub(super) fn find_streams(kernel: &CpuKernel, bounded: &BoundedIndices) -> Streams {
     let mut streams = Streams::default();
     walk(&kernel.function().body, &mut |inst| {
         if let Op::Loop { label, body, .. } = &inst.op
-            && !contains(body, &mut |op| {
-                is_visible_write(op) || matches!(op, Op::Loop { .. } | Op::Barrier(_))
-            })
+            && only_reads(body)
         {
-            let mut loads = loads_in_step(kernel, kernel.function(), body);
+            let mut loads = loads_in_step(kernel, bounded, body);
             loads.truncate(MAX_STREAMS);
             streams.insert(*label, loads);
         }
@@ -48,7 +44,8 @@ pub(super) fn find_streams(kernel: &CpuKernel) -> Streams {
 }
 
 /// The loads of 32-bit elements that run in each trip, with an index that grows by one.
-fn loads_in_step(kernel: &CpuKernel, function: &Function, body: &Block) -> Vec<ValueId> {
+fn loads_in_step(kernel: &CpuKernel, bounded: &BoundedIndices, body: &Block) -> Vec<ValueId> {
+    let function = kernel.function();
     let counters = counters(function, body);
     let counts_each_trip = |local| {
         body.iter().any(|inst| matches!(&inst.op, Op::Store(place, _) if place.root == Root::Local(local)))
@@ -75,12 +72,10 @@ fn loads_in_step(kernel: &CpuKernel, function: &Function, body: &Block) -> Vec<V
             }
         };
         if let Op::Load(Place { root, path }) = op
-            && let ([Step::Index(index)], Some(location)) =
-                (path.as_slice(), kernel.regions.locations.get(root))
-            && let Region::Buffer(buffer) = location.region
+            && let ([Step::Index(index)], Some(buffer)) = (path.as_slice(), kernel.regions.buffer_of(*root))
             && kernel.info.buffers[buffer as usize].stride == 4
             && (is_word(result) || function.type_of(*result) == TypeId::F32)
-            && step_of(index) == Some(1)
+            && step_of(bounded.get(index).map_or(index, |bounded| &bounded.index)) == Some(1)
         {
             loads.push(*result);
         }
@@ -104,20 +99,23 @@ impl Vectorizer<'_> {
     /// The value of a load, if it is a stream whose lanes are far apart.
     pub(super) fn load_stream(&mut self, result: ValueId, place: &Place, scalar: Scalar) -> Option<Val> {
         let stream = self.streams.iter().position(|&(load, _)| load == result)?;
-        let (Step::Index(index), Region::Buffer(buffer)) =
-            (place.path[0], self.kernel.regions.locations[&place.root].region)
+        let (Step::Index(written), Some(buffer)) = (place.path[0], self.kernel.regions.buffer_of(place.root))
         else {
             return None;
         };
-        let (index, Chunk { width, registers, .. }) = (self.value(index), self.chunk);
+        let (index, Chunk { width, registers, .. }) = (self.unbounded(written), self.chunk);
         if matches!(index.stride(), Some(0 | 1)) {
             return None;
         }
         let [pointer, length, scratch] = [Input::Buffer(buffer), Input::Length(buffer), Input::Scratch]
             .map(|input| self.emit.input(input));
+        // Registers that lie above each other may well walk the same rows.
+        let firsts = self.select(&self.mask.clone(), &index, &Val::u32(0), Scalar::U32);
+        let firsts = self.each_register(|this, at| this.register(&firsts, at, Scalar::U32));
+        let owner = |at: usize| firsts.iter().position(|&other| other == firsts[at]).unwrap_or(at);
         let windows = self.each_register(|this, at| {
-            let position = stream as u32 * registers + at as u32;
-            let offset = super::tiles::windows_offset(this.kernel) + position * window_size(width);
+            let position = stream as u32 * registers + owner(at) as u32;
+            let offset = scratch::windows_offset(this.kernel, this.facts) + position * window_size(width);
             this.emit.advance(scratch, Operand::u32(offset), Scalar::U8)
         });
 
@@ -127,17 +125,16 @@ impl Vectorizer<'_> {
         self.emit.push(Stmt::Set(self.streams[stream].1, next));
         let is_used_up = self.emit.word(Prim::Eq, step, Operand::u32(0));
         let mark = self.emit.mark();
-        let firsts = self.select(&self.mask.clone(), &index, &Val::u32(0), Scalar::U32);
-        for (at, &window) in windows.iter().enumerate() {
-            let args =
-                [pointer, length, self.register(&firsts, at, Scalar::U32), Operand::u32(registers), window];
+        for at in (0..windows.len()).filter(|&at| owner(at) == at) {
+            let args = [pointer, length, firsts[at], Operand::u32(registers), windows[at]];
             self.emit.effect(Callee::scalar("fill_window", Scalar::U32), &args);
         }
         let fill = self.emit.cut(mark);
         self.emit.push(Stmt::If(is_used_up, fill, Vec::new()));
+
         let (callee, ty) = (Callee::lanes("stream", storage(scalar)), Ty::Lanes(storage(scalar)));
-        Some(Val::Varying(
-            windows.iter().map(|&window| self.emit.read(callee, &[window, step], ty)).collect(),
-        ))
+        let parts = windows.iter().map(|&window| self.emit.read(callee, &[window, step], ty));
+        let (value, valid) = (Val::Varying(parts.collect()), self.within_bounds(written));
+        Some(self.select(&valid, &value, &Val::zero(scalar), scalar))
     }
 }

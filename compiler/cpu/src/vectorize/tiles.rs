@@ -9,12 +9,13 @@ use slang_ir::{Id, Op, Prim, Root, Scalar, SystemValue, walk};
 use slang_passes::rewrite::{contains, size};
 
 use super::facts::{Facts, LocalSet};
+use super::scratch::private_offset;
 use super::shape::Val;
-use super::{Assumptions, Chunk, Vectorizer, streams, wave};
+use super::{Assumptions, Chunk, Vectorizer, sums};
 use crate::CpuKernel;
 use crate::lanes::{
-    Emitter, Frames, Input, Operand, Program, Stmt, Target, Ty, merge_guards, remove_dead_code,
-    sink_below_guards, split_at_barriers,
+    Callee, Emitter, Frames, Input, Operand, Program, Stmt, Target, Ty, merge_guards, outline,
+    remove_dead_code, sink_below_guards, split_at_barriers,
 };
 use crate::prelude::Registers;
 
@@ -22,16 +23,6 @@ use crate::prelude::Registers;
 const MAX_INTERLEAVED: usize = 4096;
 /// The most registers with which a whole group runs as one chunk, where a barrier costs nothing.
 const MAX_GROUP_REGISTERS: u32 = 32;
-
-/// Scratch memory holds groupshared memory, the waves' exchange, windows, private memory and then frames.
-pub(super) fn windows_offset(kernel: &CpuKernel) -> u32 {
-    kernel.regions.shared_size + wave::EXCHANGE_SIZE
-}
-
-pub(super) fn private_offset(kernel: &CpuKernel, facts: &Facts, chunk: Chunk) -> u32 {
-    let has_streams = facts.streams.values().any(|loads| !loads.is_empty());
-    windows_offset(kernel) + if has_streams { streams::windows_size(chunk) } else { 0 }
-}
 
 pub(crate) fn vectorize(kernel: &CpuKernel, set: InstructionSet) -> Program {
     let body = &kernel.function().body;
@@ -239,7 +230,7 @@ impl Tile<'_> {
         let private_size = u64::from(self.kernel.regions.private_size) * u64::from(lanes);
         let offset =
             (u64::from(private_offset(self.kernel, &self.facts, chunk)) + private_size).next_multiple_of(64);
-        let (phases, frames) = match turns {
+        let (mut phases, frames) = match turns {
             Some(count) => {
                 let (phases, size) = split_at_barriers(&mut emit, self.width);
                 (phases, Some(Frames { offset, size, count }))
@@ -248,7 +239,21 @@ impl Tile<'_> {
         };
         let scratch_size =
             offset + frames.map_or(0, |frames| u64::from(frames.size) * u64::from(frames.count));
-        Program { phases, regs: emit.regs, vars: emit.vars, tile, scratch_size, frames }
+        phases.iter_mut().for_each(outline);
+        let [mut before, mut after] = [Emitter::default(), Emitter::default()];
+        sums::open(&mut before, self.kernel, &self.facts.sums);
+        sums::settle(&mut after, self.kernel, &self.facts.sums, None);
+        after.effect(Callee::scalar("finish_stores", Scalar::U32), &[]);
+        Program {
+            before: before.out,
+            after: after.out,
+            phases,
+            regs: emit.regs,
+            vars: emit.vars,
+            tile,
+            scratch_size,
+            frames,
+        }
     }
 }
 

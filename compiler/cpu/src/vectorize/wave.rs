@@ -13,7 +13,7 @@ use crate::regions::Region;
 pub(super) const EXCHANGE_SIZE: u32 = WAVE_WIDTH * 8;
 
 /// The value that leaves any other as it is.
-fn identity(prim: Prim, scalar: Scalar) -> Val {
+pub(super) fn identity(prim: Prim, scalar: Scalar) -> Val {
     let literal = match prim {
         Prim::Min | Prim::Max if scalar.is_float() => Literal::from_float(scalar, f64::NAN),
         Prim::Min => Literal::from_int(scalar, Literal::integer_range(scalar).1),

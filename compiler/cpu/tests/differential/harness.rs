@@ -59,6 +59,10 @@ pub fn instruction_sets() -> Vec<InstructionSet> {
 }
 
 pub fn build(module: &Module) -> Vec<Kernel> {
+    build_for(module, &instruction_sets())
+}
+
+pub fn build_for(module: &Module, sets: &[InstructionSet]) -> Vec<Kernel> {
     let compiled = module.kernels.iter().map(|(id, kernel)| {
         let partition = Partition::new(module, &[id], Target::Cpu).unwrap();
         (kernel.name.clone(), slang_cpu::compile(partition.clone()).unwrap(), partition)
@@ -68,7 +72,7 @@ pub fn build(module: &Module) -> Vec<Kernel> {
     let folder = tempfile::tempdir().unwrap();
     let (source, library) =
         (folder.path().join("kernels.rs"), folder.path().join(libloading::library_filename("kernels")));
-    std::fs::write(&source, slang_cpu::assemble(&named, &instruction_sets(), Form::Library)).unwrap();
+    std::fs::write(&source, slang_cpu::assemble(&named, sets, Form::Library)).unwrap();
     let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
     let output = rustc
         .args(CODEGEN_FLAGS)

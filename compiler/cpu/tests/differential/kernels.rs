@@ -2,7 +2,7 @@
 
 use slang_ir::layout::Defaults;
 
-use crate::harness::{Launch, Random, build, from_slang};
+use crate::harness::{Launch, Random, build, build_for, from_slang, instruction_sets};
 
 fn compare_all(source: &str, layout: Defaults) {
     for kernel in build(&from_slang(source, layout)) {
@@ -12,12 +12,15 @@ fn compare_all(source: &str, layout: Defaults) {
             grid = [0, 1, 2].map(|axis| grid[axis].next_multiple_of(info.group_size[axis]));
         }
         let mut changed_something = false;
-        for (length, n) in [(700, 52u32), (131, 200), (0, 7)] {
+        for (length, numbers) in [(700, [52u32, 1]), (131, [200, 0x9e37_79b9]), (0, [7, 2])] {
             let mut random = Random(length as u64);
             let buffers =
                 info.buffers.iter().map(|used| random.bytes(length * used.stride as usize)).collect();
-            let launch =
-                Launch { grid, data: [n.to_le_bytes().into(), random.bytes(4096)].concat(), buffers };
+            let launch = Launch {
+                grid,
+                data: [numbers.map(u32::to_le_bytes).concat(), random.bytes(4096)].concat(),
+                buffers,
+            };
             kernel.compare(&launch, &format!("with {length} elements"));
             changed_something = changed_something || kernel.interpret(&launch) != launch.buffers;
         }
@@ -47,4 +50,28 @@ fn every_layout_is_honoured() {
         }";
     compare_all(source, Defaults::RUNTIME);
     compare_all(source, Defaults::SHADER);
+}
+
+#[test]
+fn a_kernel_that_is_cut_into_functions_matches_the_interpreter() {
+    let step = |k: u32| match k % 50 {
+        0 => "if (a % 3 == 0) { output[id.x] += b; c ^= a; }\n".into(),
+        _ => format!("a = a * 5 + (b >> 3) + c; b ^= a + {k};\n"),
+    };
+    let steps: String = (0..1800).map(step).collect();
+    let source = format!(
+        "[shader(\"compute\")] [numthreads(32, 1, 1)]
+        void long_one(uniform uint n, uniform RWStructuredBuffer<uint> output, uint3 id : SV_DispatchThreadID)
+        {{
+            uint a = id.x, b = n, c = output[id.x];
+            for (uint trip = 0; trip < 1 + id.x % 2; trip++) {{ if (id.x > 20) return; {steps} }}
+            output[id.x] ^= a + b + c;
+        }}"
+    );
+    let set = instruction_sets()[0];
+    let kernel = build_for(&from_slang(&source, Defaults::RUNTIME), &[set]).remove(0);
+    let text = slang_cpu::assemble(&[("k", &kernel.code)], &[set], slang_cpu::Form::Module);
+    assert!(text.contains("outlined(move"));
+    let launch = Launch { grid: [40, 1, 1], data: vec![7], buffers: vec![Random(1).bytes(120)] };
+    assert_eq!(kernel.run(set, &launch), kernel.interpret(&launch));
 }

@@ -117,3 +117,26 @@ KERNEL(row_sums, 64, 1, 1, uint)
     output[id.x] = sum;
 }
 KERNEL(small_arrays, 64, 1, 1, uint) { uint16_t low[3] = {}; uint64_t wide[5] = {}; low[input[id.x] % 4] = 7; wide[id.x % 6] = input[id.x]; output[id.x] = low[id.x % 3] + uint(wide[input[id.x] % 5]); }
+
+KERNEL(waiting_sums, 64, 1, 1, uint)
+{
+    InterlockedAdd(output[input[id.x] % 100], input[id.x]);
+    if (id.x % 5 != 0) InterlockedAdd(output[n % 100], 1);
+    InterlockedAdd(output[id.x * (n / 52) + 101], 3);
+    InterlockedAdd(output[id.x + 500], n);
+    output[id.x + 500] *= 3;
+}
+
+// The stride is 1 in one of the launches.
+[shader("compute")] [numthreads(8, 8, 1)]
+void strided_rows(uniform uint n, uniform uint stride, uniform StructuredBuffer<uint> input, uniform RWStructuredBuffer<uint> output,
+    uint3 id : SV_DispatchThreadID)
+{
+    uint sum = 0;
+    for (uint k = 0; k < n; k++)
+    {
+        if (stride == 1) sum = sum * 3 + input[select(id.x < 40 && k < 37, id.x * n / 4 + k, ~0u)] + input[id.y * n + k];
+        else sum = sum * 5 + input[id.x + k * (stride % 7)];
+    }
+    output[id.y * 52 + id.x] = sum;
+}

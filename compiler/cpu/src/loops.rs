@@ -1,7 +1,8 @@
-//! Finds the locals that count the trips of a loop.
+//! What the body of a loop does: which locals count its trips, and whether it writes.
 
 use rustc_hash::FxHashMap;
 use slang_ir::{Block, Function, LocalId, Op, Place, Prim, Root, ValueId, walk};
+use slang_passes::rewrite::contains;
 
 /// For each local that a loop's body writes: the literal that it is raised by, if that is its only write.
 pub(crate) fn counters(function: &Function, body: &Block) -> FxHashMap<LocalId, Option<u64>> {
@@ -24,4 +25,14 @@ pub(crate) fn counters(function: &Function, body: &Block) -> FxHashMap<LocalId, 
         _ => {}
     });
     steps
+}
+
+/// Whether `op` writes memory that outlasts its thread.
+pub(crate) fn is_visible_write(op: &Op) -> bool {
+    matches!(op, Op::Store(place, _) | Op::Atomic { place, .. } if !matches!(place.root, Root::Local(_)))
+}
+
+/// Whether memory that others see stays the same from trip to trip, and there is no inner loop.
+pub(crate) fn only_reads(body: &Block) -> bool {
+    !contains(body, &mut |op| is_visible_write(op) || matches!(op, Op::Loop { .. } | Op::Barrier(_)))
 }
