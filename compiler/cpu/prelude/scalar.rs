@@ -109,6 +109,7 @@ fn convert_f64_f16(a: f64) -> u16 {
 }
 
 fn advance_ANY(p: *mut u8, count: u32) -> *mut u8 { p.wrapping_add(count as usize * size_of::<T>()) }
+fn offset_ANY(p: *mut u8, count: u32) -> *mut u8 { p.cast::<T>().wrapping_offset(count as i32 as isize).cast() }
 fn load_ANY(p: *mut u8) -> T { p.cast::<T>().read_unaligned() }
 fn store_ANY(p: *mut u8, a: T) { p.cast::<T>().write_unaligned(a) }
 fn load_if_ANY(p: *mut u8, offset: u32, c: bool) -> T { if c { load_T(advance_T(p, offset)) } else { 0 as T } }

@@ -190,6 +190,16 @@ impl Emitter {
         self.push(Stmt::Do(None, callee, Args::from_slice(args)));
     }
 
+    /// A call that changes no result, and is not worth making twice.
+    pub fn hint(&mut self, callee: Callee, args: &[Operand]) {
+        let key = (self.barriers, Expr::Call(callee, Args::from_slice(args)));
+        if !self.available.contains_key(&key) {
+            let unused = self.new_reg(Ty::Pointer);
+            self.available.insert(key, unused);
+            self.effect(callee, args);
+        }
+    }
+
     pub fn effect_with_value(&mut self, callee: Callee, args: &[Operand], ty: Ty) -> Operand {
         let reg = self.new_reg(ty);
         self.push(Stmt::Do(Some(reg), callee, Args::from_slice(args)));
@@ -202,6 +212,21 @@ impl Emitter {
             return pointer;
         }
         self.pure(Callee::scalar("advance", scalar.unsigned()), &[pointer, count], Ty::Pointer)
+    }
+
+    /// As [`Self::advance`], for an offset that is in range. Offsets that differ by a number share the rest,
+    /// so that LLVM sees which are equal, and makes the number a part of the instruction.
+    pub fn address(&mut self, pointer: Operand, offset: Operand, scalar: Scalar) -> Operand {
+        // No region has 2^32 bytes, so the base is then this near to the range, and is exact as an `i32`.
+        let is_near = |number: u32| (number as i32).unsigned_abs() < 1 << 22 && scalar.size() >= 4;
+        match self.as_sum(offset) {
+            (Some(base), number) if is_near(number) => {
+                [Operand::Reg(base), Operand::u32(number)].into_iter().fold(pointer, |from, count| {
+                    self.pure(Callee::scalar("offset", scalar.unsigned()), &[from, count], Ty::Pointer)
+                })
+            }
+            _ => self.advance(pointer, offset, scalar),
+        }
     }
 
     pub fn on_lanes(&mut self, operation: Operation, args: &[Operand]) -> Operand {

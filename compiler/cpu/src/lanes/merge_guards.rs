@@ -13,8 +13,8 @@ pub(crate) const RUN_BELOW: &str = "run_below";
 pub(crate) const RUN_AT_MOST: &str = "run_at_most";
 pub(crate) const RUN_AT_LEAST: &str = "run_at_least";
 
-/// Runs that start further apart are not merged: one may be in a branch that is never taken.
-const MAX_DISTANCE: u32 = 256;
+/// Runs with a wider gap between them are not merged: one may be in a branch that is never taken.
+const MAX_GAP: u32 = 256;
 
 #[derive(Default)]
 struct Merger {
@@ -57,7 +57,8 @@ impl Merger {
         let (_, earlier) = self.tests.get_mut(&first).expect("a guard's condition is listed");
         let [earlier_start, earlier_length] = run(earlier);
         let distance = start.wrapping_sub(earlier_start) as i32;
-        if first == condition || distance.unsigned_abs() > MAX_DISTANCE {
+        let gap = distance.unsigned_abs().saturating_sub(if distance < 0 { length } else { earlier_length });
+        if first == condition || gap > MAX_GAP {
             return false;
         }
         let (low, high) = (distance.min(0), (earlier_length as i32).max(distance + length as i32));

@@ -6,7 +6,6 @@ use slang_ir::{Id, Place, Prim, Root, Scalar, Step, ValueId};
 
 use super::fields::Field;
 use super::shape::{Parts, Val};
-use super::speculate::Cover;
 use super::{Vectorizer, buffers, scratch};
 use crate::lanes::{Callee, Input, Operand, Stmt, Ty, storage};
 use crate::regions::Region;
@@ -184,15 +183,7 @@ impl Vectorizer<'_> {
 
     /// The address of the first lane of each register. All lanes must be in range.
     fn addresses(&mut self, access: &Access, offset: &Val) -> Parts {
-        let Cover { runs, homes } = self.cover(offset).expect("the offset is not varying");
-        self.each_register(|this, register| {
-            // Going by the run's start lets the distance be part of the instruction.
-            let run = runs[homes[register]];
-            let (start, (_, number)) =
-                (this.emit.sum(run.base, run.low), this.emit.as_sum(offset.base(register)));
-            let start = this.emit.advance(access.pointer, start, access.scalar);
-            this.emit.advance(start, Operand::u32(number.wrapping_sub(run.low)), access.scalar)
-        })
+        self.each_register(|this, at| this.emit.address(access.pointer, offset.base(at), access.scalar))
     }
 
     pub(super) fn load(&mut self, place: &Place, scalar: Scalar) -> Val {
@@ -212,13 +203,14 @@ impl Vectorizer<'_> {
             && self.chunk.registers > 1
             && self.registers_are_adjacent(&access.offset, stride as u32)
         {
-            let (line, size) = (64 / access.scalar.size(), access.scalar.size());
-            let start = self.emit.advance(access.pointer, access.offset.base(0), access.scalar);
-            for offset in (0..self.chunk.width * self.chunk.registers * stride as u32).step_by(line as usize)
-            {
-                let address =
-                    self.emit.advance(start, Operand::u32(PREFETCH_DISTANCE + offset * size), Scalar::U8);
-                self.emit.effect(Callee::scalar("prefetch", Scalar::U8), &[address]);
+            let (size, (base, first)) = (access.scalar.size(), self.emit.as_sum(access.offset.base(0)));
+            // Neighbours in a stencil then ask for the same lines.
+            let line = 64 / size;
+            let start = self.emit.sum(base, first.wrapping_add(line / 2) / line * line);
+            let start = self.emit.address(access.pointer, start, access.scalar);
+            for bytes in (0..self.chunk.width * self.chunk.registers * stride as u32 * size).step_by(64) {
+                let address = self.emit.advance(start, Operand::u32(PREFETCH_DISTANCE + bytes), Scalar::U8);
+                self.emit.hint(Callee::scalar("prefetch", Scalar::U8), &[address]);
             }
         }
     }

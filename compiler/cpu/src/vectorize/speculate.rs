@@ -16,25 +16,18 @@ const MAX_DISTANCE: u32 = 1 << 22;
 
 /// Some lanes lie from `base + low` to `length` more, unless that wraps.
 #[derive(Clone, Copy)]
-pub(super) struct Run {
-    pub base: Option<Reg>,
-    pub low: u32,
+struct Run {
+    base: Option<Reg>,
+    low: u32,
     length: u32,
 }
 
-/// Runs that hold all lanes of a value.
-pub(super) struct Cover {
-    pub runs: SmallVec<[Run; 1]>,
-    /// The run of each register.
-    pub homes: SmallVec<[usize; 4]>,
-}
-
 impl Vectorizer<'_> {
-    /// For a 32-bit value, unless it is varying.
-    pub(super) fn cover(&self, value: &Val) -> Option<Cover> {
+    /// Runs that hold all lanes of a 32-bit value, unless it is varying.
+    fn cover(&self, value: &Val) -> Option<SmallVec<[Run; 1]>> {
         let reach = value.stride()? * (self.chunk.width as i32 - 1);
         let mut runs = SmallVec::<[Run; 1]>::new();
-        let homes = (0..self.chunk.registers as usize).map(|register| {
+        for register in 0..self.chunk.registers as usize {
             let (base, number) = self.emit.as_sum(value.base(register));
             let own =
                 Run { base, low: number.wrapping_add_signed(reach.min(0)), length: reach.unsigned_abs() };
@@ -43,7 +36,7 @@ impl Vectorizer<'_> {
                 runs.iter().position(|run| run.base == base && distance(run).unsigned_abs() <= MAX_DISTANCE)
             else {
                 runs.push(own);
-                return runs.len() - 1;
+                continue;
             };
             let (run, distance) = (runs[home], distance(&runs[home]));
             let end = (run.length as i32).max(distance + own.length as i32);
@@ -52,15 +45,13 @@ impl Vectorizer<'_> {
                 low: run.low.wrapping_add_signed(distance.min(0)),
                 length: (end - distance.min(0)) as u32,
             };
-            home
-        });
-        let homes = homes.collect();
-        Some(Cover { runs, homes })
+        }
+        Some(runs)
     }
 
     /// Whether every lane of an index is sure to be below `length`, or is assumed to be from here on.
     pub(super) fn settle_range(&mut self, index: &Val, length: Operand) -> bool {
-        let Some(Cover { runs, .. }) = self.cover(index) else { return false };
+        let Some(runs) = self.cover(index) else { return false };
         let tests = runs.into_iter().map(|run| {
             let low = self.emit.sum(run.base, run.low);
             if length
@@ -110,7 +101,7 @@ impl Vectorizer<'_> {
             _ => return None,
         };
         let stride = value.stride()?;
-        let [run @ Run { base: Some(_), .. }] = self.cover(value)?.runs[..] else { return None };
+        let [run @ Run { base: Some(_), .. }] = self.cover(value)?[..] else { return None };
         let [low, high] = [0, run.length].map(|more| self.emit.sum(run.base, run.low.wrapping_add(more)));
         let no_wrap = self.emit.prim(Prim::Le, scalar, low, high);
         match prim {
