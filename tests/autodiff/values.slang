@@ -45,6 +45,20 @@ void weightBack(DifferentialPtrPair<Weights> weights, uint at, float d) { weight
 [Differentiable]
 float energy(Weights weights, uint at) { return weight(weights, at) * weight(weights, at); }
 
+float second(StructuredBuffer<float> values) { return values[1]; }
+
+[Differentiable]
+float overwriting(float x, StructuredBuffer<float> values, RWStructuredBuffer<float> sameValues)
+{
+    for (int i = 0; i < 2; i++)
+    {
+        x *= values[0] * second(values);
+        sameValues[0] = 5;
+        sameValues[1] = 1;
+    }
+    return x;
+}
+
 export int main()
 {
     var ray = diffPair(Ray(2, 5));
@@ -73,5 +87,13 @@ export int main()
     });
     printf("%g %g\n", gradients[0], gradients[1]);
     // CHECK-NEXT: 6 -8
+
+    __GPU_FOREACH(device, uint3(1, 1, 1), LAMBDA(uint3 id) {
+        var x = diffPair(1.0);
+        bwd_diff(overwriting)(x, values, values, 1.0);
+        gradients[0] = x.d;
+    });
+    printf("%g\n", gradients[0]);
+    // CHECK-NEXT: -60
     return 0;
 }

@@ -137,7 +137,7 @@ impl Deriver<'_> {
         }
         let copy = self.flat_copy(id, direction, at)?;
         let is_checkpoint = direction == Direction::Backward && marks.recompute == Some(true);
-        if !is_checkpoint || purity(self.module, copy) == Purity::Writes {
+        if !is_checkpoint || purity(self.module, copy, &[]) == Purity::Writes {
             return Ok((copy, true));
         }
         if !self.rules.marks.contains_key(&copy) {

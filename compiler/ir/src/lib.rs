@@ -6,12 +6,14 @@
 #![warn(missing_docs)]
 
 mod arena;
+mod atomic_op;
 mod boundary;
 mod builder;
 mod constant;
 pub mod eval;
 mod format;
 mod function;
+mod host_op;
 mod image_format;
 mod interface;
 pub mod interpret;
@@ -19,6 +21,7 @@ pub mod layout;
 mod module;
 mod op;
 mod partition;
+mod place;
 mod prim;
 mod stage;
 pub mod tensor;
@@ -30,21 +33,22 @@ mod verify;
 mod visit;
 
 pub use arena::{Arena, Id};
+pub use atomic_op::AtomicOp;
 pub use boundary::{Boundary, Member, NamedId, NamedKind, NamedType, Prototype};
 pub use builder::{Builder, Count};
 pub use constant::{Constant, Literal};
 pub use format::{FormatPiece, FormatSpec};
 pub use function::{Block, Function, Inst, Label, Local, LocalId, Param, Passing, Value, ValueId};
+pub use host_op::HostOp;
 pub use image_format::{ImageFormat, StatedFormat};
 pub use interface::{Interface, Parameter, ParameterSource, Slot, SlotKind};
 pub use module::{
     Binding, BindingKind, DynamicType, Export, ExportKind, FuncId, Global, GlobalId, Kernel, KernelId,
     KernelKind, Module, Space,
 };
-pub use op::{
-    Arg, AtomicOp, Barrier, Case, Failure, HostOp, Op, Operands, Place, Root, Step, SystemValue, WaveOp,
-};
+pub use op::{Arg, Barrier, Case, Failure, Op, Operands, SystemValue, WaveOp};
 pub use partition::{HostPartition, KernelDeclaration, Partition, Target, TargetSet};
+pub use place::{Place, Root, Step};
 pub use prim::{Domain, Prim};
 pub use slang_diagnostics::Span;
 pub use stage::{

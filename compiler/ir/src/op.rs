@@ -1,79 +1,14 @@
-//! Operations, and the places in memory that they touch.
+//! The operations that instructions perform.
 
 use smallvec::SmallVec;
 
 use crate::{
-    Block, FormatPiece, FragmentOp, FuncId, GlobalId, KernelId, Label, LocalId, Prim, TargetSet, TextureOp,
-    TypeId, ValueId,
+    AtomicOp, Block, FormatPiece, FragmentOp, FuncId, HostOp, KernelId, Label, Place, Prim, Root, TargetSet,
+    TextureOp, ValueId,
 };
 
 /// The values that an operation takes. Up to four need no allocation.
 pub type Operands = SmallVec<[ValueId; 4]>;
-
-/// Memory: a root and a path into it. The root decides the address space.
-///
-/// An index out of range is a fault in host code. In a kernel that our runtime runs, the read
-/// gives zero and the write is dropped.
-#[derive(Clone, PartialEq, Eq, Hash, Debug)]
-pub struct Place {
-    /// Where the path starts.
-    pub root: Root,
-    /// Empty for the whole of the root.
-    pub path: SmallVec<[Step; 2]>,
-}
-
-/// The variable or memory that a [`Place`] lies in.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Root {
-    /// A variable of the function.
-    Local(LocalId),
-    /// The parameter at this position, which is passed by reference.
-    Param(u32),
-    /// If the global is a buffer, an empty path is the handle and a `Step::Index` is an element.
-    /// The front end never writes the latter; passes do, for a buffer that is bound.
-    Global(GlobalId),
-    /// The elements of the buffer that this value names. The path starts with a `Step::Index`.
-    Buffer(ValueId),
-    /// The plain data that a pointer names, under C's rules. A pointer is a `u64` that counts bytes.
-    /// Nothing checks that it is valid.
-    Address(ValueId, TypeId),
-    /// An item of a `List`, at a `u32` index. All items of one list have one type.
-    Item {
-        /// The list's handle.
-        list: ValueId,
-        /// The item's position.
-        index: ValueId,
-        /// The item's type, which the handle's does not say.
-        ty: TypeId,
-    },
-}
-
-/// A move from a [`Place`] to a part of it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum Step {
-    /// A field of a struct.
-    Field(u32),
-    /// An element of a buffer, array or vector, or a row of a matrix. The index is a `u32`.
-    Index(ValueId),
-}
-
-impl Place {
-    /// The whole of a root.
-    pub fn new(root: Root) -> Self {
-        Self { root, path: SmallVec::new() }
-    }
-
-    /// The whole of a local.
-    pub fn local(local: LocalId) -> Self {
-        Self::new(Root::Local(local))
-    }
-
-    /// A part of this place.
-    pub fn then(mut self, step: Step) -> Self {
-        self.path.push(step);
-        self
-    }
-}
 
 /// An argument of a call, which matches the parameter's [`crate::Passing`].
 #[derive(Clone, PartialEq, Debug)]
@@ -289,88 +224,6 @@ impl Op {
     }
 }
 
-/// What an [`Op::Atomic`] stores, given the old value and its operand.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum AtomicOp<Expected = ValueId> {
-    /// Also for `f32` and, on a target with pointers, for `f64`.
-    Add,
-    /// The lesser of the two.
-    Min,
-    /// The greater of the two.
-    Max,
-    /// The bits that both have.
-    And,
-    /// The bits that either has.
-    Or,
-    /// The bits that just one has.
-    Xor,
-    /// Also for `f32` and, on a target with pointers, for `f64`.
-    Exchange,
-    /// Stores only if the old value equals `expected`. It never fails spuriously.
-    CompareExchange {
-        /// Of the place's type.
-        expected: Expected,
-    },
-}
-
-impl AtomicOp<()> {
-    /// Every operation, with no value for a compare-exchange.
-    pub const ALL: [Self; 8] = {
-        use AtomicOp::*;
-        [Add, Min, Max, And, Or, Xor, Exchange, CompareExchange { expected: () }]
-    };
-
-    /// The inverse of [`AtomicOp::name`].
-    pub fn from_name(name: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|op| op.name() == name)
-    }
-
-    /// The same operation. Only a compare-exchange asks for `expected`.
-    pub fn expecting(self, expected: impl FnOnce() -> ValueId) -> AtomicOp {
-        match self {
-            Self::Add => AtomicOp::Add,
-            Self::Min => AtomicOp::Min,
-            Self::Max => AtomicOp::Max,
-            Self::And => AtomicOp::And,
-            Self::Or => AtomicOp::Or,
-            Self::Xor => AtomicOp::Xor,
-            Self::Exchange => AtomicOp::Exchange,
-            Self::CompareExchange { .. } => AtomicOp::CompareExchange { expected: expected() },
-        }
-    }
-}
-
-impl<Expected: Copy> AtomicOp<Expected> {
-    /// As the IR's text spells it, and `[__intrinsic]` after `atomic_`.
-    pub fn name(self) -> &'static str {
-        let replaces = if self.expected().is_some() { "compare_exchange" } else { "exchange" };
-        self.prim().map_or(replaces, Prim::name)
-    }
-
-    /// What a compare-exchange must find.
-    pub fn expected(self) -> Option<Expected> {
-        if let Self::CompareExchange { expected } = self { Some(expected) } else { None }
-    }
-
-    /// Whether it is defined on floats.
-    pub fn takes_float(self) -> bool {
-        matches!(self, Self::Add | Self::Exchange)
-    }
-
-    /// What combines the old value with the operand, unless that simply replaces it.
-    pub fn prim(self) -> Option<Prim> {
-        Some(match self {
-            Self::Add => Prim::Add,
-            Self::Min => Prim::Min,
-            Self::Max => Prim::Max,
-            Self::And => Prim::And,
-            Self::Or => Prim::Or,
-            Self::Xor => Prim::Xor,
-            Self::Exchange | Self::CompareExchange { .. } => return None,
-        })
-    }
-}
-
 /// Ids are those of the whole grid, however the runtime splits it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum SystemValue {
@@ -418,57 +271,4 @@ pub enum WaveOp {
     ReadLane,
     /// Whether this is the lowest active lane. No operands.
     IsFirst,
-}
-
-/// The host library. Any of these may fault.
-#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
-pub enum HostOp {
-    /// `(name: String) -> Device`. The name `auto` asks for the default.
-    DeviceOpen,
-    /// `(Device) -> String`
-    DeviceName,
-    /// `(Device)`
-    DeviceWait,
-    /// `(Device, count: u32) -> buffer` of zeros
-    BufferCreate,
-    /// `(Device, path: String) -> buffer` with the file's bytes
-    BufferLoad,
-    /// `(buffer, path: String)`
-    BufferSave,
-    /// `(buffer, element)`
-    BufferFill,
-    /// `(destination: buffer, source: buffer)`. The lengths must be equal.
-    BufferCopy,
-    /// `(Device, [u32; 10]) -> texture` of zeros. The words are those of the C ABI's `SlangTextureInfo`.
-    TextureCreate,
-    /// `(Device, path: String) -> texture`
-    TextureLoadPng,
-    /// `(texture, path: String)`
-    TextureSavePng,
-    /// `(index: u32, length: u32)`: the fault of an index that is out of range.
-    CheckIndex,
-    /// `(String, String) -> String`
-    StringConcat,
-    /// `(String, String) -> bool`
-    StringEqual,
-    /// `(String) -> u32`, in bytes
-    StringLength,
-    /// `(String) -> i32`
-    StringToInt,
-    /// `(String) -> f32`
-    StringToFloat,
-    /// `(count: u32, item) -> List` with that many copies of the item
-    ListCreate,
-    /// `(List, count: u32, item)`: drops items, or adds copies of this one
-    ListResize,
-    /// `(List) -> u32`
-    ListLength,
-    /// `(List, List) -> bool`: whether both name one list, or both none
-    ListSame,
-    /// `() -> u32`: the program's arguments, without its own name
-    ArgsCount,
-    /// `(u32) -> String`
-    ArgsGet,
-    /// `() -> f64`, on a clock that never goes back
-    ClockSeconds,
 }

@@ -20,10 +20,10 @@ pub(crate) fn remove_dead_functions(module: &mut Module) {
 }
 
 /// Shader parameters all stay.
-pub(crate) fn remove_dead_globals(
+pub(crate) fn remove_dead_globals<'s>(
     module: &mut Module,
     interfaces: &mut [Interface],
-    slots: &mut [Vec<GlobalId>],
+    slots: impl Iterator<Item = &'s mut GlobalId>,
 ) {
     let mut live: Vec<_> =
         module.globals.values().map(|global| matches!(global.space, Space::Parameter(_))).collect();
@@ -34,7 +34,7 @@ pub(crate) fn remove_dead_globals(
     let Some(ids) = compact(&mut module.globals, &live) else { return };
     let renumber = |global: &mut GlobalId| *global = ids[global.index()];
     for_each_global_use(module, renumber);
-    slots.iter_mut().flatten().for_each(renumber);
+    slots.for_each(renumber);
     for parameter in interfaces.iter_mut().flat_map(|interface| &mut interface.parameters) {
         if let ParameterSource::Global(global) = &mut parameter.source {
             renumber(global);

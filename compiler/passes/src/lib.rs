@@ -28,7 +28,7 @@ mod unroll;
 
 use slang_abi::KernelInfo;
 use slang_diagnostics::Diagnostic;
-use slang_ir::{FuncId, GlobalId, Id, Interface, Kernel, KernelKind, Module, Partition, Target};
+use slang_ir::{FuncId, GlobalId, Interface, Kernel, KernelKind, Module, Partition, Target};
 
 use bind_parameters::bind_parameters;
 use guard_bounds::guard_bounds;
@@ -121,9 +121,8 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
     let mut slots = bind_parameters(&mut module, &interfaces);
     check(&module, "bind_parameters");
 
-    let (handles, has_words) = (slots.clone(), options.guard_bounds || !target.has_samplers());
+    let (mut handles, has_words) = (slots.clone(), options.guard_bounds || !target.has_samplers());
     let views = texture_words::choose_words(&mut module, &mut slots, has_words);
-    slots.extend(handles);
 
     let uses_pointers = pointers::uses_pointers(&module);
     let mut inliner = Inliner::new(if uses_pointers { Inline::Everything } else { options.inline });
@@ -161,11 +160,14 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
         module.functions.ids().for_each(|function| guard_bounds(&mut module, function));
         check(&module, "guard_bounds");
     }
-    dead_items::remove_dead_globals(&mut module, &mut interfaces, &mut slots);
+    dead_items::remove_dead_globals(
+        &mut module,
+        &mut interfaces,
+        slots.iter_mut().chain(&mut handles).flatten(),
+    );
 
-    let kernels = module.kernels.ids().zip(interfaces).zip(logs).map(|((kernel, interface), log)| {
-        let handles = std::mem::take(&mut slots[module.kernels.len() + kernel.index()]);
-        let slots = std::mem::take(&mut slots[kernel.index()]);
+    let parts = interfaces.into_iter().zip(logs).zip(slots.into_iter().zip(handles));
+    let kernels = module.kernels.ids().zip(parts).map(|(kernel, ((interface, log), (slots, handles)))| {
         let info =
             KernelInfo { log, ..kernel_info::kernel_info(&module, kernel, &interface, &slots, &handles) };
         LoweredKernel { interface, slots, handles, info }

@@ -49,7 +49,7 @@ impl Deriver<'_> {
         let mut pass = Reverse {
             rules,
             activity,
-            tape: Tape::new(&survey, rules),
+            tape: Tape::new(&survey, rules, purity::written_elements(self.module, id)),
             sums: Sums::new(&rules.shadows),
             nest: Nest::new(),
         };

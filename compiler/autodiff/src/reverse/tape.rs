@@ -40,6 +40,8 @@ pub(super) enum Event {
 pub(super) struct Tape<'t, 'b> {
     pub survey: &'t Survey<'b>,
     rules: &'t Rules,
+    /// The element types of the buffers that the forward pass writes.
+    written: Vec<TypeId>,
     slots: FxHashMap<Event, Slot>,
     /// The trip that the backward pass is undoing, for each loop that it is in.
     pub trips: FxHashMap<Label, ValueId>,
@@ -54,10 +56,11 @@ pub(super) struct Tape<'t, 'b> {
 }
 
 impl<'t, 'b> Tape<'t, 'b> {
-    pub fn new(survey: &'t Survey<'b>, rules: &'t Rules) -> Self {
+    pub fn new(survey: &'t Survey<'b>, rules: &'t Rules, written: Vec<TypeId>) -> Self {
         Self {
             survey,
             rules,
+            written,
             slots: FxHashMap::default(),
             trips: FxHashMap::default(),
             known: vec![FxHashMap::default()],
@@ -105,7 +108,7 @@ impl<'t, 'b> Tape<'t, 'b> {
             Op::Load(Place { root: root @ Root::Local(_), .. }) => self.survey.is_final(value, *root),
             // Host code may assign to a shader parameter.
             Op::Load(place) => {
-                never_changes(builder.module, &builder.function, place)
+                never_changes(builder.module, &builder.function, place, &self.written)
                     && self.survey.is_final(value, place.root)
             }
             Op::Call { callee, args } => {
@@ -127,7 +130,10 @@ impl<'t, 'b> Tape<'t, 'b> {
 
     fn may_call_again(&self, builder: &Builder, callee: FuncId) -> bool {
         let module = &*builder.module;
-        match (self.rules.marks.get(&callee).and_then(|marks| marks.recompute), purity(module, callee)) {
+        match (
+            self.rules.marks.get(&callee).and_then(|marks| marks.recompute),
+            purity(module, callee, &self.written),
+        ) {
             (Some(prefers), purity) => prefers && purity != Purity::Writes,
             (None, Purity::Pure) => {
                 let mut bodies = slang_passes::reached_from(module, [callee].into_iter())

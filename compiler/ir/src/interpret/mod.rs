@@ -11,7 +11,6 @@ mod kernel;
 mod list;
 mod memory;
 mod pointer;
-mod shadow;
 mod straight;
 #[cfg(test)]
 mod tests;

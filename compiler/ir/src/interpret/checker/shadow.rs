@@ -1,6 +1,6 @@
 //! Which threads have touched each part of some memory.
 
-use super::Outcome;
+use crate::interpret::Outcome;
 
 const PAGE: usize = 1024;
 
