@@ -65,22 +65,10 @@ impl Body<'_, '_> {
             Located::Pointee { address, layout } => self.printer.unpack(layout, &address),
             located => self.read(&located),
         }];
-        let name = match operation {
-            AtomicOp::Add => "add",
-            AtomicOp::Min => "min",
-            AtomicOp::Max => "max",
-            AtomicOp::And => "and",
-            AtomicOp::Or => "or",
-            AtomicOp::Xor => "xor",
-            AtomicOp::Exchange => "exchange",
-            AtomicOp::CompareExchange { expected } => {
-                arguments.push(self.take(expected));
-                "compare_exchange"
-            }
-        };
+        arguments.extend(operation.expected().map(|expected| self.take(expected)));
         arguments.push(self.take(value));
         self.flush();
-        self.evaluate(inst, &Expr::call(&format!("slang::atomic_{name}"), &arguments));
+        self.evaluate(inst, &Expr::call(&format!("slang::atomic_{}", operation.name()), &arguments));
     }
 
     pub(super) fn address_of(&mut self, inst: &Inst, place: &Place) {

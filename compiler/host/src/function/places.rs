@@ -2,7 +2,7 @@
 
 use slang_diagnostics::Span;
 use slang_ir::layout::{Layout, Rules};
-use slang_ir::{AtomicOp, Inst, Place, Prim, Root, Step, TypeId, ValueId};
+use slang_ir::{AtomicOp, Inst, Place, Root, Step, TypeId, ValueId};
 use slang_printing::native::{is_native, reach};
 use slang_printing::values::PrintsValues;
 
@@ -62,13 +62,6 @@ impl Body<'_, '_> {
         let ((scalar, _), value) = (self.lanes(value), self.take(value));
         let combine = |prim| expr::prim(prim, scalar, &[old.clone(), value.clone()]).text();
         let new = match operation {
-            AtomicOp::Add => combine(Prim::Add),
-            AtomicOp::Min => combine(Prim::Min),
-            AtomicOp::Max => combine(Prim::Max),
-            AtomicOp::And => combine(Prim::And),
-            AtomicOp::Or => combine(Prim::Or),
-            AtomicOp::Xor => combine(Prim::Xor),
-            AtomicOp::Exchange => value.text(),
             AtomicOp::CompareExchange { expected } => {
                 format!(
                     "if {0} == {1} {{ {2} }} else {{ {0} }}",
@@ -77,6 +70,7 @@ impl Body<'_, '_> {
                     value.text()
                 )
             }
+            _ => operation.prim().map_or_else(|| value.text(), combine),
         };
         self.write(&located, new, inst.span);
         if let Some(result) = inst.result {
