@@ -78,10 +78,7 @@ impl<'a> Def<'a> {
 
     /// What its `[shader]` says.
     pub fn stage(&self) -> Option<&'a str> {
-        match self.syntax.attribute("shader")?.args.first()?.kind {
-            ExprKind::Literal(slang_syntax::ast::Literal::Text(stage)) => Some(stage),
-            _ => Some(""),
-        }
+        Some(self.syntax.attribute("shader")?.args.first()?.as_text().unwrap_or(""))
     }
 
     pub fn has_body(&self) -> bool {

@@ -62,6 +62,7 @@ impl Expr<'_> {
     }
 }
 
+/// A large program has millions, so no variant holds more than three words.
 #[derive(Clone, Copy, Debug)]
 pub enum ExprKind<'a> {
     Error,
@@ -93,12 +94,12 @@ pub enum ExprKind<'a> {
     /// An item of a `List`.
     Item(&'a Expr<'a>, &'a Expr<'a>),
     /// A property or subscript. The receiver, if any, is the first argument.
-    Accessor(Item<'a>, &'a [Expr<'a>]),
+    Accessor(&'a Item<'a>, &'a [Expr<'a>]),
 
     /// The receiver, if any, is the first argument.
-    Call(Item<'a>, &'a [Expr<'a>]),
+    Call(&'a Item<'a>, &'a [Expr<'a>]),
     /// A static member of an interface, for the type that the first argument turns out to have.
-    CallOnTypeOf(Item<'a>, &'a [Expr<'a>]),
+    CallOnTypeOf(&'a Item<'a>, &'a [Expr<'a>]),
     /// The first argument is the lambda.
     CallLambda(&'a [Expr<'a>]),
     /// A call that may throw: to this handler, or else out of the function.
@@ -133,7 +134,7 @@ pub enum ExprKind<'a> {
     /// Runs the statements, then gives the value.
     Sequence(&'a [Stmt<'a>], &'a Expr<'a>),
 
-    Print(&'a [Piece<'a>], &'a [Expr<'a>]),
+    Print(&'a (&'a [Piece<'a>], &'a [Expr<'a>])),
     /// Fails the compilation, with the message, of an instance in which the condition is false.
     StaticAssert(&'a Expr<'a>, &'a str),
     /// The message may be empty.

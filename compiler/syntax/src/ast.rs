@@ -314,6 +314,16 @@ pub struct Expr<'a> {
     pub span: Span,
 }
 
+impl<'a> Expr<'a> {
+    /// Its text, if it is a string literal.
+    pub fn as_text(&self) -> Option<&'a str> {
+        match self.kind {
+            ExprKind::Literal(Literal::Text(text)) => Some(text),
+            _ => None,
+        }
+    }
+}
+
 /// The forms of an [`Expr`].
 #[derive(Clone, Copy, Debug)]
 pub enum ExprKind<'a> {

@@ -83,7 +83,7 @@ impl<'a> Checker<'a> {
 
     /// The number that slangc gives the text, which applications compare with their own.
     fn string_hash(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
-        let [ast::Expr { kind: ast::ExprKind::Literal(ast::Literal::Text(text)), .. }] = args else {
+        let ([_], Some(text)) = (args, args.first().and_then(ast::Expr::as_text)) else {
             return self.unsupported(span, "`getStringHash` of anything but a string literal");
         };
         let hash =
@@ -92,8 +92,7 @@ impl<'a> Checker<'a> {
     }
 
     fn static_assert(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
-        let [condition, ast::Expr { kind: ast::ExprKind::Literal(ast::Literal::Text(message)), .. }] = args
-        else {
+        let ([condition, _], Some(message)) = (args, args.last().and_then(ast::Expr::as_text)) else {
             return self.error(
                 Code::NoMatchingOverload,
                 span,
@@ -108,9 +107,7 @@ impl<'a> Checker<'a> {
     fn assert(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
         let (condition, message) = match args {
             [condition] => (condition, ""),
-            [condition, ast::Expr { kind: ast::ExprKind::Literal(ast::Literal::Text(message)), .. }] => {
-                (condition, *message)
-            }
+            [condition, message] if let Some(message) = message.as_text() => (condition, message),
             _ => {
                 let expected = "expected `assert(condition)` or `assert(condition, \"message\")`";
                 return self.error(Code::NoMatchingOverload, span, expected);

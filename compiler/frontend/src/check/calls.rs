@@ -63,6 +63,7 @@ impl<'a> Checker<'a> {
     pub(super) fn methods(&mut self, receiver: Expr<'a>, name: &'a str, span: Span) -> Option<Overloads<'a>> {
         let mut members = self.members(receiver.ty, name);
         members.retain(|member| self.defs[member.item.def].is_overloadable());
+        let receiver = self.alloc(receiver);
         members.iter_mut().for_each(|member| member.receiver = Some(receiver));
         (!members.is_empty()).then(|| Overloads {
             name: Name { text: name, span },
@@ -118,7 +119,7 @@ impl<'a> Checker<'a> {
         }
         let ty = self.instantiate(signature.result, item);
         if let DeclKind::Property(_) = self.defs[item.def].kind() {
-            return Ok(Expr { kind: ExprKind::Accessor(item, self.list(&args)), ty, span });
+            return Ok(Expr { kind: ExprKind::Accessor(self.alloc(item), self.list(&args)), ty, span });
         }
         let is_dynamic =
             signature.this.is_none() && signature.throws.is_none() && self.requirement_this(item).is_some();
@@ -126,9 +127,9 @@ impl<'a> Checker<'a> {
             is_dynamic && self.is_abstract(receiver.ty) && !matches!(receiver.ty.head, Head::Param(_))
         }) {
             args.insert(0, self.receiver_as(Some(receiver), receiver.ty, name)?);
-            return Ok(Expr { kind: ExprKind::CallOnTypeOf(item, self.list(&args)), ty, span });
+            return Ok(Expr { kind: ExprKind::CallOnTypeOf(self.alloc(item), self.list(&args)), ty, span });
         }
-        let call = Expr { kind: ExprKind::Call(item, self.list(&args)), ty, span };
+        let call = Expr { kind: ExprKind::Call(self.alloc(item), self.list(&args)), ty, span };
         let Some(error) = signature.throws else { return Ok(call) };
         if !std::mem::take(&mut self.scope.under_try) {
             return Err(Diagnostic::error(

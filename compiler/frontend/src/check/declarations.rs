@@ -163,20 +163,24 @@ impl<'a> Checker<'a> {
         Some(self.fields(item.def).iter().map(|field| self.instantiate(field.ty, item)).collect())
     }
 
-    /// The first type that passes `test`, of `ty` and what a value of it holds. It does not look into objects.
+    /// The types of what a value holds directly: fields or elements. An object holds nothing itself.
+    pub fn held_types(&mut self, ty: Ty<'a>) -> Vec<Ty<'a>> {
+        match ty.head {
+            Head::Array => vec![ty.args[0]],
+            _ if self.is_class(ty) => Vec::new(),
+            _ => self.field_types(ty).unwrap_or_default(),
+        }
+    }
+
+    /// The first type that passes `test`, of `ty` and what a value of it holds at any depth.
     pub fn find_held(&mut self, ty: Ty<'a>, test: impl Fn(&Self, Ty<'a>) -> bool) -> Option<Ty<'a>> {
         let (mut pending, mut seen) = (vec![ty], rustc_hash::FxHashSet::default());
         // A struct that has no end is reported where it is declared.
         while let Some(part) = pending.pop().filter(|_| seen.len() < MAX_CONTAINED) {
             if test(self, part) {
                 return Some(part);
-            } else if part.head == Head::Array {
-                pending.push(part.args[0]);
-            } else if !self.is_class(part)
-                && let Some(fields) = self.field_types(part)
-                && seen.insert(part)
-            {
-                pending.extend(fields.into_iter().rev());
+            } else if seen.insert(part) {
+                pending.extend(self.held_types(part).into_iter().rev());
             }
         }
         None
@@ -195,7 +199,7 @@ impl<'a> Checker<'a> {
         let DeclKind::Variable(variable) = self.defs[field].kind() else { return None };
         let written = variable.bits?;
         let width = self.within(field, |checker| checker.constant_expression(written, Ty::INT));
-        let scalar = ty.as_scalar().or_else(|| self.enum_scalar(ty)).filter(|scalar| !scalar.is_float());
+        let scalar = self.scalar_of(ty).filter(|scalar| !scalar.is_float());
         match (scalar, width.as_int()) {
             (Some(scalar), Some(bits)) if (0..=scalar.bits().into()).contains(&bits) => {
                 return Some(bits as u32);

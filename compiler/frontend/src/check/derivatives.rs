@@ -84,9 +84,7 @@ impl<'a> Checker<'a> {
     pub fn roles(&mut self, Derivative { primal, is_bound, .. }: Derivative) -> Vec<Role> {
         let (signature, mut excluded) = (self.signature(primal), self.exclusions(primal));
         excluded[0] |= is_bound;
-        let types =
-            signature.this.map(|(ty, _)| ty).into_iter().chain(signature.params.iter().map(|param| param.ty));
-        let types = types.chain([signature.result]).zip(excluded);
+        let types = signature.all().map(|(ty, _)| ty).chain([signature.result]).zip(excluded);
         self.within(primal, |checker| {
             types
                 .map(|(ty, is_excluded)| if is_excluded { Role::Constant } else { checker.role(ty) })

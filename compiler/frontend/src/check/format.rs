@@ -96,7 +96,7 @@ impl<'a> Checker<'a> {
             }
         }
         let (pieces, args) = self.without_literal_strings(pieces, args);
-        Expr { kind: ExprKind::Print(self.list(&pieces), self.list(&args)), ty: Ty::VOID, span }
+        Expr { kind: ExprKind::Print(self.alloc((self.list(&pieces), self.list(&args)))), ty: Ty::VOID, span }
     }
 
     /// Makes each literal that `%s` prints a part of the format, since a kernel has no strings.

@@ -316,6 +316,21 @@ impl<'a> Checker<'a> {
         Some(self.substitute(default, &Substitution::default().with(self.defs[owner].generics, earlier)))
     }
 
+    /// The arguments that `generic` has, those that are given, and the defaults of the rest.
+    pub(super) fn all_generic_args(
+        &mut self,
+        generic: Item<'a>,
+        given: &[GenericArg<'a>],
+    ) -> Result<Vec<Ty<'a>>, String> {
+        let (matched, mut args) = (self.match_generic_args(generic.def, given)?, generic.args.to_vec());
+        for (&param, arg) in self.defs[generic.def].own_generics().iter().zip(matched) {
+            let arg = arg.or_else(|| self.default_generic_argument(param, &args));
+            let (owner, name) = (self.defs[generic.def].name(), self.defs[param].name());
+            args.push(arg.ok_or_else(|| format!("`{owner}` needs an argument for `{name}`"))?);
+        }
+        Ok(args)
+    }
+
     /// The type `generic<given>`, where `generic` has only the arguments of what encloses it.
     pub(super) fn apply_generic_type(
         &mut self,
@@ -323,20 +338,10 @@ impl<'a> Checker<'a> {
         given: &[GenericArg<'a>],
         span: Span,
     ) -> Ty<'a> {
-        let matched = match self.match_generic_args(generic.def, given) {
-            Ok(matched) => matched,
+        let args = match self.all_generic_args(generic, given) {
+            Ok(args) => args,
             Err(message) => return self.error(Code::GenericArguments, span, message).ty,
         };
-        let mut args = generic.args.to_vec();
-        for (&param, arg) in self.defs[generic.def].own_generics().iter().zip(matched) {
-            let Some(arg) = arg.or_else(|| self.default_generic_argument(param, &args)) else {
-                let (owner, name) = (self.defs[generic.def].name(), self.defs[param].name());
-                return self
-                    .error(Code::GenericArguments, span, format!("`{owner}` needs an argument for `{name}`"))
-                    .ty;
-            };
-            args.push(arg);
-        }
         let item = Item { def: generic.def, args: self.list(&args) };
         if self.scope.module != crate::defs::Defs::library()
             && !self.defs[item.def].syntax.constraints.is_empty()

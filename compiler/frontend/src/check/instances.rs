@@ -24,7 +24,9 @@ impl<'a> Checker<'a> {
                 let (def, given) = (candidate.item.def, overloads?.generics.unwrap_or_default());
                 let is_free = matches!(checker.defs.parent(def).kind(), DeclKind::Namespace(_));
                 if is_free && checker.defs[def].has_body() && !checker.defs.is_library(def) {
-                    match checker.instance_with(def, given) {
+                    let args = checker.all_generic_args(candidate.item, given);
+                    let args = args.map_err(|message| Diagnostic::error(Code::GenericArguments, message));
+                    match args.and_then(|args| checker.entry_instance(def, &args)) {
                         Ok(item) => found.push(item),
                         Err(error) => refusal = error,
                     }
@@ -40,22 +42,5 @@ impl<'a> Checker<'a> {
             checker.report(refusal.primary(written.span, ""));
             None
         })
-    }
-
-    fn instance_with(
-        &mut self,
-        def: DefId,
-        given: &[super::generics::GenericArg<'a>],
-    ) -> Result<Item<'a>, Diagnostic> {
-        let wrong = |message| Diagnostic::error(Code::GenericArguments, message);
-        let mut args = Vec::new();
-        for (&param, arg) in
-            self.defs[def].own_generics().iter().zip(self.match_generic_args(def, given).map_err(wrong)?)
-        {
-            let arg = arg.or_else(|| self.default_generic_argument(param, &args));
-            let (owner, name) = (self.defs[def].name(), self.defs[param].name());
-            args.push(arg.ok_or_else(|| wrong(format!("`{owner}` needs an argument for `{name}`")))?);
-        }
-        self.entry_instance(def, &args)
     }
 }

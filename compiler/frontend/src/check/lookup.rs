@@ -20,7 +20,7 @@ pub struct Candidate<'a> {
     /// Without the arguments of its own generics.
     pub item: Item<'a>,
     /// The value whose member it is.
-    pub receiver: Option<Expr<'a>>,
+    pub receiver: Option<&'a Expr<'a>>,
     /// Among equally good overloads, the nearest wins.
     pub distance: u32,
 }
@@ -115,15 +115,12 @@ impl<'a> Checker<'a> {
             // The extension may not apply to its own target, if that is in error.
             return self.namespace_members(scope, name);
         }
-        let receiver = self.scope.this.filter(|_| self.defs.owner(self.scope.def) == Some(scope));
-        for member in &mut members {
-            // It counts as used, and so as captured, only once the member turns out to need it.
-            member.receiver = receiver.map(|local| Expr {
-                kind: ExprKind::Local(local),
-                ty: this,
-                span: self.scope.locals[local].span,
-            });
-        }
+        let is_method = !members.is_empty() && self.defs.owner(self.scope.def) == Some(scope);
+        // It counts as used, and so as captured, only once the member turns out to need it.
+        let receiver = self.scope.this.filter(|_| is_method).map(|local| {
+            self.alloc(Expr { kind: ExprKind::Local(local), ty: this, span: self.scope.locals[local].span })
+        });
+        members.iter_mut().for_each(|member| member.receiver = receiver);
         members
     }
 

@@ -128,6 +128,7 @@ impl<'a> Checker<'a> {
             span: name.span,
         });
         let receiver = receiver.or_else(|| this.filter(|this| self.conforms(this.ty, ty)));
+        let receiver = receiver.map(|receiver| self.alloc(receiver));
         found.iter_mut().for_each(|member| member.receiver = receiver);
         self.meaning_of(found, name)
     }
@@ -160,7 +161,7 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn field(&mut self, candidate: Candidate<'a>, name: Name<'a>) -> Expr<'a> {
-        let Candidate { item, mut receiver, .. } = candidate;
+        let (item, mut receiver) = (candidate.item, candidate.receiver.copied());
         let owner = self.defs[item.def].parent;
         if !matches!(self.defs[owner].kind(), DeclKind::Struct(_)) {
             // It is reported where it is declared.
@@ -187,11 +188,11 @@ impl<'a> Checker<'a> {
         let mut args = Vec::new();
         if let Some((this, _)) = signature.this {
             let this = self.instantiate(this, candidate.item);
-            let receiver = self.receiver_as(candidate.receiver, this, name);
+            let receiver = self.receiver_as(candidate.receiver.copied(), this, name);
             args.push(self.or_report(receiver, name.span));
         }
         let ty = self.instantiate(signature.result, candidate.item);
-        Expr { kind: ExprKind::Accessor(candidate.item, self.list(&args)), ty, span: name.span }
+        Expr { kind: ExprKind::Accessor(self.alloc(candidate.item), self.list(&args)), ty, span: name.span }
     }
 
     /// The `get` or `set` of a property or subscript.

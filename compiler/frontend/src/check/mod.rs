@@ -25,6 +25,7 @@ mod instances;
 mod library;
 mod limits;
 mod lookup;
+mod loops;
 mod members;
 mod numeric;
 mod operators;
@@ -58,9 +59,9 @@ pub use declarations::Field;
 pub use derivatives::{Derivative, backward_mode};
 pub use differentials::Role;
 pub use replacements::Replaced;
-pub use semantics::stage_named;
+pub use semantics::{stage_named, system_value};
 use signatures::Signature;
-pub use signatures::system_value;
+
 pub use switches::targets_named;
 pub use terms::Substitution;
 

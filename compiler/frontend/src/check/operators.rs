@@ -5,7 +5,7 @@ use slang_ir::{Literal, Prim, eval};
 use slang_syntax::ast::Name;
 
 use super::Checker;
-use super::lookup::{Candidates, Overloads};
+use super::lookup::{Candidate, Candidates, Overloads};
 use super::numeric::Numeric;
 use crate::tree::{Expr, ExprKind, Stmt, Update};
 use crate::ty::Ty;
@@ -101,7 +101,7 @@ impl<'a> Checker<'a> {
         free.retain(|candidate| {
             let is_method = self.signature(candidate.item.def).this.is_some();
             methods.extend(
-                is_method.then_some(super::lookup::Candidate { receiver: Some(operands[0]), ..*candidate }),
+                is_method.then(|| Candidate { receiver: Some(self.alloc(operands[0])), ..*candidate }),
             );
             !is_method
         });

@@ -8,7 +8,8 @@ use super::Checker;
 use super::generics::{Constraint, GenericArg};
 use super::infer::Inference;
 use super::lookup::{Candidate, Overloads};
-use super::signatures::{Param, system_value};
+use super::semantics::system_value;
+use super::signatures::Param;
 use crate::defs::DefId;
 use crate::tree::{Expr, ExprKind, Mode};
 use crate::ty::{Head, Item, Ty};
@@ -195,7 +196,7 @@ impl<'a> Checker<'a> {
         if let Some(unmet) = self.unmet_constraint(item) {
             return Err(Mismatch::Constraint(unmet));
         }
-        let Candidate { receiver, distance, .. } = candidate;
+        let (receiver, distance) = (candidate.receiver.copied(), candidate.distance);
         let mut chosen =
             Chosen { name: overloads.name, item, receiver, args: Vec::new(), cost: 0, distance, defaults: 0 };
         for (position, (param, given)) in params.iter().zip(given).enumerate() {

@@ -236,16 +236,14 @@ impl<'a> Checker<'a> {
         is_bound: bool,
     ) -> Result<(&'a Body<'a>, u32), Diagnostic> {
         let (signature, span) = (self.signature(wanted.def), overloads.name.span);
-        let declared =
-            signature.this.into_iter().chain(signature.params.iter().map(|param| (param.ty, param.mode)));
         let (mut params, mut args) = (Vec::new(), Vec::<Expr<'a>>::new());
-        for (ty, mode) in declared {
+        for (ty, mode) in signature.all() {
             let ty = self.instantiate(ty, wanted);
             let local = self.declare_local(Name { text: "", span }, ty, true);
             params.push((local, mode));
             args.push(self.use_local(local, span));
         }
-        let receiver = is_bound.then(|| args.remove(0));
+        let receiver = is_bound.then(|| self.alloc(args.remove(0)));
         let candidates = self.list(
             &overloads.candidates.iter().map(|&found| Candidate { receiver, ..found }).collect::<Vec<_>>(),
         );

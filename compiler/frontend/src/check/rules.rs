@@ -134,23 +134,8 @@ impl<'a> Checker<'a> {
         if self.defs.is_field(def) && ty.args[1] == Ty::UNSIZED {
             return Some("an array in a struct needs a length");
         }
-        self.holds_parameter_block(ty, &mut Vec::new())
-            .then_some("a `ParameterBlock` cannot stand in an array")
-    }
-
-    fn holds_parameter_block(&mut self, ty: Ty<'a>, seen: &mut Vec<Head>) -> bool {
-        match ty.parts() {
-            _ if self.as_library_type(ty, "ParameterBlock").is_some() => true,
-            (Head::Array, &[element, _]) => self.holds_parameter_block(element, seen),
-            (head, _) if seen.contains(&head) => false,
-            (head, _) => {
-                seen.push(head);
-                self.field_types(ty)
-                    .into_iter()
-                    .flatten()
-                    .any(|field| self.holds_parameter_block(field, seen))
-            }
-        }
+        self.find_held(ty, |checker, part| checker.as_library_type(part, "ParameterBlock").is_some())
+            .map(|_| "a `ParameterBlock` cannot stand in an array")
     }
 
     fn check_generic_parameters(&mut self, def: DefId) {

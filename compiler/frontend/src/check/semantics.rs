@@ -1,7 +1,7 @@
 //! System-value semantics: which stage has which, in which direction, and of what type.
 
 use slang_diagnostics::Code;
-use slang_ir::KernelKind;
+use slang_ir::{KernelKind, SystemValue};
 use slang_syntax::ast::{DeclKind, Name};
 
 use super::Checker;
@@ -51,6 +51,19 @@ const OTHER_SYSTEM_VALUES: &str = "target clipdistance culldistance rendertarget
     innercoverage barycentrics shadingrate cullprimitive pointsize pointcoord drawindex deviceindex \
     startvertexlocation startinstancelocation vulkanvertexid vulkaninstanceid vulkansampleposition \
     quadlaneindex waveindex fragsize fraginvocationcount";
+
+/// What a compute kernel gets for a semantic.
+pub fn system_value(semantic: &str) -> Option<SystemValue> {
+    Some(match semantic.to_ascii_lowercase().as_str() {
+        "sv_dispatchthreadid" => SystemValue::DispatchThreadId,
+        "sv_groupid" => SystemValue::GroupId,
+        "sv_groupthreadid" => SystemValue::GroupThreadId,
+        "sv_groupindex" => SystemValue::GroupIndex,
+        "sv_wavelaneindex" => SystemValue::WaveLaneIndex,
+        "sv_wavelanecount" => SystemValue::WaveLaneCount,
+        _ => return None,
+    })
+}
 
 /// `None` for a stage that we lack.
 pub fn stage_named(name: &str) -> Option<KernelKind> {

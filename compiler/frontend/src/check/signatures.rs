@@ -1,7 +1,7 @@
 //! The signatures and bodies of functions.
 
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::SystemValue;
+
 use slang_syntax::ast::{self, Decl, DeclKind, Modifiers, Name};
 
 use super::Checker;
@@ -29,17 +29,11 @@ pub struct Param<'a> {
     pub default: Option<DefId>,
 }
 
-/// What a compute kernel gets for a semantic.
-pub fn system_value(semantic: &str) -> Option<SystemValue> {
-    Some(match semantic.to_ascii_lowercase().as_str() {
-        "sv_dispatchthreadid" => SystemValue::DispatchThreadId,
-        "sv_groupid" => SystemValue::GroupId,
-        "sv_groupthreadid" => SystemValue::GroupThreadId,
-        "sv_groupindex" => SystemValue::GroupIndex,
-        "sv_wavelaneindex" => SystemValue::WaveLaneIndex,
-        "sv_wavelanecount" => SystemValue::WaveLaneCount,
-        _ => return None,
-    })
+impl<'a> Signature<'a> {
+    /// The type and mode of each parameter, `this` first.
+    pub fn all(self) -> impl Iterator<Item = (Ty<'a>, Mode)> {
+        self.this.into_iter().chain(self.params.iter().map(|param| (param.ty, param.mode)))
+    }
 }
 
 impl<'a> Checker<'a> {

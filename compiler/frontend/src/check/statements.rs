@@ -1,20 +1,14 @@
 //! Statements.
 
 use slang_diagnostics::{Code, Span};
-use slang_ir::Prim;
+
 use slang_syntax::ast::{self, Modifiers, Name, StmtKind};
 
 use super::Checker;
 use super::expressions::Meaning;
 use super::scope::Enclosing;
-use crate::tree::{Catch, Expr, ExprKind, JumpTarget, Loop, Stmt};
+use crate::tree::{Catch, Expr, ExprKind, JumpTarget, Stmt};
 use crate::ty::Ty;
-
-/// Where a loop starts, which is all of it that a message shows.
-fn keyword(repeat: &ast::Stmt<'_>) -> Span {
-    let length = if matches!(repeat.kind, StmtKind::DoWhile { .. }) { 2 } else { 3 };
-    Span { end: repeat.span.start + length, ..repeat.span }
-}
 
 impl<'a> Checker<'a> {
     pub(super) fn statement(&mut self, syntax: &ast::Stmt<'a>) -> Stmt<'a> {
@@ -27,7 +21,7 @@ impl<'a> Checker<'a> {
     }
 
     /// A statement that is a scope of its own, with or without braces.
-    fn branch(&mut self, syntax: Option<&ast::Stmt<'a>>) -> &'a Stmt<'a> {
+    pub(super) fn branch(&mut self, syntax: Option<&ast::Stmt<'a>>) -> &'a Stmt<'a> {
         let statement = match syntax {
             None => Stmt::EMPTY,
             Some(block @ ast::Stmt { kind: StmtKind::Block(_), .. }) => self.statement(block),
@@ -45,7 +39,7 @@ impl<'a> Checker<'a> {
         result
     }
 
-    fn test(&mut self, syntax: &ast::Expr<'a>) -> Expr<'a> {
+    pub(super) fn test(&mut self, syntax: &ast::Expr<'a>) -> Expr<'a> {
         let value = self.value(syntax);
         self.condition(value)
     }
@@ -88,64 +82,12 @@ impl<'a> Checker<'a> {
             StmtKind::IfLet { name, value, accept, reject } => self.if_let(name, value, accept, reject),
             StmtKind::For { start, condition, step, body } => self.in_block(|checker| {
                 let start = start.map_or(Stmt::EMPTY, |start| checker.statement(start));
-                let condition = condition.map(|condition| checker.test(condition));
-                let (target, body) = checker.loop_body(body, label);
-                let is_unrolled = checker.defs.is_library(checker.scope.def) && !syntax.attributes.is_empty();
-                if let Some(unrolled) =
-                    condition.filter(|_| is_unrolled).and_then(|condition| checker.unrolled(condition, body))
-                {
-                    return unrolled;
-                }
-                let step = step.map(|step| {
-                    let step = checker.enclosed(Enclosing::Defer, |checker| checker.value(step));
-                    checker.sequence(
-                        &[checker.discard(step)],
-                        Expr { kind: ExprKind::Default(false), ty: Ty::VOID, span },
-                    )
-                });
-                let bound = checker.loop_bound(syntax);
-                let repeat = Stmt::Loop(checker.alloc(Loop {
-                    target,
-                    condition,
-                    tests_last: false,
-                    step,
-                    bound,
-                    span: keyword(syntax),
-                    body: *body,
-                }));
-                Stmt::Block(checker.list(&[start, repeat]))
+                checker.for_loop(syntax, start, [condition, step], body, label)
             }),
-            StmtKind::Unrolled { counter, bounds, body } => self.in_block(|checker| {
-                let bounds: Vec<_> =
-                    bounds.iter().map(|bound| checker.constant_expression(bound, Ty::INT)).collect();
-                let range = match bounds[..] {
-                    [end] => [checker.terms.int(0), end],
-                    [start, end] => [start, end],
-                    _ => {
-                        return checker
-                            .invalid_statement(span, "`Range` takes an end, or a start and an end");
-                    }
-                };
-                Stmt::Unrolled(
-                    checker.declare_local(counter, Ty::INT, false),
-                    range,
-                    checker.branch(Some(body)),
-                )
-            }),
-            StmtKind::DoWhile { body, condition } => {
-                let (target, &body) = self.loop_body(body, label);
-                let condition = Some(self.test(condition));
-                let (bound, span) = (self.loop_bound(syntax), keyword(syntax));
-                Stmt::Loop(self.alloc(Loop {
-                    target,
-                    condition,
-                    tests_last: true,
-                    step: None,
-                    bound,
-                    span,
-                    body,
-                }))
+            StmtKind::Unrolled { counter, bounds, body } => {
+                self.in_block(|checker| checker.unrolled_range(counter, bounds, body, span))
             }
+            StmtKind::DoWhile { body, condition } => self.do_loop(syntax, body, condition, label),
             StmtKind::Switch { selector, body } => self.switch(selector, body, label),
             StmtKind::TargetSwitch(body) => self.target_switch(body, span),
             StmtKind::Case(_) => self.invalid_statement(span, "a case must stand directly inside a `switch`"),
@@ -198,28 +140,6 @@ impl<'a> Checker<'a> {
             }
             _ => {}
         }
-    }
-
-    fn loop_body(&mut self, body: &ast::Stmt<'a>, label: Option<&'a str>) -> (JumpTarget, &'a Stmt<'a>) {
-        let target = self.scope.jump_targets.push(());
-        (target, self.enclosed(Enclosing::Loop(target, label), |checker| checker.branch(Some(body))))
-    }
-
-    fn loop_bound(&mut self, syntax: &ast::Stmt<'a>) -> Option<Ty<'a>> {
-        let mut stated =
-            syntax.attributes.iter().filter(|found| matches!(found.name.text, "MaxIters" | "ForceUnroll"));
-        let count = stated.find_map(|attribute| attribute.args.first())?;
-        Some(self.constant_expression(count, Ty::INT))
-    }
-
-    /// The library writes `[ForceUnroll] for (int i = 0; i < N; i++)` for each component of a vector.
-    /// A user's `[ForceUnroll]` is only a hint, as no target needs it.
-    fn unrolled(&mut self, condition: Expr<'a>, body: &'a Stmt<'a>) -> Option<Stmt<'a>> {
-        let ExprKind::Prim(Prim::Lt, [Expr { kind: ExprKind::Local(counter), .. }, count]) = condition.kind
-        else {
-            return None;
-        };
-        Some(Stmt::Unrolled(*counter, [self.terms.int(0), self.constant_term(count)?], body))
     }
 
     fn if_let(

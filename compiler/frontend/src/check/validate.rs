@@ -8,7 +8,7 @@ use slang_syntax::ast::{DeclKind, Modifiers};
 use super::limits::{MAX_CONTAINED, MAX_OVERLOADS, MAX_TYPE_DEPTH};
 use super::{Checker, stage_named};
 use crate::defs::DefId;
-use crate::ty::{Head, Ty};
+use crate::ty::Ty;
 
 impl<'a> Checker<'a> {
     pub fn check_program(&mut self) {
@@ -206,15 +206,9 @@ impl<'a> Checker<'a> {
         for _ in 0..MAX_TYPE_DEPTH {
             let mut inner = Vec::new();
             for outer in level {
-                let parts = if self.is_class(outer) {
-                    None
-                } else if outer.head == Head::Array || through_buffers && self.buffer_access(outer).is_some()
-                {
-                    Some(vec![outer.args[0]])
-                } else {
-                    self.field_types(outer)
-                };
-                inner.extend(parts.into_iter().flatten().filter(|&part| seen.insert(part)));
+                let is_buffer = through_buffers && self.buffer_access(outer).is_some();
+                let parts = if is_buffer { vec![outer.args[0]] } else { self.held_types(outer) };
+                inner.extend(parts.into_iter().filter(|&part| seen.insert(part)));
                 if seen.len() > MAX_CONTAINED {
                     return None;
                 }

@@ -277,7 +277,8 @@ impl<'a> Checker<'a> {
         let value = match builtin {
             Some(element) => element,
             None => {
-                let members = self.members(this, name.text);
+                let (members, receiver) =
+                    (self.members(this, name.text), receiver.map(|receiver| self.alloc(receiver)));
                 let usable = members.into_iter().filter(|found| self.may_stand_for(found.item.def, member));
                 let candidates: Vec<_> = usable.map(|found| Candidate { receiver, ..found }).collect();
                 if self.defs[member].is_overloadable() {

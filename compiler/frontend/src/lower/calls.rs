@@ -18,12 +18,7 @@ impl<'a> Lowering<'a, '_> {
         args: &[Expr<'a>],
         outcome: Option<Place>,
     ) -> Lowered<Option<ValueId>> {
-        let signature = self.checker.signature(callee.def);
-        let modes = signature
-            .this
-            .map(|(_, mode)| mode)
-            .into_iter()
-            .chain(signature.params.iter().map(|param| param.mode));
+        let modes = self.checker.signature(callee.def).all().map(|(_, mode)| mode);
         let args = self.arguments(args, modes)?;
         let callee = self.checker.substitute_item(callee, &self.substitution);
         self.call_with(callee, args, outcome)
@@ -134,7 +129,7 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub fn try_call(&mut self, call: &Expr<'a>, handler: Option<JumpTarget>) -> Lowered<Option<ValueId>> {
-        let ExprKind::Call(callee, args) = call.kind else { return Err(internal("`try` is not on a call")) };
+        let ExprKind::Call(&callee, args) = call.kind else { return Err(internal("`try` is not on a call")) };
         let error = self.checker.signature(callee.def).throws.unwrap_or(Ty::ERROR);
         let error = self.checker.instantiate(error, callee);
         let outcome = self.outcome_type(error);

@@ -46,13 +46,7 @@ impl<'a> Lowering<'a, '_> {
             return Ok(None);
         }
         let crate::defs::Def { inherited, generics, .. } = self.checker.defs[callee.def];
-        let signature = self.checker.signature(callee.def);
-        let params: Vec<_> = signature
-            .this
-            .map(|(ty, _)| ty)
-            .into_iter()
-            .chain(signature.params.iter().map(|param| param.ty))
-            .collect();
+        let params: Vec<_> = self.checker.signature(callee.def).all().map(|(ty, _)| ty).collect();
         for (generic, (&param, &arg)) in generics.iter().zip(callee.args).enumerate() {
             let is_requirement = self.checker.defs.is_this(param);
             // The generics of a struct are fixed by its type, but those of an extension are not.

@@ -79,7 +79,7 @@ impl<'a> Lowering<'a, '_> {
                     (kept.map(|index| self.b.extract(value, index as u32)).collect(), self.ir_type(expr.ty)?);
                 if part.is_element() { kept[0] } else { self.b.construct(ty, kept) }
             }
-            ExprKind::CallOnTypeOf(callee, args) => return self.call_on_type_of(callee, args),
+            ExprKind::CallOnTypeOf(&callee, args) => return self.call_on_type_of(callee, args),
             ExprKind::Const(term) => {
                 let known = self.concrete(term).as_literal();
                 self.constant(
@@ -111,7 +111,7 @@ impl<'a> Lowering<'a, '_> {
                 self.read(&lvalue)?
             }
             ExprKind::AddressOf(place) => self.address_of(place)?,
-            ExprKind::Call(callee, args) => return self.call(callee, args, None),
+            ExprKind::Call(&callee, args) => return self.call(callee, args, None),
             ExprKind::CallLambda(args) => return self.call_lambda(args, expr.ty),
             ExprKind::Try(call, handler) => return self.try_call(call, handler),
             ExprKind::Prim(prim, operands) => {
@@ -172,7 +172,7 @@ impl<'a> Lowering<'a, '_> {
                 statements.iter().try_for_each(|statement| self.statement(statement))?;
                 return self.evaluate(value);
             }
-            ExprKind::Print(pieces, args) => return self.print(pieces, args).map(|()| None),
+            ExprKind::Print((pieces, args)) => return self.print(pieces, args).map(|()| None),
             ExprKind::Assert(condition, message) => return self.assert(condition, message).map(|()| None),
             ExprKind::StaticAssert(condition, message) => {
                 let condition = self.value(condition)?;

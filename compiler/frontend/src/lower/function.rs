@@ -117,7 +117,10 @@ impl<'a, 'l> Lowering<'a, 'l> {
             }
         }
         self.program.steps += self.b.function.values.len();
-        Ok(self.b.finish())
+        let mut function = self.b.finish();
+        // Most blocks are short, and their spare room would be a third of a large module.
+        slang_ir::walk_blocks_mut(&mut function.body, &mut Block::shrink_to_fit);
+        Ok(function)
     }
 
     /// Counts statements and expressions, each time that one is written out.
@@ -199,10 +202,8 @@ impl<'a, 'l> Lowering<'a, 'l> {
     pub fn parameters_of(&mut self, item: Item<'a>) -> (Vec<(Ty<'a>, Mode)>, Ty<'a>, Option<Ty<'a>>) {
         let signature = self.checker.signature(item.def);
         let mut instantiate = |ty| self.checker.instantiate(ty, item);
-        let params =
-            signature.this.into_iter().chain(signature.params.iter().map(|param| (param.ty, param.mode)));
         (
-            params.map(|(ty, mode)| (instantiate(ty), mode)).collect(),
+            signature.all().map(|(ty, mode)| (instantiate(ty), mode)).collect(),
             instantiate(signature.result),
             signature.throws.map(instantiate),
         )

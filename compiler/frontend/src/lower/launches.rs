@@ -55,7 +55,7 @@ impl<'a> Lowering<'a, '_> {
             );
             return Err(error.help("call the kernel inside `__GPU_FOREACH`"));
         }
-        let ExprKind::Call(callee, written) = call.kind else {
+        let ExprKind::Call(&callee, written) = call.kind else {
             return Err(internal("a dispatch calls no kernel"));
         };
         let groups = self.value(groups)?;

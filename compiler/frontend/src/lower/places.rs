@@ -79,7 +79,7 @@ impl<'a> Lowering<'a, '_> {
                     (self.lvalue(base)?, self.ir_type(base.ty)?, self.ir_type(expr.ty)?);
                 self.swizzle(whole, whole_type, lanes, ty)?
             }
-            ExprKind::Accessor(item, args) => {
+            ExprKind::Accessor(&item, args) => {
                 let has_receiver = self.checker.signature(item.def).this.is_some();
                 let mut evaluated = Vec::new();
                 for arg in args {

@@ -41,67 +41,8 @@ pub(super) fn add<'a>(
             roots.attempt(def, |lowering| lowering.global(Item { def, args: &[] }).map(drop));
         }
     }
-    for name in &options.entry_points {
-        let named = functions.iter().copied().filter(|&def| roots.checker.defs[def].name() == name);
-        match named.min_by_key(|&def| {
-            (roots.checker.defs[def].module != root, kernel_kind(&roots.checker.defs[def]).is_none())
-        }) {
-            Some(def) => {
-                let declared = &roots.checker.defs[def];
-                let stage = options.stages.get(name).map(String::as_str).or(declared.stage());
-                match stage.map_or(Some(kernel_kind(declared).unwrap_or(KernelKind::Compute)), stage_named) {
-                    Some(kind) => roots.add_kernel(def, kind),
-                    None => roots
-                        .program
-                        .errors
-                        .push(Diagnostic::error(Code::Unsupported, lacks(stage)).at(declared.span())),
-                }
-            }
-            None => roots.program.errors.push(Diagnostic::error(
-                Code::InvalidEntryPoint,
-                format!("there is no function `{name}` to be an entry point"),
-            )),
-        }
-    }
-    for def in functions {
-        let declared = &roots.checker.defs[def];
-        let is_torch = declared.has_attribute("TorchEntryPoint");
-        let is_for_python = options.host_roots == HostRoots::Python;
-        if declared.module != root
-            && !(is_for_python && (is_torch || declared.has_attribute("AutoPyBindCUDA")))
-            || !declared.generics.is_empty()
-            || options.entry_points.iter().any(|name| name == declared.name())
-        {
-            continue;
-        }
-        match kernel_kind(declared) {
-            Some(kind)
-                if kind.is_graphics()
-                    && options.api.is_none()
-                    && options.host_roots != HostRoots::Evident => {}
-            Some(kind) if options.entry_points.is_empty() => roots.add_kernel(def, kind),
-            None if declared.stage().is_some()
-                && options.api.is_some()
-                && options.entry_points.is_empty() =>
-            {
-                let warning = Diagnostic::warning(Code::Unsupported, lacks(declared.stage()));
-                roots
-                    .checker
-                    .diagnostics
-                    .push(warning.primary(declared.span(), "this entry point is left out"));
-            }
-            None if is_torch && (is_for_python || options.host_roots == HostRoots::Evident) => {
-                let (item, name, span) = (Item { def, args: &[] }, declared.name(), declared.span());
-                roots.add_host_function(item, name, span);
-            }
-            None if is_torch || is_for_python => {}
-            None if options.is_library && declared.has(Modifiers::EXPORT) => roots.add_symbol(def),
-            None if options.host_roots != HostRoots::None && declared.stage().is_none() => {
-                roots.add_export(def, options.host_roots, may_launch)
-            }
-            _ => {}
-        }
-    }
+    options.entry_points.iter().for_each(|name| roots.add_named(name, &functions, root));
+    functions.into_iter().for_each(|def| roots.add_function(def, root, may_launch));
     users.into_iter().for_each(|def| roots.add_instance(def));
     roots.tentative
 }
@@ -153,6 +94,70 @@ impl<'a> Roots<'a, '_> {
         let span: Span = self.checker.defs[def].span();
         let result = lower(&mut Lowering::new(self.module, self.checker, self.program, span));
         self.program.errors.extend(result.err());
+    }
+
+    /// An entry point that the caller names.
+    fn add_named(&mut self, name: &str, functions: &[DefId], root: ModuleId) {
+        let named = functions.iter().copied().filter(|&def| self.checker.defs[def].name() == name);
+        match named.min_by_key(|&def| {
+            (self.checker.defs[def].module != root, kernel_kind(&self.checker.defs[def]).is_none())
+        }) {
+            Some(def) => {
+                let declared = &self.checker.defs[def];
+                let stage = self.options.stages.get(name).map(String::as_str).or(declared.stage());
+                match stage.map_or(Some(kernel_kind(declared).unwrap_or(KernelKind::Compute)), stage_named) {
+                    Some(kind) => self.add_kernel(def, kind),
+                    None => self
+                        .program
+                        .errors
+                        .push(Diagnostic::error(Code::Unsupported, lacks(stage)).at(declared.span())),
+                }
+            }
+            None => self.program.errors.push(Diagnostic::error(
+                Code::InvalidEntryPoint,
+                format!("there is no function `{name}` to be an entry point"),
+            )),
+        }
+    }
+
+    /// Makes a root of a free function, if its declaration asks for that.
+    fn add_function(&mut self, def: DefId, root: ModuleId, may_launch: bool) {
+        let declared = &self.checker.defs[def];
+        let is_torch = declared.has_attribute("TorchEntryPoint");
+        let is_for_python = self.options.host_roots == HostRoots::Python;
+        if declared.module != root
+            && !(is_for_python && (is_torch || declared.has_attribute("AutoPyBindCUDA")))
+            || !declared.generics.is_empty()
+            || self.options.entry_points.iter().any(|name| name == declared.name())
+        {
+            return;
+        }
+        match kernel_kind(declared) {
+            Some(kind)
+                if kind.is_graphics()
+                    && self.options.api.is_none()
+                    && self.options.host_roots != HostRoots::Evident => {}
+            Some(kind) if self.options.entry_points.is_empty() => self.add_kernel(def, kind),
+            None if declared.stage().is_some()
+                && self.options.api.is_some()
+                && self.options.entry_points.is_empty() =>
+            {
+                let warning = Diagnostic::warning(Code::Unsupported, lacks(declared.stage()));
+                self.checker
+                    .diagnostics
+                    .push(warning.primary(declared.span(), "this entry point is left out"));
+            }
+            None if is_torch && (is_for_python || self.options.host_roots == HostRoots::Evident) => {
+                let (item, name, span) = (Item { def, args: &[] }, declared.name(), declared.span());
+                self.add_host_function(item, name, span);
+            }
+            None if is_torch || is_for_python => {}
+            None if self.options.is_library && declared.has(Modifiers::EXPORT) => self.add_symbol(def),
+            None if self.options.host_roots != HostRoots::None && declared.stage().is_none() => {
+                self.add_export(def, self.options.host_roots, may_launch)
+            }
+            _ => {}
+        }
     }
 
     /// If `def` stands for an instance that the caller asks for, makes that a kernel or an export.

@@ -58,10 +58,8 @@ impl<'a> Lowering<'a, '_> {
 
     /// Whether converting a derivative of the type needs the value that it belongs to.
     pub fn needs_primal(&mut self, ty: Ty<'a>) -> bool {
-        let parts =
-            if ty.head == Head::Array { Some(vec![ty.args[0]]) } else { self.checker.field_types(ty) };
         self.checker.is_abstract(ty)
-            || !self.checker.is_class(ty) && parts.into_iter().flatten().any(|part| self.needs_primal(part))
+            || self.checker.held_types(ty).into_iter().any(|part| self.needs_primal(part))
     }
 
     /// Converts the derivative of a `ty`.

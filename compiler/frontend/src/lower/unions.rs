@@ -92,12 +92,8 @@ impl<'a> Unions<'a> {
     /// Values of `ty` come from outside. So each interface in it holds the types that are registered
     /// for it, or if there are none, every struct that conforms to it.
     pub fn admit(&mut self, checker: &mut Checker<'a>, ty: Ty<'a>) {
-        if checker.is_class(ty) {
-            return;
-        }
         if !checker.is_interface(ty) {
-            let parts = if ty.head == Head::Array { Some(vec![ty.args[0]]) } else { checker.field_types(ty) };
-            return parts.into_iter().flatten().for_each(|part| self.admit(checker, part));
+            return checker.held_types(ty).into_iter().for_each(|part| self.admit(checker, part));
         }
         if !self.external.insert(ty) {
             return;
