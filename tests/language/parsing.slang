@@ -2,7 +2,7 @@
 
 //TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
 //TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
-// CHECK: {{^11$}}
+// CHECK: {{^12$}}
 // CHECK-NEXT: {{^0$}}
 
 #include "expect.slangh"
@@ -19,6 +19,7 @@ static int T = 3, Access = 4;
 struct Sized { int scale; }
 int expand(int value) { return value * 2; }
 T minusOne<T : __BuiltinIntegerType>() { return (T) - 1; }
+struct Boxed { Sized Sized = { 8 }; }
 
 void test()
 {
@@ -41,4 +42,5 @@ void test()
     Sized sized = { 5 + zero };
     EXPECT(sized.scale < 1 || sized.scale > (2));
     EXPECT(expand(sized.scale) == 10);
+    EXPECT(Boxed().Sized.scale == 8);
 }

@@ -2,7 +2,7 @@
 
 //TEST:COMPARE_COMPUTE(filecheck-buffer=CHECK):-output-using-type
 //TEST_INPUT:ubuffer(data=[0 0], stride=4):out,name=outputBuffer
-// CHECK: {{^10$}}
+// CHECK: {{^12$}}
 // CHECK-NEXT: {{^0$}}
 
 #include "expect.slangh"
@@ -31,6 +31,9 @@ struct Money { int cents; }
 Money operator+(Money a, Money b) { return { a.cents + b.cents }; }
 int idOf(Base base) { return base.id; }
 struct Hit { float3 normal; float depth; int id; }
+struct Timed : Hit { float time; }
+struct Logged { int reads; property int value { [mutating] get { return reads++; } set { reads += newValue; } } }
+void setToTen(out int value) { value = 10; }
 
 void test()
 {
@@ -58,4 +61,9 @@ void test()
     EXPECT(all(each.normal == 2) && each.depth == 5 && flat.normal.y == 2 && flat.depth == 4 && Hit(1, 6).depth == 6);
     float2x3 rows = { 1, 2 }, same = { 3 };
     EXPECT(rows[0][2] == 1 && rows[1][0] == 2 && same[1][2] == 3 && __default<Defaults>().b == 4);
+    Timed timed = { 2, 5, 6, 7 + zero };
+    EXPECT(timed.normal.z == 2 && timed.id == 6 && timed.time == 7);
+    Logged logged = { zero };
+    setToTen(logged.value);
+    EXPECT(logged.reads == 10);
 }

@@ -67,6 +67,12 @@ impl Diagnostic {
         Self::new(Severity::Warning, code, message.into())
     }
 
+    /// A fault of the compiler itself.
+    pub fn internal(what: &str) -> Self {
+        Self::error(Code::Internal, format!("internal error: {what}"))
+            .note("this is a fault of cargo-slang; please report it")
+    }
+
     /// Says where the fault is.
     pub fn primary(mut self, span: Span, message: impl Into<String>) -> Self {
         self.0.primary = (!span.is_none()).then(|| Label { span, message: message.into() });

@@ -26,6 +26,7 @@ void asuint<S>(__Each<double, S> x, out UINTS low, out UINTS high)
 }
 
 // In integers and `float` alone, so that they work on a device without `half`.
+/// The value of the `half` in the low 16 bits.
 __Each<float, S> f16tof32<S>(UINTS bits)
 {
     let size = bits & 0x7FFF;
@@ -34,6 +35,7 @@ __Each<float, S> f16tof32<S>(UINTS bits)
     return asfloat(select(size < 0x400, subnormal, moved) | (bits & 0x8000) << 16);
 }
 
+/// The bits of the nearest `half`, in the low 16.
 UINTS f32tof16<S>(__Each<float, S> x)
 {
     let size = asuint(x) & 0x7FFFFFFF;
@@ -54,12 +56,14 @@ __Each<half, S> f32tof16_<S>(__Each<float, S> x) { return x; }
 // The low 32 bits, without the sign of a narrower type.
 UINTS __lowWord INTEGER(X x) { return sizeof(T) < 4 ? UINTS(x) & (1u << 8 * sizeof(T)) - 1 : UINTS(x); }
 
+/// How many bits are set.
 UINTS countbits INTEGER(X x)
 {
     if (sizeof(T) == 8) return __countBits(UINTS(x)) + __countBits(UINTS(x >> 32));
     return __countBits(__lowWord(x));
 }
 
+/// The bits in the opposite order.
 X reversebits INTEGER(X x)
 {
     if (sizeof(T) == 8) return X(__reverseBits(UINTS(x))) << 32 | X(__reverseBits(UINTS(x >> 32)));

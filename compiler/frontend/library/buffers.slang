@@ -33,18 +33,22 @@ struct CDataLayout : IBufferDataLayout {}
         stride = __stride();                                                \
     }
 
+/// An array in a device's memory, for reading. Copies name the same elements.
 [__opaque] struct StructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout> : IArray<T>
 {
     STRUCTURED
     __implicit_conversion [__intrinsic(view)] __init(RWStructuredBuffer<T, Layout> buffer);
 }
 
+/// An array in a device's memory. Copies name the same elements.
 [__opaque] struct RWStructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout> : IRWArray<T>
 {
     STRUCTURED
     [__intrinsic(buffer_fill)] void __fill(T value);
     [__intrinsic(buffer_copy)] void __copyFrom(StructuredBuffer<T, Layout> source);
+    /// Sets every element, from host code.
     void fill(T value) { __fill(value); }
+    /// Copies every element, from host code. The lengths must be equal.
     void copyFrom(StructuredBuffer<T, Layout> source) { __copyFrom(source); }
 }
 

@@ -21,6 +21,7 @@ extension<T : IDifferentiable> Optional<T> : IDifferentiable
     }
 }
 
+/// A value `p` with its derivative `d`.
 struct DifferentialPair<T : IDifferentiable> : IDifferentiable
 {
     typealias Differential = DifferentialPair<T.Differential>;
@@ -37,10 +38,12 @@ struct DifferentialPair<T : IDifferentiable> : IDifferentiable
     T.Differential getDifferential() { return d; }
 }
 
+/// A value with its derivative.
 DifferentialPair<T> diffPair<T : IDifferentiable>(T primal, T.Differential differential)
 {
     return DifferentialPair<T>(primal, differential);
 }
+/// A value with a derivative of zero.
 DifferentialPair<T> diffPair<T : IDifferentiable>(T primal) { return DifferentialPair<T>(primal); }
 
 void updatePrimal<T : IDifferentiable>(inout DifferentialPair<T> pair, T primal) { pair.p = primal; }
@@ -50,6 +53,7 @@ void updatePair<T : IDifferentiable>(inout DifferentialPair<T> pair, T primal, T
     pair = DifferentialPair<T>(primal, differential);
 }
 
+/// The value, without its derivative.
 [TreatAsDifferentiable] T detach<T>(T value) { return value; }
 
 interface IDifferentiablePtrType

@@ -7,6 +7,7 @@ enum Comparison { Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual
 extension Device
 {
     [__intrinsic(texture_create)] Made __texture<Made>(uint description[10]);
+    /// A texture with the pixels of a file. Nothing converts from sRGB.
     [__intrinsic(texture_load_png)] RWTexture2D<float4> loadPng(String path);
 
     // Its format holds a `T` as it is.
@@ -22,6 +23,7 @@ extension Device
         return __textureOf<RWTexture1D<T>, T>(0, uint3(width, 1, 1), 1, mipLevels);
     }
 
+    /// A texture of zeros, whose format is that of `T`.
     RWTexture2D<T> texture2D<T : ITexelElement>(uint width, uint height, uint mipLevels = 1)
     {
         return __textureOf<RWTexture2D<T>, T>(1, uint3(width, height, 1), 1, mipLevels);
@@ -37,7 +39,7 @@ extension Device
         return __textureOf<RWTexture3D<T>, T>(2, uint3(width, height, depth), 1, mipLevels);
     }
 
-    // A cube of the six square layers of `faces`, which are copied.
+    /// A cube of the six square layers of `faces`, which are copied.
     TextureCube<T> textureCube<T : ITexelElement>(RWTexture2DArray<T> faces)
     {
         let texels = faces.__texels();
@@ -57,6 +59,7 @@ extension Device
         return __castHandle<SamplerState>(1 | filters | uint(u) << 4 | uint(v) << 6 | uint(w) << 8);
     }
 
+    /// A sampler with one filter, and one rule for all edges.
     SamplerState sampler(Filter filter = Filter.Linear, AddressMode address = AddressMode.Repeat)
     {
         return sampler(filter, filter, filter, address, address, address);
@@ -72,5 +75,6 @@ extension<T : ITexelElement, let access : int> _Texture<T, __Shape2D, 0, 0, 0, a
 {
     [__intrinsic(texture_save_png)] void __savePng(String path);
 
+    /// Writes a PNG file. Values are clamped to the range from 0 to 1.
     void savePng(String path) { __savePng(path); }
 }

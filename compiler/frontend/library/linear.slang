@@ -7,6 +7,7 @@
 
 T dot<NUMBER>(T a, T b) { return a * b; }
 
+/// The sum of the products of the components.
 T dot<NUMBER, let N : int>(V a, V b)
 {
     T sum = a[0] * b[0];
@@ -14,18 +15,24 @@ T dot<NUMBER, let N : int>(V a, V b)
     return sum;
 }
 
+/// Perpendicular to both, and as long as the area of their parallelogram.
 vector<T, 3> cross<NUMBER>(vector<T, 3> a, vector<T, 3> b) { return a.yzx * b.zxy - a.zxy * b.yzx; }
 
 T length<FLOAT>(T x) { return abs(x); }
+/// `sqrt(dot(v, v))`
 T length<FLOAT, let N : int>(V v) { return sqrt(dot(v, v)); }
 T distance<FLOAT>(T a, T b) { return abs(a - b); }
+/// `length(a - b)`
 T distance<FLOAT, let N : int>(V a, V b) { return length(a - b); }
 T normalize<FLOAT>(T x) { return x / abs(x); }
+/// `v` with a length of 1. A zero vector gives NaN.
 V normalize<FLOAT, let N : int>(V v) { return v * rsqrt(dot(v, v)); }
 T reflect<FLOAT>(T incident, T normal) { return incident - 2 * normal * incident * normal; }
+/// `incident` mirrored at a surface. `normal` must have a length of 1.
 V reflect<FLOAT, let N : int>(V incident, V normal) { return incident - 2 * dot(normal, incident) * normal; }
 V faceforward<FLOAT, let N : int>(V n, V incident, V reference) { return dot(reference, incident) < 0 ? n : -n; }
 
+/// `incident` bent at a surface, or zero if it is wholly reflected. `ratio` is that of the refractive indices.
 V refract<FLOAT, let N : int>(V incident, V normal, T ratio)
 {
     let cosine = dot(normal, incident);
@@ -49,6 +56,7 @@ T mul<NUMBER, let N : int>(V a, V b) { return dot(a, b); }
 matrix<T, R, C> mul<NUMBER, let R : int, let C : int>(T a, matrix<T, R, C> b) { return a * b; }
 matrix<T, R, C> mul<NUMBER, let R : int, let C : int>(matrix<T, R, C> a, T b) { return a * b; }
 
+/// A row vector times a matrix.
 vector<T, C> mul<NUMBER, let R : int, let C : int>(vector<T, R> row, matrix<T, R, C> m)
 {
     var result = row[0] * m[0];
@@ -56,6 +64,7 @@ vector<T, C> mul<NUMBER, let R : int, let C : int>(vector<T, R> row, matrix<T, R
     return result;
 }
 
+/// A matrix times a column vector.
 vector<T, R> mul<NUMBER, let R : int, let C : int>(matrix<T, R, C> m, vector<T, C> column)
 {
     vector<T, R> result;
@@ -63,6 +72,7 @@ vector<T, R> mul<NUMBER, let R : int, let C : int>(matrix<T, R, C> m, vector<T, 
     return result;
 }
 
+/// The matrix product. `a * b` multiplies element by element instead.
 matrix<T, R, C> mul<NUMBER, let R : int, let N : int, let C : int>(matrix<T, R, N> a, matrix<T, N, C> b)
 {
     matrix<T, R, C> result;
@@ -70,6 +80,7 @@ matrix<T, R, C> mul<NUMBER, let R : int, let N : int, let C : int>(matrix<T, R, 
     return result;
 }
 
+/// The matrix whose rows are the columns of `m`.
 matrix<T, C, R> transpose<T : __BuiltinType, let R : int, let C : int>(matrix<T, R, C> m)
 {
     matrix<T, C, R> result;

@@ -6,6 +6,7 @@
 [__intrinsic(list_resize)] void __resizeItems<T>(__Items items, uint count, T item);
 [__intrinsic(list_length)] uint __countItems(__Items items);
 
+/// A growable array on the host. Copies name the same items.
 struct List<T> : IRWArray<T>
 {
     __Items __items = __createItems<T>(0, {});
@@ -19,6 +20,7 @@ struct List<T> : IRWArray<T>
     __subscript(int index) -> T { get { return this[index]; } [nonmutating] set { this[index] = newValue; } }
 
     void resize(uint count, T item) { __resizeItems(__items, count, item); }
+    /// Appends an item.
     void add(T item) { resize(count + 1, item); }
     void clear() { resize(0, {}); }
     T getLast() { return this[count - 1]; }
@@ -37,6 +39,7 @@ struct List<T> : IRWArray<T>
         return last;
     }
 
+    /// Removes an item and gives it. The later ones move down.
     T removeAt(int index)
     {
         let removed = this[index];
@@ -53,6 +56,7 @@ struct List<T> : IRWArray<T>
         this[index] = item;
     }
 
+    /// A list with items of its own.
     List<T> copy()
     {
         List<T> other;
@@ -63,6 +67,7 @@ struct List<T> : IRWArray<T>
 
 extension Device
 {
+    /// A buffer with a copy of the items.
     RWStructuredBuffer<T> buffer<T>(List<T> items)
     {
         let result = buffer<T>(items.count);

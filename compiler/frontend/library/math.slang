@@ -7,19 +7,58 @@
 #define NUMBER <T : __BuiltinArithmeticType, S>
 #define UNARY(name) [__intrinsic(name)] X name FLOAT(X x);
 
-UNARY(floor) UNARY(ceil) UNARY(trunc) UNARY(round) UNARY(sqrt) UNARY(rsqrt)
-UNARY(exp) UNARY(exp2) UNARY(log) UNARY(log2)
-UNARY(sin) UNARY(cos) UNARY(tan) UNARY(asin) UNARY(acos) UNARY(atan) UNARY(sinh) UNARY(cosh) UNARY(tanh)
+/// The greatest whole number that is not above `x`.
+UNARY(floor)
+/// The least whole number that is not below `x`.
+UNARY(ceil)
+/// `x` without its fraction.
+UNARY(trunc)
+/// The nearest whole number. A half goes to the even one.
+UNARY(round)
+/// The square root.
+UNARY(sqrt)
+/// `1 / sqrt(x)`
+UNARY(rsqrt)
+/// e to the power of `x`.
+UNARY(exp)
+/// 2 to the power of `x`.
+UNARY(exp2)
+/// The natural logarithm.
+UNARY(log)
+/// The logarithm to base 2.
+UNARY(log2)
+/// The sine of an angle in radians.
+UNARY(sin)
+/// The cosine of an angle in radians.
+UNARY(cos)
+/// The tangent of an angle in radians.
+UNARY(tan)
+/// The angle, from -pi/2 to pi/2, whose sine is `x`.
+UNARY(asin)
+/// The angle, from 0 to pi, whose cosine is `x`.
+UNARY(acos)
+/// The angle, from -pi/2 to pi/2, whose tangent is `x`.
+UNARY(atan)
+UNARY(sinh)
+UNARY(cosh)
+UNARY(tanh)
 
+/// `x` to the power of `y`. For a negative `x`, devices differ.
 [__intrinsic(pow)] X pow FLOAT(X x, X y);
 [__intrinsic(pow)] X powr FLOAT(X x, X y);
+/// The angle, from -pi to pi, of the point (`x`, `y`).
 [__intrinsic(atan2)] X atan2 FLOAT(X y, X x);
+/// `a * b + c`, fused where the device can.
 [__intrinsic(fma)] X fma FLOAT(X a, X b, X c);
+/// The remainder of `x / y`, with the sign of `x`.
 [__intrinsic(rem)] X fmod FLOAT(X x, X y);
 [__intrinsic(round)] X rint FLOAT(X x);
+/// `x` without its sign.
 [__intrinsic(abs)] X abs NUMBER(X x);
 [__intrinsic(abs)] X fabs FLOAT(X x);
+/// The lesser of the two, for each component.
 [__intrinsic(min)] X min NUMBER(X a, X b);
+/// The greater of the two, for each component.
 [__intrinsic(max)] X max NUMBER(X a, X b);
 [__intrinsic(min)] X fmin FLOAT(X a, X b);
 [__intrinsic(max)] X fmax FLOAT(X a, X b);
@@ -35,17 +74,24 @@ X median3 NUMBER(X a, X b, X c) { return max(min(a, b), min(max(a, b), c)); }
 X fmin3 FLOAT(X a, X b, X c) { return min3(a, b, c); }
 X fmax3 FLOAT(X a, X b, X c) { return max3(a, b, c); }
 X fmedian3 FLOAT(X a, X b, X c) { return median3(a, b, c); }
+/// `min(max(x, least), greatest)`
 [PrimalSubstitute(__smoothClamp)]
 X clamp NUMBER(X x, X least, X greatest) { return min(max(x, least), greatest); }
 X mad NUMBER(X a, X b, X c) { return a * b + c; }
+/// -1, 0 or 1, as an `int`.
 INTS sign NUMBER(X x) { return INTS(x > 0) - INTS(x < 0); }
 
+/// `clamp(x, 0, 1)`
 [PrimalSubstitute(__smoothSaturate)]
 X saturate FLOAT(X x) { return min(max(x, X(0)), X(1)); }
+/// `from` where `t` is 0, `to` where it is 1, and a straight line through them.
 X lerp FLOAT(X from, X to, X t) { return from + (to - from) * t; }
+/// 1 where `x >= edge`, and else 0.
 X step FLOAT(X edge, X x) { return X(x >= edge); }
+/// `x - floor(x)`, so it is never negative.
 X frac FLOAT(X x) { return x - floor(x); }
 X fract FLOAT(X x) { return x - floor(x); }
+/// `1 / x`
 X rcp FLOAT(X x) { return 1 / x; }
 X divide FLOAT(X x, X y) { return x / y; }
 X fdim FLOAT(X x, X y) { return max(x - y, X(0)); }
@@ -62,6 +108,7 @@ X acosh FLOAT(X x) { return log(x + sqrt(x * x - 1)); }
 X atanh FLOAT(X x) { return 0.5 * log((1 + x) / (1 - x)); }
 X ldexp FLOAT(X x, X exponent) { return x * exp2(exponent); }
 
+/// 0 up to `low`, 1 from `high` on, and a cubic that is flat at both ends between them.
 X smoothstep FLOAT(X low, X high, X x)
 {
     let t = saturate((x - low) / (high - low));
@@ -74,6 +121,7 @@ void sincos FLOAT(X x, out X sine, out X cosine)
     cosine = cos(x);
 }
 
+/// The fraction of `x`. It and `whole` have the sign of `x`.
 X modf FLOAT(X x, out X whole)
 {
     whole = trunc(x);
@@ -100,7 +148,7 @@ BOOLS __isNegative FLOAT(X x)
 
 X copysign FLOAT(X magnitude, X sign) { return select(__isNegative(sign), -abs(magnitude), abs(magnitude)); }
 
-// A fraction from 0.5 up to 1, and the power of two that makes it `x`.
+/// A fraction from 0.5 up to 1, and the power of two that makes it `x`.
 [PrimalSubstitute(__smoothFrexp)]
 X frexp FLOAT(X x, out INTS exponent)
 {
@@ -135,7 +183,7 @@ T nextafter<T : __BuiltinFloatingPointType>(T x, T toward)
     return reinterpret<T>(reinterpret<int64_t>(x) + ((toward > x) == (x > 0) ? 1 : -1));
 }
 
-// Whether any, or each, component is not zero.
+/// Whether any component is not zero.
 bool any<T : __BuiltinType, S>(X x)
 {
     let flags = reinterpret<bool[sizeof(S) / sizeof(bool)]>(BOOLS(x));
@@ -144,4 +192,5 @@ bool any<T : __BuiltinType, S>(X x)
     return result;
 }
 
+/// Whether no component is zero.
 bool all<T : __BuiltinType, S>(X x) { return !any(!x); }

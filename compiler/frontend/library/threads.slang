@@ -5,8 +5,11 @@
 void GroupMemoryBarrier() { __barrier<true, false, false>(); }
 void DeviceMemoryBarrier() { __barrier<false, true, false>(); }
 void AllMemoryBarrier() { __barrier<true, true, false>(); }
+/// Waits for all threads of the group, and shows them each other's writes to `groupshared` memory.
 void GroupMemoryBarrierWithGroupSync() { __barrier<true, false, true>(); }
+/// Waits for all threads of the group, and shows them each other's writes to buffers and textures.
 void DeviceMemoryBarrierWithGroupSync() { __barrier<false, true, true>(); }
+/// Waits for all threads of the group, and shows them each other's writes.
 void AllMemoryBarrierWithGroupSync() { __barrier<true, true, true>(); }
 
 [__intrinsic(group_size)] uint3 __groupSize();

@@ -14,6 +14,7 @@ mod lower;
 mod options;
 mod outline;
 
+mod representation;
 mod settings;
 mod stored;
 mod tree;

@@ -43,7 +43,8 @@ fn hover_tells_the_type_the_comment_the_layout_and_the_side() {
         ("(to§tal)", &["float total"]),
         ("(kCount§,", &["static const uint kCount = 64"]),
         ("sqrt(TW§ICE", &["#define TWICE(x) (2 * both(x))"]),
-        ("s§qrt", &["float sqrt(float x)"]),
+        ("s§qrt", &["float sqrt(float x)", "The square root."]),
+        (".wa§it", &["Waits for the device's launches."]),
         ("int(onH§ost", &["float onHost()", "Runs once.", "Runs on the **host**: `main` calls it."]),
         ("float on§Device", &["Runs on the **device**: `shade` calls it."]),
         (

@@ -13,6 +13,15 @@ use crate::ty::{Head, Item, Ty};
 /// The elements of a list that are still to be placed.
 type Cursor<'c, 'a> = &'c mut &'a [Expr<'a>];
 
+/// What a scalar in a list means where a vector is due.
+#[derive(Clone, Copy, PartialEq)]
+enum Reading {
+    /// All of its components.
+    OneEach,
+    /// The first of them, as in C.
+    Flat,
+}
+
 /// A member that an initializer list may set.
 #[derive(Clone, Copy)]
 struct Slot<'a> {
@@ -248,10 +257,8 @@ impl<'a> Checker<'a> {
         mut elements: &'a [Expr<'a>],
         span: Span,
     ) -> Result<Expr<'a>, Diagnostic> {
-        if let Some(value) = self.one_for_each(ty, elements, span) {
-            return Ok(value);
-        }
-        let value = self.take_members(ty, &mut elements, span)?;
+        let reading = if self.fits_one_each(ty, elements) { Reading::OneEach } else { Reading::Flat };
+        let value = self.take_members(ty, &mut elements, reading, span)?;
         match elements.first() {
             Some(extra) => Err(Diagnostic::error(
                 Code::InvalidInitializer,
@@ -262,31 +269,32 @@ impl<'a> Checker<'a> {
         }
     }
 
-    /// Each value for one field or row, if it converts to that: a scalar then fills a whole vector.
-    fn one_for_each(&mut self, ty: Ty<'a>, elements: &[Expr<'a>], span: Span) -> Option<Expr<'a>> {
-        let mut slots = self.members_of(ty)?;
+    /// Whether each value suits one field of a struct, or one row of a matrix.
+    fn fits_one_each(&mut self, ty: Ty<'a>, elements: &[Expr<'a>]) -> bool {
+        let fits = |checker: &mut Self, value: Expr<'a>, ty| {
+            value.ty == Ty::LIST || checker.try_convert(value, ty).is_some()
+        };
+        let types_of =
+            |checker: &mut Self, ty| checker.members_of(ty).into_iter().flatten().map(|slot| slot.ty);
+        let mut wanted: Vec<_> = types_of(self, ty).collect();
         match ty.head {
             Head::Matrix if ty.args[1].as_int() == Some(elements.len() as i64) => {
-                slots = (0..elements.len() as u32).map(|index| Slot { index, ..slots[0] }).collect();
+                wanted = wanted.repeat(elements.len())
             }
-            Head::Named(_) if elements.len() <= slots.len() => {}
-            _ => return None,
+            Head::Named(_) if !elements.is_empty() => {}
+            _ => return false,
         }
-        // The inner lists are checked once, by `take_value`, unless a scalar makes the difference.
-        let mut pairs = elements.iter().zip(&slots);
-        pairs.any(|(element, slot)| self.is_spread(element.ty, slot.ty)).then_some(())?;
-        let members = elements
-            .iter()
-            .zip(slots)
-            .map(|(&element, slot)| Some((slot.index, self.try_convert(element, slot.ty)?.0)));
-        let members: Vec<_> = members.collect::<Option<_>>()?;
-        Some(Expr { kind: ExprKind::Aggregate(self.list(&members)), ty, span })
-    }
-
-    /// Whether a scalar stands where several components are wanted.
-    fn is_spread(&mut self, given: Ty<'a>, wanted: Ty<'a>) -> bool {
-        self.numeric(given).is_some_and(|numeric| numeric.is_scalar())
-            && self.numeric(wanted).is_some_and(|numeric| !numeric.is_scalar())
+        // The fields of a base count as the struct's own, unless the base is given whole.
+        let mut derived = ty;
+        while let Some(base) = self.base_struct(derived)
+            && wanted.first() == Some(&base)
+            && !fits(self, elements[0], base)
+        {
+            wanted.splice(..1, types_of(self, base));
+            derived = base;
+        }
+        elements.len() <= wanted.len()
+            && elements.iter().zip(wanted).all(|(&value, ty)| fits(self, value, ty))
     }
 
     /// The members of a struct that can be set from here. For a vector, matrix or array it is one
@@ -324,6 +332,7 @@ impl<'a> Checker<'a> {
         &mut self,
         mut ty: Ty<'a>,
         elements: Cursor<'_, 'a>,
+        reading: Reading,
         span: Span,
     ) -> Result<Expr<'a>, Diagnostic> {
         let slots = self.members_of(ty).unwrap_or_default();
@@ -340,7 +349,7 @@ impl<'a> Checker<'a> {
             // The first row of `T[][]` gives the length of the others.
             let wanted = members.first().filter(|_| repeats).map_or(slot.ty, |(_, first)| first.ty);
             let before = elements.len();
-            members.push((slot.index, self.take_value(wanted, elements, span)?));
+            members.push((slot.index, self.take_value(wanted, elements, reading, span)?));
             if repeats && elements.len() == before {
                 break;
             }
@@ -361,13 +370,13 @@ impl<'a> Checker<'a> {
         &mut self,
         ty: Ty<'a>,
         elements: Cursor<'_, 'a>,
+        reading: Reading,
         span: Span,
     ) -> Result<Expr<'a>, Diagnostic> {
         let next = elements[0];
         let has_members =
             self.members_of(ty).is_some() && !self.is_class(ty) && !self.has_init_with_parameters(ty);
-        // In a flat list, a scalar is the first of the components.
-        let is_component = has_members && self.numeric(next.ty).is_some_and(|numeric| numeric.is_scalar());
+        let is_component = has_members && reading == Reading::Flat && self.is_scalar(next.ty);
         let whole = match next.kind {
             ExprKind::List(inner) => Some(self.initialize(ty, inner, next.span)?),
             _ if is_component => None,
@@ -378,7 +387,9 @@ impl<'a> Checker<'a> {
                 *elements = &elements[1..];
                 Ok(value)
             }
-            None if has_members && !self.contains_itself(ty) => self.take_members(ty, elements, span),
+            None if has_members && !self.contains_itself(ty) => {
+                self.take_members(ty, elements, reading, span)
+            }
             None => Err(self.mismatch_error(next, ty)),
         }
     }

@@ -119,9 +119,7 @@ impl<'a> Checker<'a> {
     }
 
     fn unify_converted(&mut self, inference: &mut Inference<'a>, pattern: Ty<'a>, actual: Ty<'a>) {
-        if matches!(pattern.head, Head::Vector | Head::Matrix)
-            && self.numeric(actual).is_some_and(|numeric| numeric.is_scalar())
-        {
+        if matches!(pattern.head, Head::Vector | Head::Matrix) && self.is_scalar(actual) {
             self.unify(inference, pattern.args[0], actual, true);
             let sizes = pattern.args[1..]
                 .iter()

@@ -79,6 +79,7 @@ impl<'a> Checker<'a> {
         loop {
             let is_header = self.scope.in_header && def == self.scope.def;
             let mut here = self.declared_in(def, name, is_header);
+            here.retain(|candidate| !self.scope.in_own_type || candidate.item.def != self.scope.def);
             here.iter_mut().for_each(|candidate| candidate.distance += distance);
             let is_function = |candidate: &Candidate<'a>| self.defs[candidate.item.def].is_overloadable();
             if found.is_empty() && !here.iter().all(is_function) {
@@ -331,5 +332,10 @@ const UNSUPPORTED: &[(&str, &str)] = &[
     ("FloatE4M3", "8-bit floats"),
     ("FloatE5M2", "8-bit floats"),
     ("getRealtimeClock", "clocks in kernels"),
+    ("EvaluateAttribute", "interpolation at a chosen place"),
+    ("GetAttributeAtVertex", "`GetAttributeAtVertex`"),
+    ("IsHelperLane", "`IsHelperLane`"),
+    ("beginInvocationInterlock", "fragment interlocks"),
+    ("endInvocationInterlock", "fragment interlocks"),
     ("type_param", "`type_param`"),
 ];

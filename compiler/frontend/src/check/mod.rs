@@ -66,7 +66,7 @@ pub use switches::targets_named;
 pub use terms::Substitution;
 
 use crate::defs::{DefId, Defs};
-use crate::lower::Representations;
+use crate::representation::Representations;
 use crate::tree::{Body, Expr, ExprKind};
 use crate::ty::{Interner, Item, Ty};
 use conformance::Conformance;

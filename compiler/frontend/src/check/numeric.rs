@@ -97,6 +97,11 @@ impl<'a> Checker<'a> {
         Some(Numeric { component, shape })
     }
 
+    /// Also true of a generic parameter that is a built-in type.
+    pub(super) fn is_scalar(&mut self, ty: Ty<'a>) -> bool {
+        self.numeric(ty).is_some_and(Numeric::is_scalar)
+    }
+
     pub(super) fn numeric_type(&mut self, component: Ty<'a>, shape: Ty<'a>) -> Ty<'a> {
         self.make(Head::Each, &[component, shape])
     }

@@ -15,6 +15,8 @@ pub struct Scope<'a> {
     pub module: ModuleId,
     /// The bases or constraints of `def` are being read, so its members are out of sight.
     pub in_header: bool,
+    /// The type of the variable `def` is being read, so it is out of sight itself: `Light Light;`.
+    pub in_own_type: bool,
     pub locals: Arena<LocalId, Local<'a>>,
     /// The innermost is last.
     pub bindings: Vec<(&'a str, Binding)>,
@@ -78,6 +80,7 @@ impl Scope<'_> {
             def,
             module,
             in_header: false,
+            in_own_type: false,
             locals: Arena::default(),
             bindings: Vec::new(),
             block_start: 0,

@@ -33,7 +33,11 @@ impl<'a> Checker<'a> {
     }
 
     fn written_type(&mut self, def: DefId, variable: &Variable<'a>) -> Option<Ty<'a>> {
-        variable.ty.map(|ty| self.within(def, |checker| checker.value_type_expression(ty)))
+        let written = variable.ty?;
+        self.within(def, |checker| {
+            checker.scope.in_own_type = true;
+            Some(checker.value_type_expression(written))
+        })
     }
 
     fn needs_type(&mut self, decl: &Decl<'a>) -> Ty<'a> {

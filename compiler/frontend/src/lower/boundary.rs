@@ -11,6 +11,7 @@ use slang_syntax::ast::{DeclKind, Modifiers};
 use super::{Instance, Program};
 use crate::check::{Checker, stage_named};
 use crate::defs::{DefId, Defs, ModuleId};
+use crate::representation::is_loose;
 use crate::ty::{Head, Item, Ty};
 
 struct Describer<'a, 'd> {
@@ -76,7 +77,7 @@ impl<'a> Describer<'a, '_> {
                     for (param, decl) in self.checker.signature(def).params.iter().zip(function.params) {
                         let member = self.show(param.name.text, param.name.span, param.ty);
                         let is_uniform = |member: &Member| {
-                            decl.modifiers.has(Modifiers::UNIFORM) || !self.is_loose(member.ty)
+                            decl.modifiers.has(Modifiers::UNIFORM) || !is_loose(&self.module.types, member.ty)
                         };
                         uniform.extend(member.filter(is_uniform));
                     }
@@ -93,12 +94,6 @@ impl<'a> Describer<'a, '_> {
         let member = self.member(name, span, ty, id);
         self.module.boundary.data.push(member.clone());
         Some(member)
-    }
-
-    /// Whether it is plain data that is bound together with its neighbours.
-    fn is_loose(&self, ty: TypeId) -> bool {
-        let is_block = |ty: &Type| matches!(ty, Type::Struct(record) if record.role != StructRole::Plain);
-        self.module.types.is_plain_data(ty) && self.module.types.find_part(ty, &is_block).is_none()
     }
 
     /// A stage binds resources one by one, and the plain data among them as one buffer. This adds that
@@ -122,7 +117,7 @@ impl<'a> Describer<'a, '_> {
 
     /// The part of a parameter that goes into the buffer of what holds it.
     fn data_of(&mut self, member: &Member) -> Option<Member> {
-        if self.is_loose(member.ty) {
+        if is_loose(&self.module.types, member.ty) {
             return Some(member.clone());
         }
         let (ty, named) = match self.module.types[member.ty].clone() {

@@ -1,8 +1,9 @@
 //! Calls: passing arguments, and finding the function.
 
+use slang_diagnostics::Diagnostic;
 use slang_ir::{Arg, Place, Root, Step, ValueId};
 
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use super::places::Lvalue;
 use super::{Instance, Lowered};
 use crate::tree::{Expr, ExprKind, JumpTarget, Mode};
@@ -96,7 +97,14 @@ impl<'a> Lowering<'a, '_> {
                 _ if mode == Mode::In => Arg::Value(self.read(&arg)?),
                 Lvalue::Place(place) if !is_taken(place.root) => Arg::Reference(place),
                 _ => {
-                    let value = self.read(&arg)?;
+                    // An `out` argument is not read, which shows if that is a `get`.
+                    let value = match arg {
+                        Lvalue::Accessor(property, _) if mode == Mode::Out => {
+                            let ty = self.parameters_of(property).1;
+                            self.ir_type(ty).map(|ty| self.b.zero(ty))?
+                        }
+                        _ => self.read(&arg)?,
+                    };
                     let copy = self.b.spill(value);
                     copies.push((arg, copy.clone()));
                     Arg::Reference(copy)
@@ -117,7 +125,8 @@ impl<'a> Lowering<'a, '_> {
 
     pub fn call_lambda(&mut self, args: &[Expr<'a>], result: Ty<'a>) -> Lowered<Option<ValueId>> {
         let (lambda, ty) = (self.value(&args[0])?, self.concrete(args[0].ty));
-        let (closure, _) = self.checker.as_lambda(ty).ok_or_else(|| internal("a lambda is missing"))?;
+        let (closure, _) =
+            self.checker.as_lambda(ty).ok_or_else(|| Diagnostic::internal("a lambda is missing"))?;
         let captured = closure.captures.len();
         let mut all: Arguments<'a> = (0..captured as u32)
             .map(|index| (Lvalue::Value(self.b.extract(lambda, index)), Mode::In))
@@ -129,7 +138,9 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub fn try_call(&mut self, call: &Expr<'a>, handler: Option<JumpTarget>) -> Lowered<Option<ValueId>> {
-        let ExprKind::Call(&callee, args) = call.kind else { return Err(internal("`try` is not on a call")) };
+        let ExprKind::Call(&callee, args) = call.kind else {
+            return Err(Diagnostic::internal("`try` is not on a call"));
+        };
         let error = self.checker.signature(callee.def).throws.unwrap_or(Ty::ERROR);
         let error = self.checker.instantiate(error, callee);
         let outcome = self.outcome_type(error);

@@ -2,21 +2,11 @@
 //!
 //! One is a struct that holds its first element. Any other is that handle with an index.
 
-use std::sync::Arc;
-
-use slang_ir::{Field, Op, Scalar, StructRole, StructType, TextureOp, Type, TypeId, Types, ValueId};
+use slang_ir::{Op, Scalar, TextureOp, ValueId};
 
 use super::Lowered;
 use super::function::Lowering;
 use super::places::Lvalue;
-
-/// `None` unless `element` is a texture, a sampler, or both in one.
-pub(super) fn array_of(types: &Types, element: TypeId) -> Option<Type> {
-    let is_handle = matches!(types[element], Type::Texture(_) | Type::Sampler { .. })
-        || types.combined_texture(element).is_some();
-    let (name, fields) = (format!("{}[]", types.display(element)), vec![Field::new("elements", element)]);
-    is_handle.then(|| Type::Struct(Arc::new(StructType { name, role: StructRole::Plain, fields })))
-}
 
 impl<'a> Lowering<'a, '_> {
     pub(super) fn descriptor(&mut self, array: &Lvalue<'a>, index: ValueId) -> Lowered<Lvalue<'a>> {

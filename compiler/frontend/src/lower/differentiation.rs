@@ -1,14 +1,14 @@
 //! Tells [`slang_autodiff`] what the source says of each function and type, and runs it.
 
 use slang_autodiff::{Direction, Marks, Treatment};
-use slang_diagnostics::Span;
+use slang_diagnostics::{Diagnostic, Span};
 use slang_ir::{
     Arg, Block, Builder, Domain, FuncId, Function, Module, Op, Param, Passing, Place, Root, Scalar, TypeId,
     ValueId,
 };
 use slang_passes::rewrite::{Replacements, contains};
 
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use super::places::Lvalue;
 use super::{Instance, Lowered, Program};
 use crate::check::{Checker, Replaced};
@@ -122,8 +122,10 @@ impl<'a> Lowering<'a, '_> {
     pub fn replacement(&mut self, primal: Item<'a>, replaces: Replaced) -> Lowered<()> {
         self.describe(primal);
         self.b.function.builtin = true;
-        let replacement =
-            self.checker.replacement(primal, replaces).ok_or_else(|| internal("a replacement is missing"))?;
+        let replacement = self
+            .checker
+            .replacement(primal, replaces)
+            .ok_or_else(|| Diagnostic::internal("a replacement is missing"))?;
         self.body(replacement.body, 0)?;
         // It may be transposed or differentiated again, without saying so.
         for inst in self.b.block.iter().filter(|_| replaces == Some(Direction::Forward)) {

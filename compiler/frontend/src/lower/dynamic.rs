@@ -8,10 +8,10 @@ use slang_ir::{Case, Literal, Op, Prim, TypeId, ValueId};
 
 use slang_syntax::ast::DeclKind;
 
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use super::places::Lvalue;
-use super::types::{ID_FIELD, PAYLOAD_FIELD};
 use super::{Instance, Lowered};
+use crate::representation::{ID_FIELD, PAYLOAD_FIELD};
 use crate::tree::{Expr, Mode};
 use crate::ty::{Head, Item, Ty};
 
@@ -88,7 +88,7 @@ impl<'a> Lowering<'a, '_> {
             param
                 .map(|param| &params[param])
                 .or(extra.as_ref())
-                .ok_or_else(|| internal("a dispatch has no value"))?,
+                .ok_or_else(|| Diagnostic::internal("a dispatch has no value"))?,
         )?;
         if self.members(union).is_empty() && self.program.representations.unions.external.contains(&union) {
             return Err(Diagnostic::error(

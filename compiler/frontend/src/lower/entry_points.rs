@@ -2,19 +2,20 @@
 
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
-    Binding, Declared, EntryParameter, FuncId, KernelKind, Op, Scalar, Signature, StructRole, SystemValue,
-    TargetSet, Type, TypeId, ValueId,
+    Binding, Declared, EntryParameter, FuncId, KernelKind, Op, Scalar, Signature, SystemValue, TargetSet,
+    TypeId, ValueId,
 };
 use slang_syntax::ast::{self, DeclKind, Modifiers};
 
 use super::Lowered;
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use super::launches::EntryPoint;
 use super::places::Lvalue;
 use super::stage_io::{Ports, assign_locations};
 use super::varyings::Written;
 use crate::Options;
 use crate::check::targets_named;
+use crate::representation::is_loose;
 use crate::tree::Mode;
 use crate::ty::{Item, Ty};
 
@@ -86,7 +87,7 @@ impl<'a> Lowering<'a, '_> {
         self.b.function.builtin = true;
         let (syntax, checked) = (self.checker.defs[item.def].syntax, self.checker.signature(item.def));
         let DeclKind::Function(function) = syntax.kind else {
-            return Err(internal("an entry point is no function"));
+            return Err(Diagnostic::internal("an entry point is no function"));
         };
         if checked.this.is_some()
             || checked.throws.is_some()
@@ -175,11 +176,8 @@ impl<'a> Lowering<'a, '_> {
         if !kind.is_graphics() {
             return Ok(written.semantic.is_some() || self.has_system_value(written));
         }
-        let (ty, types) = (self.ir_type(written.ty)?, &self.b.module.types);
-        let is_block = |ty: &Type| matches!(ty, Type::Struct(record) if record.role != StructRole::Plain);
-        Ok(!written.modifiers.has(Modifiers::UNIFORM)
-            && types.is_plain_data(ty)
-            && types.find_part(ty, &is_block).is_none())
+        let ty = self.ir_type(written.ty)?;
+        Ok(!written.modifiers.has(Modifiers::UNIFORM) && is_loose(&self.b.module.types, ty))
     }
 }
 

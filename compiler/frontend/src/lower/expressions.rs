@@ -1,9 +1,9 @@
 //! The value of each kind of expression.
 
-use slang_diagnostics::Code;
+use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{Literal, Op, Prim, Scalar, TypeId, ValueId};
 
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use super::places::Lvalue;
 use super::{Instance, Lowered};
 use crate::check::Checker;
@@ -60,7 +60,9 @@ impl<'a> Lowering<'a, '_> {
 
     fn evaluate_here(&mut self, expr: &Expr<'a>) -> Lowered<Option<ValueId>> {
         Ok(Some(match expr.kind {
-            ExprKind::Error | ExprKind::List(_) => return Err(internal("an expression has no type")),
+            ExprKind::Error | ExprKind::List(_) => {
+                return Err(Diagnostic::internal("an expression has no type"));
+            }
             ExprKind::Literal(literal) => self.constant(literal, expr.ty)?,
             ExprKind::Const(term) if self.concrete(term).head == Head::Pack => {
                 let (elements, ty) = (self.concrete(term).args, self.concrete(expr.ty));

@@ -11,16 +11,12 @@ use slang_syntax::ast::{DeclKind, Modifiers};
 use super::places::Lvalue;
 use super::{Instance, Lowered, Program, Work};
 use crate::check::{Checker, Substitution};
+
 use crate::tree::{Body, JumpTarget, Local, LocalId, Mode, Stmt};
 use crate::ty::{Head, Item, Ty};
 
 /// Statements, expressions and values, in all instances together.
 const MAX_STEPS: usize = 2_000_000;
-
-pub(super) fn internal(what: &str) -> Diagnostic {
-    Diagnostic::error(Code::Internal, format!("internal error: {what}"))
-        .note("this is a fault of cargo-slang; please report it")
-}
 
 /// Where `break`, `continue` or an error goes.
 #[derive(Clone)]
@@ -93,14 +89,16 @@ impl<'a, 'l> Lowering<'a, 'l> {
             Work::Instance(Instance::Adapter(item, direction)) => self.adapter(item, direction)?,
             Work::Instance(Instance::Initializer(item)) => {
                 self.describe(item);
-                let body =
-                    self.checker.body(item.def).ok_or_else(|| internal("an initializer is missing"))?;
+                let body = self
+                    .checker
+                    .body(item.def)
+                    .ok_or_else(|| Diagnostic::internal("an initializer is missing"))?;
                 self.substitution = self.checker.substitution(item);
                 self.body(body, 0)?;
             }
             Work::Instance(Instance::Lambda(ty)) => {
                 let (closure, owner) =
-                    self.checker.as_lambda(ty).ok_or_else(|| internal("a lambda is missing"))?;
+                    self.checker.as_lambda(ty).ok_or_else(|| Diagnostic::internal("a lambda is missing"))?;
                 (self.b.function.name, self.b.function.span) = ("lambda".into(), closure.span);
                 self.substitution = self.checker.substitution(owner);
                 self.body(&closure.body, 0)?;
@@ -130,7 +128,7 @@ impl<'a, 'l> Lowering<'a, 'l> {
             let message = format!("the program is larger than the limit of {MAX_STEPS} operations");
             self.checker.give_up(self.user_span(), message);
         }
-        if self.checker.has_given_up() { Err(internal("a limit was passed")) } else { Ok(()) }
+        if self.checker.has_given_up() { Err(Diagnostic::internal("a limit was passed")) } else { Ok(()) }
     }
 
     /// Names the function for `item`.

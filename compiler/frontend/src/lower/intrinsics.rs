@@ -1,6 +1,6 @@
 //! The library's functions that have no body: each `[__intrinsic(name)]` is an operation of the IR.
 
-use slang_diagnostics::Code;
+use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
     AtomicOp, Barrier, FragmentOp, HostOp, Op, Operands, Place, Prim, Root, Scalar, Step, SystemValue, Type,
     TypeId, ValueId, WaveOp,
@@ -8,7 +8,7 @@ use slang_ir::{
 
 use super::Lowered;
 use super::calls::Arguments;
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use super::places::Lvalue;
 use crate::ty::{Item, Ty};
 
@@ -161,7 +161,7 @@ impl<'a> Lowering<'a, '_> {
             "buffer_length" => Op::BufferLength(Place::new(Root::Buffer(operands[0]))),
             "buffer_stride" => {
                 let Type::Buffer(buffer) = self.b.module.types[self.b.type_of(operands[0])] else {
-                    return Err(internal(name));
+                    return Err(Diagnostic::internal(name));
                 };
                 let stride = self
                     .b
@@ -185,7 +185,7 @@ impl<'a> Lowering<'a, '_> {
                     return self.by_rows(&operands, wave).map(Some);
                 }
                 (_, Some(op)) => Op::Host(op, operands),
-                _ => return Err(internal(&format!("there is no intrinsic `{name}`"))),
+                _ => return Err(Diagnostic::internal(&format!("there is no intrinsic `{name}`"))),
             },
         };
         if ty == TypeId::VOID {

@@ -7,7 +7,7 @@ use slang_ir::{
     TargetSet, Type, TypeId, ValueId,
 };
 
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use super::{Lowered, Work};
 use crate::HostRoots;
 use crate::tree::{Closure, Expr, ExprKind, LocalId, Mode};
@@ -56,7 +56,7 @@ impl<'a> Lowering<'a, '_> {
             return Err(error.help("call the kernel inside `__GPU_FOREACH`"));
         }
         let ExprKind::Call(&callee, written) = call.kind else {
-            return Err(internal("a dispatch calls no kernel"));
+            return Err(Diagnostic::internal("a dispatch calls no kernel"));
         };
         let groups = self.value(groups)?;
         let args =

@@ -13,7 +13,7 @@ mod globals;
 mod intrinsics;
 mod launches;
 mod numeric;
-mod offsets;
+
 pub mod outside;
 mod pairs;
 mod places;
@@ -25,8 +25,7 @@ mod shadows;
 mod stage_io;
 mod statements;
 mod textures;
-mod types;
-mod unions;
+
 mod varyings;
 mod words;
 
@@ -37,11 +36,10 @@ use slang_autodiff::Direction;
 use slang_diagnostics::{Code, Diagnostic, Span};
 use slang_ir::{FuncId, Function, GlobalId, KernelId, Literal, Module};
 
-pub use types::Representations;
-
 use crate::Options;
 use crate::check::{Checker, Substitution};
 use crate::defs::ModuleId;
+use crate::representation::{Representations, Unions};
 use crate::tree::{Closure, LocalId};
 use crate::ty::{Item, Ty};
 
@@ -107,7 +105,7 @@ struct Program<'a> {
 pub fn program(checker: &mut Checker<'_>, root: ModuleId, options: &Options) -> Module {
     // The layout of an interface-typed value depends on every type that is stored in one, and those
     // are found by lowering. So a program that has such values is lowered until no more turn up.
-    let mut unions = unions::Unions::default();
+    let mut unions = Unions::default();
     unions.registered = outside::registered(checker, options);
     let mut steps = 0;
     for _ in 0..MAX_ROUNDS {

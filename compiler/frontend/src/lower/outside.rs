@@ -3,10 +3,10 @@
 use slang_ir::{DynamicType, Module};
 
 use super::Program;
-use super::unions::Registered;
 use crate::Options;
 use crate::check::Checker;
 use crate::defs::Defs;
+use crate::representation::Registered;
 use crate::ty::Ty;
 
 fn alias(role: &str, index: usize) -> String {

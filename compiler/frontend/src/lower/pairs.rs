@@ -1,10 +1,10 @@
 //! Between the signatures of derivatives in Slang, which take pairs, and those of [`slang_autodiff`].
 
 use slang_autodiff::{Carrier, Direction, pack, pack_values};
-use slang_diagnostics::Code;
+use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{Arg, Function, Op, TypeId, ValueId};
 
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use super::places::Lvalue;
 use super::shadows::Towards;
 use super::{Instance, Lowered};
@@ -148,7 +148,7 @@ impl<'a> Lowering<'a, '_> {
         let (primal, is_forward) =
             (Item { def: derivative.primal, ..item }, derivative.direction == Direction::Forward);
         let (ends, mut params) = (self.ends(primal, derivative)?, self.declare_signature(item)?.into_iter());
-        let mut next = || params.next().ok_or_else(|| internal("a derivative lacks a parameter"));
+        let mut next = || params.next().ok_or_else(|| Diagnostic::internal("a derivative lacks a parameter"));
         let (mut values, mut shadows, mut seeds, mut places) =
             (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         for &end in &ends.params {
@@ -257,7 +257,7 @@ impl<'a> Lowering<'a, '_> {
         let replacement = self
             .checker
             .replacement(primal, Some(direction))
-            .ok_or_else(|| internal("a derivative is missing"))?;
+            .ok_or_else(|| Diagnostic::internal("a derivative is missing"))?;
         let ends =
             self.ends(primal, Derivative { primal: primal.def, direction, is_bound: replacement.is_bound })?;
         let is_forward = direction == Direction::Forward;

@@ -2,11 +2,11 @@
 
 use std::rc::Rc;
 
-use slang_diagnostics::Code;
+use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{Literal, Place, Prim, Root, Scalar, Step, Type, TypeId, ValueId};
 
 use super::Lowered;
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use crate::tree::{Expr, ExprKind, Mode};
 use crate::ty::{Head, Item, Ty};
 
@@ -53,8 +53,10 @@ impl<'a> Lowering<'a, '_> {
             ExprKind::Pointee(pointer) => self.pointee(pointer, expr.ty)?,
             ExprKind::Item(list, index) => self.list_item(list, index, expr.ty)?,
             ExprKind::Each(pack) => {
-                let index =
-                    self.substitution.element.ok_or_else(|| internal("`each` stands outside `expand`"))?;
+                let index = self
+                    .substitution
+                    .element
+                    .ok_or_else(|| Diagnostic::internal("`each` stands outside `expand`"))?;
                 if self.concrete(pack.ty).args.len() <= index {
                     return Err(
                         self.error(Code::GenericArguments, "the packs of this `expand` differ in length")

@@ -1,10 +1,10 @@
 //! `printf`, with one operand of the right type for each conversion, and `assert`.
 
-use slang_diagnostics::Code;
+use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{Failure, FormatPiece, Inst, Op, Operands, Prim, Scalar, ValueId};
 
 use super::Lowered;
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use crate::tree::{Expr, Piece};
 use crate::ty::{Head, Ty};
 
@@ -33,7 +33,7 @@ impl<'a> Lowering<'a, '_> {
                 continue;
             };
             if !self.checker.check_printable(conversion, ty, self.user_span()) {
-                return Err(internal("a value cannot be printed"));
+                return Err(Diagnostic::internal("a value cannot be printed"));
             }
             let components =
                 if conversion == 's' { Operands::from_slice(&[value]) } else { self.b.components(value) };

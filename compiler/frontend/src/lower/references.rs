@@ -27,7 +27,7 @@ impl<'a> Lowering<'a, '_> {
         let layout = self.concrete(pointer.ty).args[3];
         self.require_c_layout(
             ty,
-            super::types::stated_rules(self.checker, Some(&layout)).unwrap_or(Rules::C),
+            crate::representation::stated_rules(self.checker, Some(&layout)).unwrap_or(Rules::C),
         )?;
         Ok(Lvalue::Place(Place::new(Root::Address(address, ty))))
     }

@@ -5,8 +5,8 @@ use slang_ir::{Step, Type, ValueId};
 
 use super::Lowered;
 use super::function::Lowering;
-use super::types::PAYLOAD_FIELD;
 use crate::check::Role;
+use crate::representation::PAYLOAD_FIELD;
 use crate::ty::{Head, Ty};
 
 #[derive(Clone, Copy, PartialEq)]

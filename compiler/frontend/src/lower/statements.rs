@@ -1,10 +1,10 @@
 //! Statements: control flow, `defer` and errors.
 
-use slang_diagnostics::Code;
+use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{Block, Case, Function, Inst, Literal, Op, Prim, Scalar, Step, TypeId, ValueId};
 
 use super::Lowered;
-use super::function::{Jump, Lowering, internal};
+use super::function::{Jump, Lowering};
 use crate::tree::{Catch, Expr, ExprKind, JumpTarget, LocalId, Loop, Section, Stmt};
 
 const MAX_UNROLLED: i64 = 1 << 16;
@@ -141,7 +141,8 @@ impl<'a> Lowering<'a, '_> {
     }
 
     fn leave_to(&mut self, target: JumpTarget) -> Lowered<Jump> {
-        let jump = self.jumps.get(&target).cloned().ok_or_else(|| internal("a jump has no target"))?;
+        let jump =
+            self.jumps.get(&target).cloned().ok_or_else(|| Diagnostic::internal("a jump has no target"))?;
         self.run_defers(jump.defers)?;
         Ok(jump)
     }
@@ -256,8 +257,11 @@ impl<'a> Lowering<'a, '_> {
             let mut values = Vec::new();
             for case in section.labels.iter().flatten() {
                 let value = self.value(case)?;
-                let value =
-                    self.b.function.literal(value).ok_or_else(|| internal("a case is not constant"))?;
+                let value = self
+                    .b
+                    .function
+                    .literal(value)
+                    .ok_or_else(|| Diagnostic::internal("a case is not constant"))?;
                 values.push(value.convert(self.b.lanes(selector).0).bits());
             }
             if !values.iter().all(|&value| seen.insert(value)) {
@@ -281,7 +285,8 @@ impl<'a> Lowering<'a, '_> {
             self.b.effect(Op::Break(jump.exit));
             return Ok(());
         }
-        let outcome = self.thrown.clone().ok_or_else(|| internal("a function throws without saying so"))?;
+        let outcome =
+            self.thrown.clone().ok_or_else(|| Diagnostic::internal("a function throws without saying so"))?;
         let yes = self.b.literal(Literal::bool(true));
         self.b.store(outcome.clone().then(Step::Field(0)), yes);
         self.b.store(outcome.then(Step::Field(1)), error);

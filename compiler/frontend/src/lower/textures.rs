@@ -1,62 +1,18 @@
-//! The library's textures and samplers in the IR: their types, intrinsics and `[format]`s.
-
-use std::sync::Arc;
+//! The library's textures and samplers in the IR: their intrinsics and `[format]`s.
 
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::{
-    Field, ImageFormat, Op, Operands, Role, Scalar, StatedFormat, StructRole, StructType, TextureAccess,
-    TextureOp, TextureShape, TextureType, Type, TypeId, Types, ValueId,
+    ImageFormat, Op, Operands, Role, Scalar, StatedFormat, TextureOp, TextureShape, Type, TypeId, ValueId,
 };
 use slang_syntax::ast::{self, Attribute};
 
 use super::Lowered;
 use super::calls::Arguments;
-use super::function::{Lowering, internal};
+use super::function::Lowering;
 use super::places::Lvalue;
-use crate::check::Checker;
+
 use crate::tree::Mode;
 use crate::ty::{Item, Ty};
-
-/// The type of a `_Texture` with these generic arguments, of which `texel` is the first.
-pub(super) fn texture_type<'a>(
-    checker: &Checker<'a>,
-    types: &mut Types,
-    ty: Ty<'a>,
-    texel: TypeId,
-) -> Lowered<Type> {
-    let args = ty.args;
-    let [arrayed, multisampled, depth, combined] = [2, 3, 6, 7].map(|index| args[index].as_int() != Some(0));
-    let (scalar, lanes) = types.lanes(texel).filter(|(scalar, _)| scalar.size() <= 4).ok_or_else(|| {
-        let message =
-            format!("a texel cannot be a `{}`: its channels have up to 32 bits", types.display(texel));
-        Diagnostic::error(Code::Unsupported, message)
-    })?;
-    if args[8].as_int() != Some(0) {
-        return Err(Diagnostic::error(Code::Unsupported, "a texture's type cannot give its format")
-            .help("put `[format(\"rgba8\")]`, or its like, on the shader parameter"));
-    }
-    let shape = match args[1].as_named().map(|shape| checker.defs[shape.def].name()) {
-        Some("__Shape1D") => TextureShape::D1,
-        Some("__Shape3D") => TextureShape::D3,
-        Some("__ShapeCube") => TextureShape::Cube,
-        Some("__ShapeBuffer") => TextureShape::Buffer,
-        _ => TextureShape::D2,
-    };
-    let access = match args[5].as_int() {
-        Some(1) => TextureAccess::ReadWrite,
-        Some(2) => TextureAccess::Write,
-        _ => TextureAccess::Read,
-    };
-    let texture =
-        Type::Texture(TextureType { scalar, lanes, shape, access, arrayed, multisampled, depth, combined });
-    if !combined {
-        return Ok(texture);
-    }
-    let fields = [("texture", texture), ("sampler", Type::Sampler { compares: depth })];
-    let fields: Vec<_> = fields.map(|(name, ty)| Field::new(name, types.intern(ty))).into();
-    let name = types.display(fields[0].ty).replace("Texture", "Sampler");
-    Ok(Type::Struct(Arc::new(StructType { name, role: StructRole::Plain, fields })))
-}
 
 impl<'a> Lowering<'a, '_> {
     /// An intrinsic whose name starts with `texel_`.
@@ -74,7 +30,7 @@ impl<'a> Lowering<'a, '_> {
                 let channels = self.resize(value, TypeId::vector(channel(self, self.b.type_of(value)), 4));
                 self.b.bitcast(channels, Scalar::U32)
             }
-            _ => return Err(internal(name)),
+            _ => return Err(Diagnostic::internal(name)),
         })
     }
 
@@ -111,7 +67,7 @@ impl<'a> Lowering<'a, '_> {
         }
         let handle = self.handle_part(args[0], false);
         let Type::Texture(texture) = self.b.module.types[self.b.type_of(handle)] else {
-            return Err(internal("a texture operation has no texture"));
+            return Err(Diagnostic::internal("a texture operation has no texture"));
         };
         let roles = op.roles(texture);
         if texture.shape == TextureShape::Cube && roles.contains(&Role::Position) {
@@ -186,7 +142,7 @@ impl<'a> Lowering<'a, '_> {
         passed.resize(3, Lvalue::Value(self.b.zero(TypeId::I32)));
         let texture = self.read(&passed[0])?;
         let Type::Texture(texture) = self.b.module.types[self.b.type_of(texture)] else {
-            return Err(internal("a texel has no texture"));
+            return Err(Diagnostic::internal("a texel has no texture"));
         };
         for (value, _) in [&args[1], &args[args.len() - 1]] {
             let value = self.read(value)?;
@@ -194,8 +150,10 @@ impl<'a> Lowering<'a, '_> {
         }
         let result = self.call_with(method, passed.into_iter().map(|arg| (arg, Mode::In)).collect(), None)?;
         let given = self.read(&args[1].0)?;
-        let result =
-            self.resize(result.ok_or_else(|| internal("an atomic has no result"))?, self.b.type_of(given));
+        let result = self.resize(
+            result.ok_or_else(|| Diagnostic::internal("an atomic has no result"))?,
+            self.b.type_of(given),
+        );
         match old {
             Some((old, _)) => self.write(&old, result).map(|()| None),
             None => Ok(Some(result)),

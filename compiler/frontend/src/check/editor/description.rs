@@ -62,7 +62,7 @@ impl Analysis<'_, '_> {
             _ => None,
         });
         let layout = ty.filter(|&ty| !ty.is_generic && checker.as_struct(ty).is_some());
-        let layout = layout.and_then(|ty| crate::lower::Representations::plain_layout(checker, ty));
+        let layout = layout.and_then(|ty| crate::representation::Representations::plain_layout(checker, ty));
         Some(Description { span, kind, code, declaration: checker.declaration(best.target), layout })
     }
 }

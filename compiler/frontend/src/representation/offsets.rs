@@ -5,13 +5,13 @@ use slang_ir::layout::{Defaults, Layout};
 use slang_ir::{Type, Types};
 use slang_syntax::ast::DeclKind;
 
-use super::Lowered;
+use super::Built;
 use crate::Api;
 use crate::check::Checker;
 use crate::defs::DefId;
 
 /// Programs that our runtime runs have one layout, which no annotation changes.
-pub(super) fn stated(checker: &mut Checker<'_>, field: DefId) -> Option<u32> {
+pub fn stated(checker: &mut Checker<'_>, field: DefId) -> Option<u32> {
     let syntax = checker.defs[field].syntax;
     let DeclKind::Variable(variable) = syntax.kind else { return None };
     let api = checker.api?;
@@ -24,13 +24,13 @@ pub(super) fn stated(checker: &mut Checker<'_>, field: DefId) -> Option<u32> {
 const MAX_OFFSET: u32 = 1 << 20;
 
 /// Refuses fields that would overlap, or split a scalar.
-pub(super) fn check(
+pub fn check(
     checker: &Checker<'_>,
     types: &mut Types,
     ty: &Type,
     def: DefId,
     defaults: Defaults,
-) -> Lowered<()> {
+) -> Built<()> {
     let Type::Struct(record) = ty else { return Ok(()) };
     if record.fields.iter().all(|field| field.offset.is_none()) {
         return Ok(());

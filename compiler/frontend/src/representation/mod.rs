@@ -1,15 +1,19 @@
-//! The IR type of each of the checker's types.
+//! The IR type of each of the checker's types. Lowering needs them, and so does `sizeof`.
+
+mod handles;
+mod offsets;
+mod structs;
+mod unions;
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::layout::{Defaults, Extent, Layout, MatrixOrder, Rules};
-use slang_ir::{BufferType, Field, Id, Scalar, StructRole, StructType, Type, TypeId, Types};
-use slang_syntax::ast::{ExprKind, Literal, Modifiers};
+use slang_ir::{Access, BufferType, Field, Id, Scalar, StructRole, StructType, Type, TypeId, Types};
 
-use super::unions::Unions;
-use super::{Lowered, offsets};
+pub use unions::{ID_FIELD, PAYLOAD_FIELD, Registered, Unions};
+
 use crate::check::Checker;
 use crate::ty::{Head, Item, Ty};
 
@@ -18,11 +22,8 @@ const MAX_SCALARS: u64 = 1 << 26;
 /// What a buffer, texture or sampler counts as, since a launch passes each on its own.
 const SCALARS_PER_RESOURCE: u64 = 64;
 
-/// The most bytes that share the payload of an interface-typed value. A larger type has its own field.
-const MAX_PAYLOAD: u32 = 4096;
-
-pub(super) const ID_FIELD: u32 = 1;
-pub(super) const PAYLOAD_FIELD: u32 = 3;
+/// The error has no span yet, unless it is about a field.
+type Built<T> = Result<T, Diagnostic>;
 
 #[derive(Default)]
 pub struct Representations<'a> {
@@ -34,7 +35,7 @@ pub struct Representations<'a> {
     known: FxHashMap<Ty<'a>, Option<(TypeId, u64)>>,
     /// For the structs that have bit-fields: where each field lies.
     packed: FxHashMap<Ty<'a>, Vec<Position>>,
-    pub(super) unions: Unions<'a>,
+    pub unions: Unions<'a>,
     /// For a union and one of its types, the field that holds that type.
     contents: FxHashMap<(Ty<'a>, Ty<'a>), u32>,
     /// The types that `sizeof` measures, which belong to no module.
@@ -43,13 +44,13 @@ pub struct Representations<'a> {
 
 /// Where a field lies in the IR's struct.
 #[derive(Clone, Copy)]
-pub(super) struct Position {
+pub struct Position {
     pub index: u32,
     /// The offset and width of a bit-field.
     pub bits: Option<(u32, u32)>,
 }
 
-fn unsupported<T>(message: String) -> Lowered<T> {
+fn unsupported<T>(message: String) -> Built<T> {
     Err(Diagnostic::error(Code::Unsupported, message))
 }
 
@@ -98,38 +99,28 @@ impl<'a> Representations<'a> {
         is_known.then(|| (types, Layout::new(id, Rules::C, MatrixOrder::RowMajor)))
     }
 
-    pub(super) fn position(&self, ty: Ty<'a>, field: u32) -> Position {
+    pub fn position(&self, ty: Ty<'a>, field: u32) -> Position {
         self.packed
             .get(&ty)
             .map_or(Position { index: field, bits: None }, |positions| positions[field as usize])
     }
 
     /// Every type that has been lowered, but for scalars.
-    pub(super) fn types(&self) -> Vec<Ty<'a>> {
+    pub fn types(&self) -> Vec<Ty<'a>> {
         self.known.keys().copied().collect()
     }
 
-    pub(super) fn has_bit_fields(&self, ty: Ty<'a>) -> bool {
+    pub fn has_bit_fields(&self, ty: Ty<'a>) -> bool {
         self.packed.contains_key(&ty)
     }
 
-    /// `void` is an empty struct here, as the type of a value. An error has no span yet.
-    pub(super) fn ir_type(
-        &mut self,
-        checker: &mut Checker<'a>,
-        types: &mut Types,
-        ty: Ty<'a>,
-    ) -> Lowered<TypeId> {
+    /// `void` is an empty struct here, as the type of a value.
+    pub fn ir_type(&mut self, checker: &mut Checker<'a>, types: &mut Types, ty: Ty<'a>) -> Built<TypeId> {
         Ok(self.measure(checker, types, ty)?.0)
     }
 
     /// The type, and how many scalars it holds.
-    fn measure(
-        &mut self,
-        checker: &mut Checker<'a>,
-        types: &mut Types,
-        ty: Ty<'a>,
-    ) -> Lowered<(TypeId, u64)> {
+    fn measure(&mut self, checker: &mut Checker<'a>, types: &mut Types, ty: Ty<'a>) -> Built<(TypeId, u64)> {
         if let Some(scalar) = ty.as_scalar() {
             return Ok((TypeId::scalar(scalar), 1));
         }
@@ -145,7 +136,7 @@ impl<'a> Representations<'a> {
         }
         self.known.insert(ty, None);
         let built = checker.asking(|checker| self.build(checker, types, ty));
-        let built = built.unwrap_or_else(|| Err(super::function::internal("a type is not known")));
+        let built = built.unwrap_or_else(|| Err(Diagnostic::internal("a type is not known")));
         let result = built.and_then(|(built, scalars)| match scalars {
             // Many empty structs are as much work as many scalars.
             ..=MAX_SCALARS => Ok((types.intern(built), scalars.max(1))),
@@ -161,7 +152,7 @@ impl<'a> Representations<'a> {
         result
     }
 
-    fn build(&mut self, checker: &mut Checker<'a>, types: &mut Types, ty: Ty<'a>) -> Lowered<(Type, u64)> {
+    fn build(&mut self, checker: &mut Checker<'a>, types: &mut Types, ty: Ty<'a>) -> Built<(Type, u64)> {
         let shown = |checker: &Checker<'a>| checker.show(ty);
         let members: Vec<(String, Ty<'a>)> = match ty.parts() {
             (Head::Vector | Head::Matrix, [component, sizes @ ..]) => {
@@ -185,8 +176,7 @@ impl<'a> Representations<'a> {
                     && (checker.api == Some(crate::Api::Vulkan) || checker.checks_every_stage)
                 {
                     let element = self.ir_type(checker, types, element)?;
-                    let array =
-                        super::descriptor_arrays::array_of(types, element).map(|array| Ok((array, 1)));
+                    let array = handles::array_of(types, element).map(|array| Ok((array, 1)));
                     let message = || {
                         format!(
                             "`{}` needs a length; only textures and samplers can do without",
@@ -212,7 +202,7 @@ impl<'a> Representations<'a> {
             (Head::Void | Head::Function(_), _) => Vec::new(),
             _ => {
                 let (closure, owner) =
-                    checker.as_lambda(ty).ok_or_else(|| super::function::internal("a type is not known"))?;
+                    checker.as_lambda(ty).ok_or_else(|| Diagnostic::internal("a type is not known"))?;
                 let captured = closure.captures.iter().map(|(local, _)| closure.body.locals[local.index()]);
                 captured.map(|local| (local.name.into(), checker.instantiate(local.ty, owner))).collect()
             }
@@ -224,7 +214,7 @@ impl<'a> Representations<'a> {
             total += scalars;
         }
         let name = if ty.head == Head::Pack { format!("Pack<{}>", shown(checker)) } else { shown(checker) };
-        Ok((Type::Struct(Arc::new(StructType { name, role: StructRole::Plain, fields })), total))
+        Ok((plain_struct(name, fields), total))
     }
 
     fn build_named(
@@ -233,7 +223,7 @@ impl<'a> Representations<'a> {
         types: &mut Types,
         ty: Ty<'a>,
         item: Item<'a>,
-    ) -> Lowered<(Type, u64)> {
+    ) -> Built<(Type, u64)> {
         if let Some(scalar) = checker.enum_scalar(ty) {
             return Ok((Type::Scalar(scalar), 1));
         }
@@ -260,32 +250,24 @@ impl<'a> Representations<'a> {
                     is_raw: false,
                 })
             }
-            ("ByteAddressBuffer", _) => Type::Buffer(BufferType {
-                element: TypeId::U32,
-                access: slang_ir::Access::Read,
-                rules: Rules::C,
-                is_raw: true,
-            }),
-            ("RWByteAddressBuffer", _) => Type::Buffer(BufferType {
-                element: TypeId::U32,
-                access: slang_ir::Access::ReadWrite,
-                rules: Rules::C,
-                is_raw: true,
-            }),
+            ("ByteAddressBuffer" | "RWByteAddressBuffer", _) => {
+                let access = if name == "ByteAddressBuffer" { Access::Read } else { Access::ReadWrite };
+                Type::Buffer(BufferType { element: TypeId::U32, access, rules: Rules::C, is_raw: true })
+            }
             ("__TensorElements", _) => {
                 let element = element(checker, item.args[0])?;
                 let element = match types.lanes(element) {
                     Some((Scalar::Bool, lanes)) => TypeId::vector(Scalar::U8, lanes),
                     _ => element,
                 };
-                let access = slang_ir::Access::ReadWrite;
+                let access = Access::ReadWrite;
                 Type::Buffer(BufferType { element, access, rules: self.layout.storage, is_raw: false })
             }
             ("Ptr", _) => Type::Scalar(Scalar::U64),
             _ if name == "__Items" || checker.is_class(ty) => Type::List,
             ("_Texture", _) => {
                 let texel = element(checker, item.args[0])?;
-                super::textures::texture_type(checker, types, ty, texel)?
+                handles::texture_type(checker, types, ty, texel)?
             }
             ("SamplerState", _) => Type::Sampler { compares: false },
             ("SamplerComparisonState", _) => Type::Sampler { compares: true },
@@ -304,131 +286,20 @@ impl<'a> Representations<'a> {
         let is_bound = !matches!(handle, Type::Scalar(_) | Type::List | Type::String | Type::Device);
         Ok((handle, if is_bound { SCALARS_PER_RESOURCE } else { 1 }))
     }
+}
 
-    /// The field of a union that holds a `ty`, if it is one of its types.
-    pub(super) fn content_field(&self, union: Ty<'a>, ty: Ty<'a>) -> Option<u32> {
-        self.contents.get(&(union, ty)).copied()
-    }
+fn plain_struct(name: String, fields: Vec<Field>) -> Type {
+    Type::Struct(Arc::new(StructType { name, role: StructRole::Plain, fields }))
+}
 
-    fn build_union(
-        &mut self,
-        checker: &mut Checker<'a>,
-        types: &mut Types,
-        union: Ty<'a>,
-    ) -> Lowered<(Type, u64)> {
-        let field = |name: String, ty| Field::new(name, ty);
-        let stated = union.as_named().and_then(|item| {
-            let size = checker.defs[item.def].syntax.attribute("anyValueSize")?.args.first()?;
-            checker.attribute_value(item.def, size).as_int()
-        });
-        let (mut size, mut own_fields, mut total) =
-            (stated.unwrap_or(0).clamp(0, MAX_PAYLOAD.into()) as u32, Vec::new(), 0);
-        for (member, _) in self.unions.members(checker, union) {
-            let (id, scalars) = self.measure(checker, types, member)?;
-            let bytes = Layout::new(id, Rules::C, MatrixOrder::RowMajor).extent(types).size;
-            // Derivatives in the payload are added word by word.
-            let has_odd_floats = |part: &Type| matches!(part, Type::Scalar(s) | Type::Vector(s, _) | Type::Matrix { scalar: s, .. } if s.is_float() && s.size() != 4);
-            let needs_own = types.find_part(id, &has_odd_floats).is_some()
-                && checker.role(union) == crate::check::Role::Value;
-            if types.is_plain_data(id) && bytes <= MAX_PAYLOAD && !needs_own {
-                size = size.max(bytes);
-                self.contents.insert((union, member), PAYLOAD_FIELD);
-            } else {
-                own_fields.push(field(checker.show(member), id));
-                self.contents.insert((union, member), PAYLOAD_FIELD + own_fields.len() as u32);
-                total += scalars;
-            }
-        }
-        let words = (0..size.div_ceil(4)).map(|index| field(format!("word{index}"), TypeId::U32)).collect();
-        let payload = types.intern(Type::Struct(Arc::new(StructType {
-            name: format!("AnyValue{size}"),
-            role: StructRole::Plain,
-            fields: words,
-        })));
-        let header = [
-            ("unused", TypeId::vector(Scalar::U32, 2)),
-            ("id", TypeId::U32),
-            ("padding", TypeId::U32),
-            ("payload", payload),
-        ];
-        let fields = header.into_iter().map(|(name, ty)| field(name.into(), ty)).chain(own_fields).collect();
-        Ok((
-            Type::Struct(Arc::new(StructType { name: checker.show(union), role: StructRole::Plain, fields })),
-            total + u64::from(size),
-        ))
-    }
-
-    fn build_struct(
-        &mut self,
-        checker: &mut Checker<'a>,
-        types: &mut Types,
-        ty: Ty<'a>,
-        item: Item<'a>,
-        role: StructRole,
-    ) -> Lowered<(Type, u64)> {
-        if checker.defs[item.def].has(Modifiers::EXTERN) && checker.defs[item.def].members.is_empty() {
-            return Err(Diagnostic::error(
-                Code::MissingBody,
-                format!("no module exports the type `{}`", checker.show(ty)),
-            ));
-        }
-        let (mut fields, mut positions, mut total) = (Vec::<Field>::new(), Vec::new(), 0);
-        // The word that the last bit-fields went into, and how many of its bits they use.
-        let mut word: Option<(Scalar, u32)> = None;
-        for field in checker.fields(item.def) {
-            let field_type = checker.instantiate(field.ty, item);
-            let (mut id, scalars) = self.measure(checker, types, field_type)?;
-            let mut bits = None;
-            match (field.bits, types.lanes(id)) {
-                (Some(width), Some((scalar, _))) => {
-                    let own = if scalar == Scalar::Bool { Scalar::U8 } else { scalar.unsigned() };
-                    let shared = word
-                        .filter(|&(word, _)| word == own || !self.msvc_bit_fields)
-                        .map(|(word, used)| (word.max(own), used))
-                        .filter(|(word, used)| width > 0 && used + width <= word.bits());
-                    fields.truncate(fields.len() - usize::from(shared.is_some()));
-                    let (holder, used) = shared.unwrap_or((own, 0));
-                    let offset = if self.msvc_bit_fields { holder.bits() - used - width } else { used };
-                    (word, bits, id) =
-                        (Some((holder, used + width)), Some((offset, width)), TypeId::scalar(holder));
-                }
-                _ => word = None,
-            }
-            let offset = field.def.and_then(|def| offsets::stated(checker, def));
-            let def = field.def.map(|def| &checker.defs[def]);
-            let orders = [
-                (Modifiers::ROW_MAJOR, MatrixOrder::RowMajor),
-                (Modifiers::COLUMN_MAJOR, MatrixOrder::ColumnMajor),
-            ];
-            let matrix_order = orders
-                .into_iter()
-                .find(|&(modifier, _)| def.is_some_and(|def| def.has(modifier)))
-                .map(|(_, order)| order);
-            positions.push(Position { index: fields.len() as u32, bits });
-            fields.push(Field {
-                name: def.map_or("base", |def| def.name().trim_start_matches("__")).into(),
-                ty: id,
-                matrix_order,
-                offset,
-            });
-            total += scalars;
-        }
-        if positions.iter().any(|position| position.bits.is_some()) {
-            self.packed.insert(ty, positions);
-        }
-        let exported = checker.defs[item.def].syntax.attribute("PyExport").filter(|_| self.is_for_python);
-        let name = match exported.and_then(|attribute| attribute.args.first()).map(|name| name.kind) {
-            Some(ExprKind::Literal(Literal::Text(name))) => name.into(),
-            _ => checker.show(ty),
-        };
-        let record = Type::Struct(Arc::new(StructType { name, role, fields }));
-        offsets::check(checker, types, &record, item.def, self.layout)?;
-        Ok((record, total))
-    }
+/// Whether it is plain data that a stage binds together with its neighbours.
+pub fn is_loose(types: &Types, ty: TypeId) -> bool {
+    let is_block = |ty: &Type| matches!(ty, Type::Struct(record) if record.role != StructRole::Plain);
+    types.is_plain_data(ty) && types.find_part(ty, &is_block).is_none()
 }
 
 /// The rules that an `IBufferDataLayout` stands for.
-pub(super) fn stated_rules(checker: &Checker<'_>, layout: Option<&Ty<'_>>) -> Option<Rules> {
+pub fn stated_rules(checker: &Checker<'_>, layout: Option<&Ty<'_>>) -> Option<Rules> {
     match checker.defs[layout?.as_named()?.def].name() {
         "Std140DataLayout" => Some(Rules::Std140),
         "Std430DataLayout" => Some(Rules::Std430),

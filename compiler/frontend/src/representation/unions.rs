@@ -1,25 +1,33 @@
-//! Which types stand behind each interface, and under which numbers.
+//! Which types stand behind each interface, under which numbers, and where in its values.
 
 use indexmap::{IndexMap, IndexSet};
 use rustc_hash::FxBuildHasher;
-use slang_ir::Id;
+use slang_ir::layout::{Layout, MatrixOrder, Rules};
+use slang_ir::{Field, Id, Scalar, Type, TypeId, Types};
 use slang_syntax::ast::DeclKind;
 
+use super::{Built, Representations, plain_struct};
 use crate::check::Checker;
 use crate::ty::{Head, Ty};
+
+/// The most bytes that share the payload of an interface-typed value. A larger type has its own field.
+const MAX_PAYLOAD: u32 = 4096;
+
+pub const ID_FIELD: u32 = 1;
+pub const PAYLOAD_FIELD: u32 = 3;
 
 type Set<'a> = IndexSet<Ty<'a>, FxBuildHasher>;
 
 /// A type that the caller of the compiler names, because values of it come from outside.
 #[derive(Clone, Copy)]
-pub(super) struct Registered<'a> {
+pub struct Registered<'a> {
     pub ty: Ty<'a>,
     pub interface: Option<Ty<'a>>,
     pub id: Option<u32>,
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Unions<'a> {
+pub struct Unions<'a> {
     pub registered: Vec<Registered<'a>>,
     /// It does not change during one round of lowering.
     members: IndexMap<Ty<'a>, Set<'a>, FxBuildHasher>,
@@ -119,5 +127,53 @@ impl<'a> Unions<'a> {
                 self.admit(checker, candidate);
             }
         }
+    }
+}
+
+impl<'a> Representations<'a> {
+    /// The field of a union that holds a `ty`, if it is one of its types.
+    pub fn content_field(&self, union: Ty<'a>, ty: Ty<'a>) -> Option<u32> {
+        self.contents.get(&(union, ty)).copied()
+    }
+
+    pub(super) fn build_union(
+        &mut self,
+        checker: &mut Checker<'a>,
+        types: &mut Types,
+        union: Ty<'a>,
+    ) -> Built<(Type, u64)> {
+        let stated = union.as_named().and_then(|item| {
+            let size = checker.defs[item.def].syntax.attribute("anyValueSize")?.args.first()?;
+            checker.attribute_value(item.def, size).as_int()
+        });
+        let (mut size, mut own_fields, mut total) =
+            (stated.unwrap_or(0).clamp(0, MAX_PAYLOAD.into()) as u32, Vec::new(), 0);
+        for (member, _) in self.unions.members(checker, union) {
+            let (id, scalars) = self.measure(checker, types, member)?;
+            let bytes = Layout::new(id, Rules::C, MatrixOrder::RowMajor).extent(types).size;
+            // Derivatives in the payload are added word by word.
+            let has_odd_floats = |part: &Type| matches!(part, Type::Scalar(s) | Type::Vector(s, _) | Type::Matrix { scalar: s, .. } if s.is_float() && s.size() != 4);
+            let needs_own = types.find_part(id, &has_odd_floats).is_some()
+                && checker.role(union) == crate::check::Role::Value;
+            if types.is_plain_data(id) && bytes <= MAX_PAYLOAD && !needs_own {
+                size = size.max(bytes);
+                self.contents.insert((union, member), PAYLOAD_FIELD);
+            } else {
+                own_fields.push(Field::new(checker.show(member), id));
+                self.contents.insert((union, member), PAYLOAD_FIELD + own_fields.len() as u32);
+                total += scalars;
+            }
+        }
+        let words =
+            (0..size.div_ceil(4)).map(|index| Field::new(format!("word{index}"), TypeId::U32)).collect();
+        let payload = types.intern(plain_struct(format!("AnyValue{size}"), words));
+        let header = [
+            ("unused", TypeId::vector(Scalar::U32, 2)),
+            ("id", TypeId::U32),
+            ("padding", TypeId::U32),
+            ("payload", payload),
+        ];
+        let fields = header.into_iter().map(|(name, ty)| Field::new(name, ty)).chain(own_fields).collect();
+        Ok((plain_struct(checker.show(union), fields), total + u64::from(size)))
     }
 }
