@@ -2,7 +2,8 @@
 //
 // `[__intrinsic(name)]` marks a function that lowering turns into an operation of the IR.
 // `[__opaque]` marks a handle, which has no fields. `__Each<T, S>` is a scalar, vector or matrix of
-// `T`; the shape `S` is the like type of `bool`s.
+// `T`; the shape `S` is the like type of `bool`s. A `[__fallback]` is tried only if no overload before
+// it fits.
 
 [__opaque] struct vector<T = float, let N : int = 4> {}
 [__opaque] struct matrix<T = float, let R : int = 4, let C : int = 4, let Layout : int = 0> {}

@@ -65,8 +65,8 @@ UNARY(tanh)
 [__intrinsic(and)] BOOLS and<S>(BOOLS a, BOOLS b);
 [__intrinsic(or)] BOOLS or<S>(BOOLS a, BOOLS b);
 
-T min<T : IComparable>(T a, T b) { return b < a ? b : a; }
-T max<T : IComparable>(T a, T b) { return a < b ? b : a; }
+[__fallback] T min<T : IComparable>(T a, T b) { return b < a ? b : a; }
+[__fallback] T max<T : IComparable>(T a, T b) { return a < b ? b : a; }
 
 X min3 NUMBER(X a, X b, X c) { return min(min(a, b), c); }
 X max3 NUMBER(X a, X b, X c) { return max(max(a, b), c); }

@@ -11,26 +11,39 @@ interface __BuiltinInt64Type : __BuiltinIntegerType {}
 interface __BuiltinRealType : __BuiltinSignedArithmeticType {}
 interface __BuiltinFloatingPointType : __BuiltinRealType {}
 
+extension bool : __BuiltinLogicalType {}
+extension int8_t : __BuiltinIntegerType, __BuiltinSignedArithmeticType {}
+extension int16_t : __BuiltinIntegerType, __BuiltinSignedArithmeticType {}
+extension int : __BuiltinInt32Type, __BuiltinSignedArithmeticType {}
+extension int64_t : __BuiltinInt64Type, __BuiltinSignedArithmeticType {}
+extension uint8_t : __BuiltinIntegerType {}
+extension uint16_t : __BuiltinIntegerType {}
+extension uint : __BuiltinInt32Type {}
+extension uint64_t : __BuiltinInt64Type {}
+extension half : __BuiltinFloatingPointType {}
+extension float : __BuiltinFloatingPointType {}
+extension double : __BuiltinFloatingPointType {}
+
 interface IRangedValue
 {
     static const This maxValue;
     static const This minValue;
 }
 
-#define RANGE(least, greatest) { static const This minValue = least; static const This maxValue = greatest; }
+#define RANGE(T, least, greatest) \
+    extension T : IRangedValue { static const This minValue = least; static const This maxValue = greatest; }
 
-extension bool : __BuiltinLogicalType {}
-extension int8_t : __BuiltinIntegerType, __BuiltinSignedArithmeticType, IRangedValue RANGE(-128, 127)
-extension int16_t : __BuiltinIntegerType, __BuiltinSignedArithmeticType, IRangedValue RANGE(-32768, 32767)
-extension int : __BuiltinInt32Type, __BuiltinSignedArithmeticType, IRangedValue RANGE(-2147483648, 2147483647)
-extension int64_t : __BuiltinInt64Type, __BuiltinSignedArithmeticType, IRangedValue RANGE(1ll << 63, ~(1ll << 63))
-extension uint8_t : __BuiltinIntegerType, IRangedValue RANGE(0, 255)
-extension uint16_t : __BuiltinIntegerType, IRangedValue RANGE(0, 65535)
-extension uint : __BuiltinInt32Type, IRangedValue RANGE(0, ~0u)
-extension uint64_t : __BuiltinInt64Type, IRangedValue RANGE(0, ~0ull)
-extension half : __BuiltinFloatingPointType, IRangedValue RANGE(-65504.0, 65504.0)
-extension float : __BuiltinFloatingPointType, IRangedValue RANGE(-0x1.fffffep127, 0x1.fffffep127)
-extension double : __BuiltinFloatingPointType, IRangedValue RANGE(-0x1.fffffffffffffp1023l, 0x1.fffffffffffffp1023l)
+RANGE(int8_t, -128, 127)
+RANGE(int16_t, -32768, 32767)
+RANGE(int, -2147483648, 2147483647)
+RANGE(int64_t, 1ll << 63, ~(1ll << 63))
+RANGE(uint8_t, 0, 255)
+RANGE(uint16_t, 0, 65535)
+RANGE(uint, 0, ~0u)
+RANGE(uint64_t, 0, ~0ull)
+RANGE(half, -65504.0, 65504.0)
+RANGE(float, -0x1.fffffep127, 0x1.fffffep127)
+RANGE(double, -0x1.fffffffffffffp1023l, 0x1.fffffffffffffp1023l)
 
 interface IArithmetic : IComparable
 {

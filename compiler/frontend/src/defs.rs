@@ -105,7 +105,7 @@ pub struct Defs<'a> {
     pub extension_members: FxHashMap<&'a str, DefList>,
     /// For each name, the members of interfaces that have it.
     pub interface_members: FxHashMap<&'a str, DefList>,
-    /// The extensions that declare a conformance.
+    /// The user's extensions that declare a conformance.
     pub conforming_extensions: DefList,
     /// For a member of a `cbuffer`, which its namespace sees, the variable that holds it.
     pub block_variables: FxHashMap<DefId, DefId>,
@@ -245,8 +245,10 @@ impl<'a> Defs<'a> {
                 self.publish(member, parent);
             }
         }
-        if matches!(syntax.kind, DeclKind::Extension(_, container) if !container.bases.is_empty()) {
-            insert_in_order(&self.table, &mut self.conforming_extensions, id);
+        if module != Self::library()
+            && matches!(syntax.kind, DeclKind::Extension(_, container) if !container.bases.is_empty())
+        {
+            self.conforming_extensions.push(id);
         }
         self.has_usings |= matches!(syntax.kind, DeclKind::Using(_));
         self.has_user_operators |= module != Self::library() && name.starts_with("operator");
@@ -295,7 +297,10 @@ impl<'a> Defs<'a> {
             DeclKind::Interface(_) => &mut self.interface_members,
             _ => return,
         };
-        insert_in_order(&self.table, members.entry(name).or_default(), def);
+        // The library's come first and as they are written, so that it does not matter when each was needed.
+        let rank = |def: &Def<'_>| if def.module == Self::library() { def.span().start } else { u32::MAX };
+        let list = members.entry(name).or_default();
+        list.insert(list.partition_point(|&other| rank(&self.table[other]) <= rank(&self.table[def])), def);
     }
 
     /// A `cbuffer` is a struct, a `ConstantBuffer` of it, and its members' names in the namespace.
@@ -329,11 +334,4 @@ impl<'a> Defs<'a> {
         }
         variable
     }
-}
-
-/// The library's come first and as they are written, so that it does not matter when each was needed.
-fn insert_in_order(table: &Arena<DefId, Def<'_>>, list: &mut DefList, def: DefId) {
-    let rank =
-        |def: DefId| if table[def].module == Defs::library() { table[def].span().start } else { u32::MAX };
-    list.insert(list.partition_point(|&other| rank(other) <= rank(def)), def);
 }

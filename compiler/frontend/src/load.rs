@@ -94,8 +94,9 @@ impl<'a, 'l> Loader<'a, 'l> {
     /// Also loads the parts of the library that the file may use.
     pub fn parse(&mut self, file: FileId, environment: Environment<'_>) -> &'a [Decl<'a>] {
         let tokens = self.syntax.preprocess(self.sources, file, environment, self.diagnostics);
-        let names: FxHashSet<_> = tokens.names().collect();
-        self.load_library(|part| names.iter().any(|name| part.may_declare(name)));
+        let mut names = Vec::from_iter(FxHashSet::from_iter(tokens.names()));
+        names.sort_unstable();
+        self.load_library(|part| part.may_declare(&names));
         self.syntax.parse_file(tokens, self.diagnostics)
     }
 

@@ -102,15 +102,13 @@ impl<'a> Checker<'a> {
         if let Some(known) = self.memo.extensions.get(&wanted) {
             return known;
         }
-        if self.defs.is_library(wanted) {
-            self.declare_from_library(Key::Conformance, self.defs[wanted].name());
-        }
         let (mut extensions, cut_short) = (self.defs.conforming_extensions.clone(), self.cut_short);
-        // The library cannot name the user's interfaces, so it need not be read for them.
-        extensions.retain(|&mut extension| self.defs.is_library(wanted) || !self.defs.is_library(extension));
         extensions.retain(|&mut extension| {
             self.bases(extension).iter().any(|&base| self.derives_from(base, wanted))
         });
+        if self.defs.is_library(wanted) {
+            extensions.insert_many(0, self.declare_from_library(Key::Conformance, self.defs[wanted].name()));
+        }
         let extensions = self.list(&extensions);
         if cut_short == self.cut_short {
             self.memo.extensions.insert(wanted, extensions);

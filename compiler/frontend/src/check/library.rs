@@ -5,14 +5,14 @@ use slang_syntax::ast::Name;
 
 use super::Checker;
 use super::lookup::{Candidate, Overloads};
-use crate::defs::{DefId, Defs};
+use crate::defs::{DefId, DefList, Defs};
 use crate::library::Key;
 use crate::tree::Expr;
 use crate::ty::{Head, Item, Ty};
 
 impl<'a> Checker<'a> {
-    pub(super) fn declare_from_library(&mut self, key: Key, name: &str) {
-        self.defs.declare_from_library(&mut self.syntax, key, name);
+    pub(super) fn declare_from_library(&mut self, key: Key, name: &str) -> DefList {
+        self.defs.declare_from_library(&mut self.syntax, key, name)
     }
 
     fn library_defs(&mut self, name: &'a str) -> impl Iterator<Item = DefId> {

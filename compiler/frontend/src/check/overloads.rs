@@ -66,6 +66,12 @@ impl<'a> Checker<'a> {
         let args = self.splice_packs(args);
         let (mut best, mut failures): (Vec<Chosen<'a>>, _) = (Vec::new(), Vec::new());
         for &candidate in overloads.candidates {
+            let is_library = |item: Item<'a>| self.defs.is_library(item.def);
+            if best.iter().any(|chosen| is_library(chosen.item))
+                && self.defs[candidate.item.def].has_attribute("__fallback")
+            {
+                continue;
+            }
             match self.try_candidate(candidate, overloads, &args) {
                 Ok(chosen) => best.push(chosen),
                 Err(mismatch) => failures.push((candidate.item, mismatch)),

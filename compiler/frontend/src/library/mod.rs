@@ -11,7 +11,7 @@ use std::path::Path;
 use slang_diagnostics::SourceMap;
 use slang_syntax::{Builtins, Syntax};
 
-use crate::defs::Defs;
+use crate::defs::{DefId, DefList, Defs};
 use crate::ty::builtin_type_name;
 pub use index::Key;
 use index::{Entry, Piece};
@@ -51,14 +51,15 @@ pub fn global_names<'a>() -> impl Iterator<Item = &'a str> {
 pub struct Declared {
     /// The span offset of each part that it sees.
     starts: Vec<Option<u32>>,
-    pieces: Vec<bool>,
+    /// The last definition of each piece that is declared.
+    pieces: Vec<Option<DefId>>,
     /// The program names something of automatic differentiation.
     pub differentiates: bool,
 }
 
 impl Default for Declared {
     fn default() -> Self {
-        Self { starts: vec![None; PARTS.len()], pieces: vec![false; PIECES.len()], differentiates: false }
+        Self { starts: vec![None; PARTS.len()], pieces: vec![None; PIECES.len()], differentiates: false }
     }
 }
 
@@ -76,27 +77,30 @@ impl Declared {
 }
 
 impl<'a> Defs<'a> {
-    /// Comes before any search for what `name` leads to in this way.
-    pub fn declare_from_library(&mut self, syntax: &mut Syntax<'a>, key: Key, name: &str) {
-        for &(_, piece) in find(name).map_or(&[][..], links_of).iter().filter(|link| link.0 == key) {
-            self.declare_piece(syntax, piece.into());
-        }
+    /// Comes before any search for what `name` leads to in this way. It gives the declarations.
+    pub fn declare_from_library(&mut self, syntax: &mut Syntax<'a>, key: Key, name: &str) -> DefList {
+        let links = find(name).map_or(&[][..], links_of).iter().filter(|link| link.0 == key);
+        links.filter_map(|&(_, piece)| self.declare_piece(syntax, piece.into())).collect()
     }
 
     /// For those who go through every definition.
     pub fn declare_whole_library(&mut self, syntax: &mut Syntax<'a>) {
-        (0..PIECES.len()).for_each(|piece| self.declare_piece(syntax, piece));
+        for piece in 0..PIECES.len() {
+            self.declare_piece(syntax, piece);
+        }
     }
 
-    fn declare_piece(&mut self, syntax: &mut Syntax<'a>, position: usize) {
+    /// `None` if the program does not see its part.
+    fn declare_piece(&mut self, syntax: &mut Syntax<'a>, position: usize) -> Option<DefId> {
         let Piece { part, tokens } = &PIECES[position];
-        let Some(start) = self.library.starts[usize::from(*part)] else { return };
-        if !std::mem::replace(&mut self.library.pieces[position], true) {
+        let start = self.library.starts[usize::from(*part)]?;
+        if self.library.pieces[position].is_none() {
             let tokens = syntax.unpack(&TOKENS[tokens.start as usize..tokens.end as usize], TEXTS, start);
             // The build script has reported any error.
             for decl in syntax.parse_file(tokens, &mut Vec::new()) {
-                self.declare(decl, Self::root(), Self::library());
+                self.library.pieces[position] = Some(self.declare(decl, Self::root(), Self::library()));
             }
         }
+        self.library.pieces[position]
     }
 }

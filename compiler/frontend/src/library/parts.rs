@@ -155,11 +155,10 @@ impl Part {
         self.prefixes.is_empty()
     }
 
-    pub fn may_declare(&self, name: &str) -> bool {
-        // Most differ in their first letter, which takes no call to find.
-        self.prefixes
-            .iter()
-            .any(|prefix| prefix.bytes().next() == name.bytes().next() && name.starts_with(prefix))
+    /// Whether it may declare one of `names`, which are in order.
+    pub fn may_declare(&self, names: &[&str]) -> bool {
+        let first_from = |prefix| names.get(names.partition_point(|&name| name < prefix));
+        self.prefixes.iter().any(|&prefix| first_from(prefix).is_some_and(|name| name.starts_with(prefix)))
     }
 
     pub fn is_differentiation(&self) -> bool {
