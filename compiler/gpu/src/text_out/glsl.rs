@@ -53,7 +53,10 @@ pub(super) fn write(mut shader: Shader) -> Result<String, Diagnostic> {
         .and_then(|mut writer| writer.write())
         .map_err(|error| unwritable(&shader, Target::Glsl, &error))?;
 
-    text = replace_numbered(&text, "binding = ", |at| place(resources[used[at]]));
+    text = rewrite_lines(&text, |line| {
+        line.starts_with("layout(")
+            .then(|| replace_numbered(line, "binding = ", |at| place(resources[used[at]])))
+    });
     text = separate_samplers(&text, &module, &written, &resources);
     // naga asks for it only if there is a wave operation too.
     if text.contains("gl_Subgroup") {

@@ -6,8 +6,8 @@ use slang_diagnostics::Diagnostic;
 use slang_ir::Target;
 
 use super::{
-    number_resources, number_semantics, numbered, replace_numbered, restore_entry_names, rewrite_lines,
-    translate, unwritable,
+    is_in_name, number_resources, number_semantics, numbered, replace_numbered, restore_entry_names,
+    rewrite_lines, translate, unwritable,
 };
 use crate::shader::{Resource, Shader};
 
@@ -69,7 +69,8 @@ fn listed_initializer(line: &str) -> Option<String> {
     for piece in value.split_inclusive(['(', ')']) {
         match (piece.strip_suffix('('), piece.strip_suffix(')')) {
             (Some(before), _) => {
-                let constructor = before.find("Construct");
+                let callee = before.trim_end_matches(is_in_name).len();
+                let constructor = before[callee..].starts_with("Construct").then_some(callee);
                 closers.push(if constructor.is_some() { '}' } else { ')' });
                 listed.extend(constructor.map_or([before, "("], |at| [&before[..at], "{"]));
             }

@@ -33,12 +33,11 @@ pub(crate) fn write(shader: Shader, target: Target) -> Result<String, Diagnostic
 /// The module that WGSL would be written from.
 pub(crate) fn for_wgpu(shader: &Shader) -> Result<naga::Module, Diagnostic> {
     refusals::check(shader, Target::Wgsl)?;
-    naga_out::translate_with(shader, true).map(|(module, _)| module)
+    naga_out::translate(shader).map(|(module, _)| module)
 }
 
-pub(crate) fn language(target: Target) -> &'static str {
+fn language(target: Target) -> &'static str {
     match target {
-        Target::Spirv => "SPIR-V",
         Target::Hlsl => "HLSL",
         Target::Metal => "Metal",
         Target::Glsl => "GLSL",
@@ -118,17 +117,23 @@ fn number_semantics(shader: &mut Shader, with_attributes: bool) -> Vec<Semantic>
     keys.into_iter().map(|(_, semantic)| semantic).collect()
 }
 
-/// Replaces each `prefix` that a number follows, and that number.
+/// Replaces each `prefix` that a whole number follows, and that number. naga puts `_` after a name of the
+/// user's that ends in a digit.
 fn replace_numbered(text: &str, prefix: &str, mut replacement: impl FnMut(usize) -> String) -> String {
     let mut pieces = text.split(prefix);
     let mut replaced = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
         let rest = piece.trim_start_matches(|c: char| c.is_ascii_digit());
-        replaced +=
-            &piece[..piece.len() - rest.len()].parse().map_or_else(|_| prefix.to_owned(), &mut replacement);
-        replaced += rest;
+        match piece[..piece.len() - rest.len()].parse() {
+            Ok(number) if !rest.starts_with(is_in_name) => replaced.extend([&replacement(number), rest]),
+            _ => replaced.extend([prefix, piece]),
+        }
     }
     replaced
+}
+
+fn is_in_name(letter: char) -> bool {
+    letter.is_alphanumeric() || letter == '_'
 }
 
 /// Where `rewrite` gives something for a line, that takes its place. An empty text removes it.
@@ -154,7 +159,6 @@ fn restore_entry_names<'a>(
     shader: &Shader,
     target: Target,
 ) -> Result<String, Diagnostic> {
-    let is_gap = |c: char| !c.is_alphanumeric() && c != '_';
     let mut changed = Vec::new();
     for (written, kernel) in written.into_iter().zip(shader.module.kernels.values()) {
         if written != kernel.name {
@@ -170,7 +174,9 @@ fn restore_entry_names<'a>(
             return Err(name_is_taken(name, kernel, target));
         }
     }
-    if let Some((name, kernel)) = text.split(is_gap).find_map(|word| wanted.get_key_value(word)) {
+    if let Some((name, kernel)) =
+        text.split(|letter| !is_in_name(letter)).find_map(|word| wanted.get_key_value(word))
+    {
         return Err(name_is_taken(name, kernel, target));
     }
     let names: FxHashMap<_, _> = changed.iter().map(|(written, name, _)| (*written, name)).collect();

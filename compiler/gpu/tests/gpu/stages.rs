@@ -132,3 +132,21 @@ fn glslang_takes_glsl_and_hlsl() {
         }
     }
 }
+
+/// The text that naga writes is edited afterwards, by words that a user's names may have too.
+#[test]
+fn names_like_nagas_own_words_stay() {
+    let source = "RWStructuredBuffer<int> values;
+        int pick(int LOC7, bool first) { return select(first, 3, LOC7); }
+        [shader(\"compute\")] [numthreads(1, 1, 1)] void run(uint3 id : SV_DispatchThreadID)
+        {
+            int binding = 5;
+            for (int i = 0; i < values[1]; i++) binding += values[binding];
+            values[0] = pick(binding, id.x > 2);
+        }";
+    let module = crate::support::compile(source, Defaults::SHADER);
+    for (target, wanted) in [(Target::Glsl, " binding = 5;"), (Target::Hlsl, " : LOC7_)")] {
+        let text = slang_gpu::text(crate::support::partition(&module, target), &Options::default()).unwrap();
+        assert!(text.contains(wanted), "{text}");
+    }
+}
