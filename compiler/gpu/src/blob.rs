@@ -3,9 +3,9 @@
 use slang_abi::wgpu::{Blob, Feature, VERSION, Variant};
 use slang_diagnostics::Diagnostic;
 use slang_ir::{Op, Root, SlotKind, Space, TypeId};
-use slang_passes::rewrite::contains;
 
 use crate::legalize::{Convention, Input, Profile, legalize};
+use crate::shader::first_use;
 use crate::{features, internal, limits, naga_out};
 
 pub(crate) const PROFILE: Profile = Profile::new(slang_ir::Target::Wgpu, Convention::Runtime);
@@ -67,11 +67,11 @@ fn may_alias(input: &Input) -> bool {
 /// In a buffer, where some adapters can do them without a loop.
 fn has_float_atomics(input: &Input) -> bool {
     let module = &input.lowered.module;
-    module.functions.values().any(|function| {
-        contains(&function.body, &mut |op| {
-            let Op::Atomic { place, value, .. } = op else { return false };
-            let in_buffer = matches!(place.root, Root::Global(id) if matches!(module.globals[id].space, Space::Parameter(_)));
-            in_buffer && function.type_of(*value) == TypeId::F32
-        })
-    })
+    let first = first_use(module, |function, inst| {
+        let Op::Atomic { place, value, .. } = &inst.op else { return false };
+        let in_buffer =
+            matches!(place.root, Root::Global(id) if matches!(module.globals[id].space, Space::Parameter(_)));
+        in_buffer && function.type_of(*value) == TypeId::F32
+    });
+    first.is_some()
 }

@@ -3,9 +3,11 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use slang_diagnostics::Span;
 use slang_ir::layout::Rules;
 use slang_ir::{
-    Function, GlobalId, ImageFormat, Kernel, Module, Op, Place, Root, Space, Type, TypeId, ValueId, walk,
+    Constant, Function, Global, GlobalId, ImageFormat, Inst, Kernel, Literal, Module, Op, Place, Root, Space,
+    Type, TypeId, ValueId, walk,
 };
 
 /// A module that has been through [`crate::legalize::legalize`].
@@ -68,14 +70,27 @@ pub(crate) fn handle_sources(module: &Module, function: &Function) -> FxHashMap<
     sources
 }
 
+/// Where the first instruction is that passes `test`.
+pub(crate) fn first_use(module: &Module, test: impl Fn(&Function, &Inst) -> bool) -> Option<Span> {
+    let mut first = None;
+    for function in module.functions.values() {
+        walk(&function.body, &mut |inst| first = first.or_else(|| test(function, inst).then_some(inst.span)));
+    }
+    first
+}
+
 impl Shader {
+    /// The value of a specialization constant that no pipeline sets.
+    pub fn default_of(&self, constant: GlobalId) -> Literal {
+        match &self.module.globals[constant] {
+            &Global { initial: Constant::Scalar(literal), .. } => literal,
+            global => Literal::zero(self.module.types.lanes(global.ty).expect("it is a scalar").0),
+        }
+    }
+
     /// Whether a barrier orders buffers. It does so across groups only for those that are coherent.
     pub fn orders_buffers(&self) -> bool {
-        let mut found = false;
-        for function in self.module.functions.values() {
-            walk(&function.body, &mut |inst| found |= matches!(inst.op, Op::Barrier(it) if it.buffers));
-        }
-        found
+        first_use(&self.module, |_, inst| matches!(inst.op, Op::Barrier(it) if it.buffers)).is_some()
     }
 
     /// The positions of the stage inputs that a kernel reads.

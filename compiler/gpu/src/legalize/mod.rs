@@ -1,6 +1,7 @@
 //! The passes that leave a printer nothing to decide, and their order.
 
 mod arithmetic;
+mod binding_uses;
 mod empty_types;
 mod exits;
 mod float_to_int;
@@ -14,6 +15,7 @@ mod slangc_bindings;
 mod switches;
 mod system_values;
 mod tail_breaks;
+mod texture_calls;
 mod textures;
 mod waves;
 
@@ -96,11 +98,12 @@ pub(crate) fn legalize(input: Input, profile: Profile) -> Result<Shader, Diagnos
         }};
     }
 
-    textures::rewrite(&mut shader.module, is_runtime);
+    pass!(texture_calls(is_runtime));
     slang_passes::remove_plain_atomics(&mut shader.module);
     pass!(arithmetic(profile));
     if let Some(plan) = &input.plan {
-        pass!(slangc_bindings(&kernels, plan, profile.target)?);
+        pass!(slangc_bindings(&kernels, plan));
+        binding_uses::check(&shader, profile.target)?;
     } else {
         pass!(float_to_int());
         pass!(runtime_bindings(&kernels));

@@ -5,12 +5,12 @@
 
 use slang_abi::wgpu::BlockLayout;
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::{Function, Inst, Module, Op, Prim, Target, TypeId, walk};
+use slang_ir::{Function, Inst, Module, Op, Prim, Target, TypeId};
 use slang_passes::LoweredKernel;
 use slang_passes::rewrite::expand;
 
 use super::runtime_bindings::{blocks, read_block};
-use crate::shader::Shader;
+use crate::shader::{Shader, first_use};
 
 /// The zero is in the launch block, so this fails unless `kernels` follow the runtime's convention.
 pub(super) fn run(
@@ -18,12 +18,7 @@ pub(super) fn run(
     kernels: Option<&[LoweredKernel]>,
     target: Target,
 ) -> Result<(), Diagnostic> {
-    let mut first = None;
-    for function in shader.module.functions.values().filter(|function| function.precise) {
-        walk(&function.body, &mut |inst| {
-            first = first.or(is_product(&shader.module, function, inst).then_some(inst.span))
-        });
-    }
+    let first = first_use(&shader.module, |function, inst| is_product(&shader.module, function, inst));
     let Some(span) = first else { return Ok(()) };
     let Some(kernels) = kernels else {
         return Err(Diagnostic::error(

@@ -4,13 +4,12 @@
 //! Postcondition: code names only resources: buffers, textures, samplers, and blocks that hold the plain data.
 
 use rustc_hash::FxHashMap;
-use slang_diagnostics::{Code, Diagnostic, Span};
+use slang_diagnostics::Span;
 use slang_ir::layout::Rules;
 use slang_ir::{
-    Access, Field, Global, GlobalId, Id, Op, ParameterSource, Place, Root, Space, Target, Type, TypeId,
-    Types, walk,
+    Access, Field, Global, GlobalId, Id, Op, ParameterSource, Place, Root, Space, Type, TypeId, Types,
 };
-use slang_passes::{LoweredKernel, reached_from};
+use slang_passes::LoweredKernel;
 
 use super::rewrite_where;
 use crate::parameters::{
@@ -19,12 +18,7 @@ use crate::parameters::{
 };
 use crate::shader::{Class, Element, Resource, Shader};
 
-pub(super) fn run(
-    shader: &mut Shader,
-    kernels: &[LoweredKernel],
-    plan: &Plan,
-    target: Target,
-) -> Result<(), Diagnostic> {
+pub(super) fn run(shader: &mut Shader, kernels: &[LoweredKernel], plan: &Plan) {
     let module = &shader.module;
     // The parameters that the user declared come before those that lowering adds.
     let declared: Vec<_> =
@@ -61,59 +55,6 @@ pub(super) fn run(
             Some(builder.load(place))
         },
     );
-    check_uses(shader, target)
-}
-
-/// Refuses what a kernel uses and the target cannot bind.
-fn check_uses(shader: &Shader, target: Target) -> Result<(), Diagnostic> {
-    let module = &shader.module;
-    for kernel in module.kernels.values() {
-        let mut uses = indexmap::IndexMap::new();
-        for function in reached_from(module, [kernel.function].into_iter()) {
-            walk(&module.functions[function].body, &mut |inst| {
-                inst.op.for_each_place(|place| {
-                    if let Root::Global(id) = place.root {
-                        uses.entry(id).or_insert(inst.span);
-                    }
-                });
-            });
-        }
-        let mut places = FxHashMap::default();
-        for (id, span, resource) in
-            uses.into_iter().filter_map(|(id, span)| Some((id, span, shader.resources.get(&id)?)))
-        {
-            if resource.element.is_some() && target != Target::Spirv {
-                let message =
-                    format!("the `{}` target lacks arrays of buffers, textures or samplers", target.name());
-                let error = Diagnostic::error(Code::Unsupported, message)
-                    .primary(span, "an element of one is used here");
-                return Err(error.help("declare each as a parameter of its own"));
-            }
-            if resource.attachment.is_some()
-                && ((target, kernel.kind) != (Target::Spirv, slang_ir::KernelKind::Fragment)
-                    || resource.element.is_some())
-            {
-                let message = "a subpass input must stand alone, and is only for fragment shaders of the `spirv` target";
-                return Err(Diagnostic::error(Code::Unsupported, message).primary(span, "used here"));
-            }
-            let place = (resource.class != Class::PushConstant).then_some((resource.set, resource.binding));
-            if let Some(first) =
-                places.insert(place, id).filter(|_| place.is_none() || target == Target::Wgsl)
-            {
-                let what = if place.is_none() {
-                    "two blocks of push constants"
-                } else {
-                    "two parameters with one binding"
-                };
-                let error =
-                    Diagnostic::error(Code::InvalidEntryPoint, format!("`{}` uses {what}", kernel.name));
-                return Err(error
-                    .at(module.globals[id].span)
-                    .secondary(module.globals[first].span, "the other is here"));
-            }
-        }
-    }
-    Ok(())
 }
 
 /// The kernel whose parameter it is, unless it is global, and its position among those.

@@ -12,7 +12,7 @@ use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
 use naga::{AddressSpace, Expression, Handle, Span, StorageAccess};
 use rustc_hash::FxHashMap;
 use slang_diagnostics::Diagnostic;
-use slang_ir::{Constant, FuncId, GlobalId, KernelKind, Literal, Space, Type, TypeId};
+use slang_ir::{Constant, FuncId, GlobalId, KernelKind, Space, Type, TypeId};
 
 use crate::internal;
 use crate::shader::{Class, Shader};
@@ -128,9 +128,7 @@ impl Output<'_> {
             return known.clone();
         }
         let source = &self.shader.module.globals[global];
-        let scalar = self.shader.module.types.lanes(source.ty).expect("it is a scalar").0;
-        let default =
-            if let Constant::Scalar(literal) = source.initial { literal } else { Literal::zero(scalar) };
+        let default = self.shader.default_of(global);
         let (name, ty, init) = (
             identifier(&source.name),
             self.ty(source.ty),

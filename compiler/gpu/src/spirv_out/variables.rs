@@ -3,9 +3,7 @@
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
 use slang_ir::layout::Rules;
-use slang_ir::{
-    Constant, GlobalId, Literal, Place, Root, Scalar, Space, SystemValue, TextureAccess, Type, TypeId,
-};
+use slang_ir::{GlobalId, Literal, Place, Root, Scalar, Space, SystemValue, TextureAccess, Type, TypeId};
 
 use super::{Output, ids};
 use crate::shader::{Class, Resource};
@@ -186,10 +184,7 @@ impl Output<'_> {
         let Root::Global(own) = place.root else { return None };
         let global = &self.shader.module.globals[own];
         let Space::Specialization(number) = global.space else { return None };
-        let scalar = self.shader.module.types.lanes(global.ty)?.0;
-        let default =
-            if let Constant::Scalar(literal) = global.initial { literal } else { Literal::zero(scalar) };
-        Some(self.specialization_constant(number, default, &global.name))
+        Some(self.specialization_constant(number, self.shader.default_of(own), &global.name))
     }
 
     pub(super) fn specialization_constant(&mut self, number: u32, default: Literal, name: &str) -> Word {

@@ -5,18 +5,16 @@
 
 use slang_diagnostics::{Code, Diagnostic};
 use slang_ir::layout::{Layout, Rules};
-use slang_ir::{AtomicOp, Builder, Op, Place, Prim, Root, Scalar, Step, TypeId, ValueId, walk};
+use slang_ir::{AtomicOp, Builder, Op, Place, Prim, Root, Scalar, Step, TypeId, ValueId};
 
 use super::access::{self, Location, recast};
 use crate::legalize::{Convention, Profile, rewrite_where, with};
-use crate::shader::Shader;
+use crate::shader::{Shader, first_use};
 
 pub(crate) fn run(shader: &mut Shader, profile: Profile) -> Result<(), Diagnostic> {
-    let mut first = None;
-    for function in shader.module.functions.values().filter(|_| profile.convention == Convention::Runtime) {
-        walk(&function.body, &mut |inst| first = first.or(inst.op.uses_pointer().then_some(inst.span)));
-    }
-    if let Some(span) = first {
+    if profile.convention == Convention::Runtime
+        && let Some(span) = first_use(&shader.module, |_, inst| inst.op.uses_pointer())
+    {
         let message = "our runtime gives a GPU no addresses, and this pointer is known only at run time";
         return Err(Diagnostic::error(Code::Unsupported, message).at(span).help("use a buffer and an index"));
     }
