@@ -1,6 +1,31 @@
-// Strings, the clock, and the whole-buffer operations between launches.
+// Strings, the clock, `half`s, and the whole-buffer operations between launches.
 
 //TEST:EXECUTABLE(filecheck=CHECK):
+
+// By way of a `double`, a result is rounded only once.
+bool isNearest(half found, double exact)
+{
+    let wanted = half(exact);
+    return isnan(wanted) ? isnan(found) : asuint16(found) == asuint16(wanted);
+}
+
+// `half`s of all sizes meet numbers that give ties, subnormals, zeros of both signs, overflows and NaNs.
+uint wrongHalves()
+{
+    half others[] = { 1.5, -0.00048828125, 16, 0.1, -65504, 6e-8, 0 };
+    uint wrong = 0;
+    for (uint i = 0; i < 65536 * 7; i += 5)
+    {
+        let x = asfloat16(uint16_t(i));
+        let y = others[i >> 16];
+        let product = half(double(x) * y);
+        let pair = half2(x, y) * half2(y, x) - x;
+        wrong += isNearest(x + y, double(x) + y) && isNearest(x / y, double(x) / y) ? 0 : 1;
+        wrong += isNearest(pair.y, double(product) - x) && isNearest(sqrt(x), sqrt(double(x))) ? 0 : 1;
+        wrong += isNearest(dot(half2(x, 1), half2(y, x)), double(product) + x) ? 0 : 1;
+    }
+    return wrong;
+}
 
 export int main()
 {
@@ -32,5 +57,8 @@ export int main()
     first = device.buffer<int>(2);
     printf("%d %d %u\n", first[0], second[0], second.getCount());
     // CHECK-NEXT: 0 5 1
+
+    printf("%u wrong halves\n", wrongHalves());
+    // CHECK-NEXT: 0 wrong halves
     return 0;
 }

@@ -28,10 +28,15 @@ template <class To, class From> SLANG_INLINE To bit_cast(From from) {
     return to;
 }
 
-#define SLANG_VECTOR_OPERATOR(sign)                                                                  \
+// GCC leaves a loop over the components as it is, and the vectors in memory.
+#define SLANG_VECTOR_OPERATOR(sign)                                                                   \
     template <class T, uint N> SLANG_INLINE Array<T, N> operator sign(Array<T, N> a, Array<T, N> b) { \
-        for (uint i = 0; i < N; i++) a[i] = a[i] sign b[i];                                          \
-        return a;                                                                                    \
+        a[0] = a[0] sign b[0];                                                                        \
+        if constexpr (N > 1) a[1] = a[1] sign b[1];                                                   \
+        if constexpr (N > 2) a[2] = a[2] sign b[2];                                                   \
+        if constexpr (N > 3) a[3] = a[3] sign b[3];                                                   \
+        static_assert(N <= 4, "only vectors have operators");                                         \
+        return a;                                                                                     \
     }
 SLANG_VECTOR_OPERATOR(+)
 SLANG_VECTOR_OPERATOR(-)

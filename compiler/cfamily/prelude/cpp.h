@@ -26,6 +26,17 @@ inline uint leading_zeros(uint x) { return trailing_zeros(reverse_bits(x)); }
 inline float rsqrt(float x) { return 1 / ::sqrtf(x); }
 inline double rsqrt(double x) { return 1 / ::sqrt(x); }
 
+// A NaN loses, as with `fmin` and `fmax`, which are calls.
+#define SLANG_EXTREME(T, name, sign)       \
+    inline T name(T a, T b) {              \
+        const T winner = b sign a ? b : a; \
+        return a != a ? b : winner;        \
+    }
+SLANG_EXTREME(float, min, <)
+SLANG_EXTREME(float, max, >)
+SLANG_EXTREME(double, min, <)
+SLANG_EXTREME(double, max, >)
+
 // It is never fused into a sum.
 template <class T> T precise_mul(T a, T b) {
     volatile T product = a * b;

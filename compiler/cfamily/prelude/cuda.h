@@ -17,6 +17,11 @@ SLANG_INLINE uint trailing_zeros(uint x) { return __clz(__brev(x)); }
 SLANG_INLINE float rsqrt(float x) { return ::rsqrtf(x); }
 SLANG_INLINE double rsqrt(double x) { return ::rsqrt(x); }
 
+SLANG_INLINE float min(float a, float b) { return ::fminf(a, b); }
+SLANG_INLINE float max(float a, float b) { return ::fmaxf(a, b); }
+SLANG_INLINE double min(double a, double b) { return ::fmin(a, b); }
+SLANG_INLINE double max(double a, double b) { return ::fmax(a, b); }
+
 // These are never fused into a sum.
 SLANG_INLINE float precise_mul(float a, float b) { return __fmul_rn(a, b); }
 SLANG_INLINE double precise_mul(double a, double b) { return __dmul_rn(a, b); }

@@ -137,12 +137,12 @@ pub(crate) fn prim(operation: Prim, scalar: Scalar, operands: &[Expr]) -> Expr {
         Prim::Rem if is_divisor => binary("%"),
         Prim::Shl if is_count && !scalar.is_signed() => binary("<<"),
         Prim::Shr if is_count => binary(">>"),
-        _ if scalar.is_integer() || operation == Prim::Rsqrt => {
+        _ if scalar.is_integer() || matches!(operation, Prim::Rsqrt | Prim::Min | Prim::Max) => {
             Expr::call(&format!("slang::{}", operation.name()), operands)
         }
         Prim::Neg => prefix("-"),
         Prim::Rem => math("fmod"),
-        Prim::Min | Prim::Max | Prim::Abs => math(&format!("f{}", operation.name())),
+        Prim::Abs => math("fabs"),
         Prim::Round => math("rint"),
         _ => math(operation.name()),
     }

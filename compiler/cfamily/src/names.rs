@@ -37,9 +37,7 @@ impl Names {
     }
 
     pub fn take(&mut self, name: &str, macros: &mut Macros) -> String {
-        let name = self.taken.take(&identifier(name), "_");
-        macros.note(&name);
-        name
+        self.apart_from(name, &Self::inner(), macros)
     }
 
     pub fn reserve(&mut self, name: &str) {
@@ -47,12 +45,9 @@ impl Names {
     }
 
     pub fn apart_from(&mut self, name: &str, outer: &Names, macros: &mut Macros) -> String {
-        loop {
-            let candidate = self.take(name, macros);
-            if !outer.taken.contains(&candidate) {
-                return candidate;
-            }
-        }
+        let name = self.taken.take_apart_from(&identifier(name), "_", &outer.taken);
+        macros.note(&name);
+        name
     }
 }
 

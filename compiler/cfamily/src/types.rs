@@ -5,7 +5,7 @@
 
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{Constant, Id, Literal, Scalar, Type, TypeId};
-use slang_printing::native::{has_empty_part, is_native};
+use slang_printing::native::{element_layout, has_empty_part, is_native, is_native_element};
 use slang_printing::writer::emit;
 
 use crate::expr::{Expr, list};
@@ -62,15 +62,8 @@ impl Printer<'_> {
         if self.module.types.lanes(ty).is_some() { name } else { format!("const {name}&") }
     }
 
-    pub fn element_layout(&self, buffer: TypeId) -> Layout {
-        let Type::Buffer(buffer) = self.module.types[buffer] else {
-            unreachable!("only a buffer has elements")
-        };
-        self.module.layout_of(buffer.element, buffer.rules)
-    }
-
     pub fn element_type(&mut self, buffer: TypeId) -> String {
-        self.stored_type(self.element_layout(buffer))
+        self.stored_type(element_layout(self.module, buffer))
     }
 
     /// The type of a whole buffer element or slot: bytes, unless it [`Printer::is_stored_as_is`].
@@ -83,8 +76,7 @@ impl Printer<'_> {
     }
 
     pub fn is_stored_as_is(&self, layout: Layout) -> bool {
-        let stride = layout.extent(&self.module.types).stride();
-        self.is_native(layout) && stride == self.size(layout.ty)
+        is_native_element(self.module, layout) && !has_empty_part(self.module, layout.ty)
     }
 
     /// Whether the C++ type has this layout.
@@ -102,10 +94,6 @@ impl Printer<'_> {
 
     pub fn own_alignment(&self, ty: TypeId) -> u32 {
         self.module.layout_of(ty, Rules::C).extent(&self.module.types).align
-    }
-
-    fn size(&self, ty: TypeId) -> u32 {
-        self.module.layout_of(ty, Rules::C).extent(&self.module.types).size
     }
 
     /// What follows a value to name one of its members.

@@ -97,12 +97,8 @@ impl Expr {
         Self::operator(format!("{} as {}", self.operand(), to.name()))
     }
 
-    fn widen_half(&self) -> Self {
-        Self::atom(format!("rt::widen_half({})", self.text()))
-    }
-
-    fn narrow_to_half(&self) -> Self {
-        Self::atom(format!("rt::narrow_to_half({})", self.text()))
+    fn through(&self, function: &str) -> Self {
+        Self::atom(format!("{function}({})", self.text()))
     }
 }
 
@@ -114,8 +110,9 @@ pub(crate) fn repeats_operand(prim: Prim, scalar: Scalar) -> bool {
 /// What `slang_ir::eval::prim` computes.
 pub(crate) fn prim(operation: Prim, scalar: Scalar, operands: &[Expr]) -> Expr {
     if scalar == Scalar::F16 {
-        let wide = prim(operation, Scalar::F64, &operands.iter().map(Expr::widen_half).collect::<Vec<_>>());
-        return if operation.is_comparison() { wide } else { wide.narrow_to_half() };
+        // A `double` leaves no doubt about the nearest result. Plain arithmetic has become that of `float`s.
+        let wide: Vec<_> = operands.iter().map(|half| convert(half, scalar, Scalar::F64)).collect();
+        return convert(&prim(operation, Scalar::F64, &wide), Scalar::F64, scalar);
     }
     let (first, rest) = (&operands[0], &operands[1..]);
     let prefix = |sign: &str| Expr::operator(format!("{sign}{}", first.operand()));
@@ -191,8 +188,10 @@ pub(crate) fn prim(operation: Prim, scalar: Scalar, operands: &[Expr]) -> Expr {
 pub(crate) fn convert(value: &Expr, from: Scalar, to: Scalar) -> Expr {
     match (from, to) {
         _ if from == to => value.clone(),
-        (Scalar::F16, _) => convert(&value.widen_half(), Scalar::F64, to),
-        (_, Scalar::F16) => convert(value, from, Scalar::F64).narrow_to_half(),
+        (Scalar::F16, _) => convert(&value.through("rt::widen_half"), Scalar::F32, to),
+        (Scalar::F64, Scalar::F16) => value.through("rt::narrow_double_to_half"),
+        // A `float` holds exactly each integer that does not overflow a `half`.
+        (_, Scalar::F16) => convert(value, from, Scalar::F32).through("rt::narrow_to_half"),
         (_, Scalar::Bool) => prim(Prim::Ne, from, &[value.clone(), Expr::literal(Literal::zero(from))]),
         (Scalar::Bool, _) if to.is_float() => value.cast(Scalar::U8).cast(to),
         _ => value.cast(to),
@@ -203,8 +202,8 @@ pub(crate) fn bitcast(value: &Expr, from: Scalar, to: Scalar) -> Expr {
     let bits =
         if from.is_float() { value.method("to_bits", &[]) } else { convert(value, from, from.unsigned()) };
     match to {
-        Scalar::F16 => Expr::atom(format!("rt::f16::from_bits({})", bits.text())),
-        Scalar::F32 | Scalar::F64 => Expr::atom(format!("{}::from_bits({})", to.name(), bits.text())),
+        Scalar::F16 => bits.through("rt::f16::from_bits"),
+        Scalar::F32 | Scalar::F64 => bits.through(&format!("{}::from_bits", to.name())),
         _ => convert(&bits, to.unsigned(), to),
     }
 }

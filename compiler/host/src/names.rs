@@ -24,36 +24,32 @@ impl Names {
     }
 
     pub fn snake(&mut self, name: &str) -> String {
-        self.unique(ascii(name).to_snake_case(), "item", "_")
+        self.snake_apart_from(name, &Self::default())
     }
 
     /// A snake-case name that `outer` does not hold either.
     pub fn snake_apart_from(&mut self, name: &str, outer: &Names) -> String {
-        loop {
-            let candidate = self.snake(name);
-            if !outer.taken.contains(&candidate) {
-                return candidate;
-            }
-        }
+        self.taken.take_apart_from(&legal(ascii(name).to_snake_case(), "item"), "_", &outer.taken)
     }
 
     pub fn camel(&mut self, name: &str) -> String {
-        self.unique(ascii(name).to_upper_camel_case(), "Type", "")
+        self.taken.take(&legal(ascii(name).to_upper_camel_case(), "Type"), "")
     }
 
     pub fn shouty(&mut self, name: &str) -> String {
-        self.unique(ascii(name).to_shouty_snake_case(), "CONSTANT", "_")
+        self.taken.take(&legal(ascii(name).to_shouty_snake_case(), "CONSTANT"), "_")
     }
+}
 
-    fn unique(&mut self, mut base: String, fallback: &str, separator: &str) -> String {
-        if !base.starts_with(|first: char| first.is_ascii_alphabetic()) {
-            base.insert_str(0, fallback);
-        }
-        if KEYWORDS.contains(&base.as_str()) {
-            base.push('_');
-        }
-        self.taken.take(&base, separator)
+/// `fallback` goes before a name that does not start with a letter.
+fn legal(mut base: String, fallback: &str) -> String {
+    if !base.starts_with(|first: char| first.is_ascii_alphabetic()) {
+        base.insert_str(0, fallback);
     }
+    if KEYWORDS.contains(&base.as_str()) {
+        base.push('_');
+    }
+    base
 }
 
 fn ascii(name: &str) -> String {

@@ -4,10 +4,10 @@
 //! own, and the four-byte `rt::Bool` as a member of anything.
 
 use rustc_hash::FxHashMap;
-use slang_ir::layout::{Layout, Rules};
+use slang_ir::layout::Layout;
 use slang_ir::{Constant, Module, Scalar, Type, TypeId};
 
-use slang_printing::native::is_native;
+use slang_printing::native::{element_layout, is_native_element, offsets_and_gaps, size};
 
 use crate::expr::Expr;
 use crate::names::Names;
@@ -80,25 +80,10 @@ impl<'a> RustTypes<'a> {
 
     /// The Rust type of a buffer's elements: bytes, if they do not lie as Rust has them.
     pub fn element_name(&mut self, buffer: TypeId) -> String {
-        let layout = self.element_layout(buffer);
-        let stride = layout.extent(&self.module.types).stride();
-        if is_native(self.module, layout) && stride == self.size(layout.ty) {
-            self.member_name(layout.ty)
-        } else {
-            format!("[u8; {stride}]")
+        match element_layout(self.module, buffer) {
+            layout if is_native_element(self.module, layout) => self.member_name(layout.ty),
+            layout => format!("[u8; {}]", layout.extent(&self.module.types).stride()),
         }
-    }
-
-    pub fn element_layout(&self, buffer: TypeId) -> Layout {
-        let Type::Buffer(buffer) = self.module.types[buffer] else {
-            unreachable!("only a buffer has elements")
-        };
-        self.module.layout_of(buffer.element, buffer.rules)
-    }
-
-    /// The size of the Rust type, apart from handles.
-    pub fn size(&self, ty: TypeId) -> u32 {
-        self.module.layout_of(ty, Rules::C).extent(&self.module.types).size
     }
 
     pub fn is_copy(&self, ty: TypeId) -> bool {
@@ -108,7 +93,7 @@ impl<'a> RustTypes<'a> {
 
     /// Whether a value of this type is passed as a reference.
     pub fn is_borrowed(&self, ty: TypeId) -> bool {
-        !self.is_copy(ty) || self.size(ty) > MOST_BYTES_BY_VALUE
+        !self.is_copy(ty) || size(self.module, ty) > MOST_BYTES_BY_VALUE
     }
 
     /// What follows a value to name one of its members.
@@ -188,13 +173,10 @@ impl<'a> RustTypes<'a> {
         let mut defined =
             RustStruct { name: self.names.camel(&record.name), fields: Vec::new(), padding: Vec::new() };
         let mut lines = Vec::new();
-        let offsets = self.module.layout_of(ty, Rules::C).fields(types).map(|(offset, _)| offset);
-        let next_offsets: Vec<_> = offsets.chain([self.size(ty)]).collect();
-        for (field, offsets) in record.fields.iter().zip(next_offsets.windows(2)) {
+        for (field, (_, gap)) in record.fields.iter().zip(offsets_and_gaps(self.module, ty)) {
             let name = names.snake(&field.name);
             lines.push(format!("pub {name}: {},", self.member_name(field.ty)));
             defined.fields.push(name);
-            let gap = offsets[1] - offsets[0] - self.size(field.ty);
             if is_plain && gap > 0 {
                 let name = format!("_padding{}", defined.padding.len());
                 lines.push(format!("pub {name}: [u8; {gap}],"));

@@ -1,14 +1,17 @@
 //! What each function can do, which decides its printed signature.
 
 use rustc_hash::FxHashSet;
-use slang_ir::layout::Rules;
 use slang_ir::{
-    Arena, Arg, FuncId, Function, GlobalId, HostOp, HostPartition, KernelId, Module, Op, Passing, Place,
-    Root, Space, Step, Type, ValueId, walk,
+    Arena, Arg, FuncId, Function, GlobalId, HostOp, KernelId, Module, Op, Passing, Place, Root, Space, Step,
+    Type, ValueId, walk,
 };
+use slang_passes::rewrite::size;
+
+use crate::native;
+use crate::prepare::Prepared;
 
 /// An export checks that there is room for more than this.
-pub const LARGE_FRAME_BYTES: u64 = 64 << 10;
+const LARGE_FRAME_BYTES: u64 = 64 << 10;
 
 /// What one function may do, itself or through its callees.
 #[derive(Clone, PartialEq, Default)]
@@ -24,11 +27,28 @@ pub struct FunctionEffects {
     /// It reaches recursion.
     pub checks_stack: bool,
     /// Callers check for room on the stack. Every cycle of calls holds such a function.
-    pub guarded: bool,
+    guarded: bool,
     /// An estimate of the stack that it takes, up to the next guarded call.
-    pub stack_bytes: u64,
+    stack_bytes: u64,
     /// For each parameter, whether it is a reference that may be written.
     pub writes: Vec<bool>,
+}
+
+impl FunctionEffects {
+    /// Whether a call may change a variable, so that the values which are held back must be computed first.
+    pub fn may_write(&self) -> bool {
+        self.uses_globals || self.is_unsafe || self.writes.contains(&true)
+    }
+
+    /// The stack that a caller must find free, if it has to check.
+    pub fn reserve(&self) -> Option<u32> {
+        self.guarded.then(|| self.stack_bytes.try_into().unwrap_or(u32::MAX))
+    }
+
+    /// Such a function is never inlined: its frame must not be taken before its caller has checked for room.
+    pub fn has_large_frame(&self) -> bool {
+        self.stack_bytes > LARGE_FRAME_BYTES
+    }
 }
 
 /// The effects of all the code of a module.
@@ -44,11 +64,8 @@ pub struct Effects {
 
 impl Effects {
     /// For host code, in which a launch of a kernel that uses pointers is unsafe.
-    pub fn of_host(partition: &HostPartition) -> Self {
-        Self::new(
-            partition.module(),
-            partition.kernels().values().map(|kernel| kernel.uses_pointers).collect(),
-        )
+    pub fn of_host(host: &Prepared) -> Self {
+        Self::new(&host.module, host.kernels.values().map(|kernel| kernel.uses_pointers).collect())
     }
 
     /// For a module of kernels, which launches nothing.
@@ -225,22 +242,20 @@ fn frame_bytes(module: &Module, function: &Function) -> u64 {
     let mut bytes: u64 = function.locals.values().map(|local| stack_bytes(module, local.ty)).sum();
     let mut largest_load = 0;
     walk(&function.body, &mut |inst| {
-        let size = inst.result.map_or(0, |result| stack_bytes(module, function.type_of(result)));
+        let own = inst.result.map_or(0, |result| stack_bytes(module, function.type_of(result)));
         match inst.op {
             // These are seldom copied.
-            Op::Load(_) | Op::Extract(..) => largest_load = largest_load.max(size),
-            _ => bytes += size,
+            Op::Load(_) | Op::Extract(..) => largest_load = largest_load.max(own),
+            _ => bytes += own,
         }
     });
-    bytes + largest_load + 16 * function.values.len() as u64
+    bytes + largest_load + 16 * size(&function.body) as u64
 }
 
 /// The size of a type, with room for handles.
-pub fn stack_bytes(module: &Module, ty: slang_ir::TypeId) -> u64 {
+fn stack_bytes(module: &Module, ty: slang_ir::TypeId) -> u64 {
     match &module.types[ty] {
-        _ if module.types.is_plain_data(ty) => {
-            module.layout_of(ty, Rules::C).extent(&module.types).size.into()
-        }
+        _ if module.types.is_plain_data(ty) => native::size(module, ty).into(),
         &Type::Array(element, length) => stack_bytes(module, element).saturating_mul(length.into()),
         Type::Struct(record) => record.fields.iter().map(|field| stack_bytes(module, field.ty)).sum(),
         _ => 24,

@@ -15,9 +15,14 @@ impl UniqueNames {
         Self { taken: reserved.iter().map(|&name| (name.to_owned(), 1)).collect() }
     }
 
-    /// Whether a name is reserved, or has been given out.
-    pub fn contains(&self, name: &str) -> bool {
-        self.taken.contains_key(name)
+    /// The same as [`UniqueNames::take`], for a name that must not hide one of `outer` either.
+    pub fn take_apart_from(&mut self, base: &str, separator: &str, outer: &Self) -> String {
+        loop {
+            let name = self.take(base, separator);
+            if !outer.taken.contains_key(&name) {
+                return name;
+            }
+        }
     }
 
     /// Takes `base` or, if that is taken, `base` with `separator` and a number after it.

@@ -3,20 +3,43 @@
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{Module, Type, TypeId};
 
+/// The size of the printed type, apart from handles.
+pub fn size(module: &Module, ty: TypeId) -> u32 {
+    module.layout_of(ty, Rules::C).extent(&module.types).size
+}
+
+/// The offset of each field of a printed struct, and the bytes of padding after it.
+pub fn offsets_and_gaps(module: &Module, record: TypeId) -> Vec<(u32, u32)> {
+    let fields: Vec<_> = module.layout_of(record, Rules::C).fields(&module.types).collect();
+    let ends = fields.iter().skip(1).map(|&(offset, _)| offset).chain([size(module, record)]);
+    let spaced = fields.iter().zip(ends);
+    spaced.map(|(&(offset, field), end)| (offset, end - offset - size(module, field.ty))).collect()
+}
+
+/// How the elements of a buffer lie in it.
+pub fn element_layout(module: &Module, buffer: TypeId) -> Layout {
+    let Type::Buffer(buffer) = module.types[buffer] else { unreachable!("only a buffer has elements") };
+    module.layout_of(buffer.element, buffer.rules)
+}
+
+/// Whether a row of such elements is an array of their printed type.
+pub fn is_native_element(module: &Module, layout: Layout) -> bool {
+    is_native(module, layout) && layout.extent(&module.types).stride() == size(module, layout.ty)
+}
+
 /// Whether plain data lies in `layout` as it does in its printed type.
 pub fn is_native(module: &Module, layout: Layout) -> bool {
     let types = &module.types;
-    let own = |ty| module.layout_of(ty, Rules::C);
     match types[layout.ty] {
         Type::Scalar(_) => true,
         Type::Struct(_) => {
-            let mut fields = layout.fields(types).zip(own(layout.ty).fields(types));
+            let mut fields = layout.fields(types).zip(module.layout_of(layout.ty, Rules::C).fields(types));
             fields.all(|((offset, field), (own_offset, _))| offset == own_offset && is_native(module, field))
-                && layout.extent(types).size == own(layout.ty).extent(types).size
+                && layout.extent(types).size == size(module, layout.ty)
         }
         _ => {
             let (stride, element) = layout.elements(types);
-            stride == own(element.ty).extent(types).size && is_native(module, element)
+            stride == size(module, element.ty) && is_native(module, element)
         }
     }
 }

@@ -1,7 +1,8 @@
 //! How the values of one function are used, which decides where printed code needs a variable.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use slang_ir::{Arena, Block, Function, LocalId, Op, Root, ValueId, walk};
+use slang_ir::{Arena, Block, Function, Label, LocalId, Op, Root, ValueId, walk};
+use slang_passes::rewrite::contains;
 
 use crate::effects::Effects;
 
@@ -25,6 +26,11 @@ pub fn named_locals(function: &Function) -> Arena<LocalId, bool> {
         });
     });
     named
+}
+
+/// Whether a `Continue` names the loop that has this body and label.
+pub fn is_continued(body: &Block, label: Label) -> bool {
+    contains(body, &mut |op| *op == Op::Continue(label))
 }
 
 /// Times count instructions in the order of the text.

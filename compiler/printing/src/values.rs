@@ -64,6 +64,8 @@ pub trait PrintsValues {
     /// Writes the declaration of a variable for `value`, which `expr` initializes, and gives the variable.
     fn declare(&mut self, value: ValueId, expr: &Self::Expr) -> Self::Expr;
 
+    /// The expression for a member of a value, to be written any number of times.
+    fn member(&mut self, whole: ValueId, index: u32) -> Self::Expr;
     /// Writes `expr` as a statement.
     fn discard(&mut self, expr: &Self::Expr);
 
@@ -73,6 +75,16 @@ pub trait PrintsValues {
         self.literal(value)
             .or_else(|| self.values()[value].clone())
             .expect("a value is defined before it is used")
+    }
+
+    /// The expressions for some values, each to be written once.
+    fn take_all(&mut self, values: &[ValueId]) -> Vec<Self::Expr> {
+        values.iter().map(|&value| self.take(value)).collect()
+    }
+
+    /// The components at one index of some vectors.
+    fn lane(&mut self, vectors: &[ValueId], index: u32) -> Vec<Self::Expr> {
+        vectors.iter().map(|&vector| self.member(vector, index)).collect()
     }
 
     /// The expression for a value, to be written any number of times.

@@ -13,7 +13,7 @@ pub(crate) const CALL_SITE: &str = "where";
 impl Body<'_, '_> {
     pub(super) fn call(&mut self, inst: &Inst, callee: FuncId, args: &[Arg]) {
         let effects = self.printer.effects.functions[callee].clone();
-        if effects.uses_globals || effects.is_unsafe || effects.writes.contains(&true) {
+        if effects.may_write() {
             self.flush();
         }
         let hidden = self.printer.hidden.get(&callee).into_iter().flatten();
@@ -41,8 +41,7 @@ impl Body<'_, '_> {
             copies.reverse();
             call = Expr::atom(format!("[&] {{\n    {}\n    return {call};\n}}()", copies.join("\n    ")));
         }
-        if effects.guarded {
-            let bytes = effects.stack_bytes.min(u32::MAX.into());
+        if let Some(bytes) = effects.reserve() {
             call = Expr::atom(format!("(slang::StackRoom({bytes}u, {}), {call})", self.location()));
         }
         self.evaluate(inst, &call);

@@ -1,6 +1,7 @@
 //! The operations that only host code has. A fault is a C++ exception.
 
 use slang_ir::{Block, FormatPiece, FormatSpec, HostOp, Inst, Op, ValueId};
+use slang_printing::native::element_layout;
 use slang_printing::values::PrintsValues;
 
 use super::Body;
@@ -92,7 +93,7 @@ impl Body<'_, '_> {
 
     /// A value as a whole element of `buffer`.
     fn element(&mut self, buffer: ValueId, value: &Expr) -> String {
-        let layout = self.printer.element_layout(self.function.type_of(buffer));
+        let layout = element_layout(self.printer.module, self.function.type_of(buffer));
         if self.printer.is_stored_as_is(layout) {
             return value.to_string();
         }

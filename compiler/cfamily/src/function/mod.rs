@@ -12,11 +12,10 @@ use rustc_hash::FxHashSet;
 use slang_diagnostics::Span;
 use slang_ir::{
     Arena, Block, Case, FuncId, Function, Id, Inst, Label, Literal, LocalId, Op, Passing, Scalar, TextureOp,
-    TypeId, ValueId, walk,
+    TypeId, ValueId,
 };
 use slang_passes::rewrite::{ends_in_exit, size};
-use slang_printing::effects::LARGE_FRAME_BYTES;
-use slang_printing::uses::{Uses, named_locals};
+use slang_printing::uses::{Uses, is_continued, named_locals};
 use slang_printing::values::{PrintsValues, Values};
 use slang_printing::writer::{Writer, emit};
 
@@ -41,8 +40,6 @@ struct Body<'a, 'p> {
     values: Values<Expr>,
     /// The enclosing loops and switches, innermost last: what a plain `break` would leave.
     breakable: Vec<Label>,
-    /// The loops that a `Continue` names.
-    continued: FxHashSet<Label>,
     /// The block with which the function ends, so that leaving it is a `return`.
     last_block: Option<Label>,
     /// The labels that a `goto` leaves.
@@ -86,10 +83,8 @@ impl Printer<'_> {
             // Only then can the compiler see what the kernel says of its buffers.
             Dialect::Cuda if self.hidden.contains_key(&id) => "static SLANG_INLINE",
             Dialect::Cuda => "static __device__",
-            // Its frame must not be taken before its caller has checked for room.
-            Dialect::Host if self.effects.functions[id].stack_bytes > LARGE_FRAME_BYTES => {
-                "[[gnu::noinline]] static"
-            }
+            Dialect::Host if self.effects.functions[id].has_large_frame() => "[[gnu::noinline]] static",
+            Dialect::Host | Dialect::Cpp if self.module.functions[id].builtin => "static inline",
             Dialect::Host | Dialect::Cpp => "static",
         };
         let result = self.type_name(self.module.functions[id].result);
@@ -117,7 +112,6 @@ impl Printer<'_> {
             params,
             values,
             breakable: Vec::new(),
-            continued: FxHashSet::default(),
             left: FxHashSet::default(),
             span: function.span,
             line: None,
@@ -146,11 +140,6 @@ impl Body<'_, '_> {
     /// Leaves out the locals that nothing names: they may be of a type that this side lacks.
     fn declare_locals(&mut self) {
         let named = named_locals(self.function);
-        walk(&self.function.body, &mut |inst| {
-            if let Op::Continue(label) = inst.op {
-                self.continued.insert(label);
-            }
-        });
         let active_lanes = self.printer.active_lanes.get(&self.id).copied();
         for (id, local) in self.function.locals.iter() {
             let mut name = String::new();
@@ -264,7 +253,7 @@ impl Body<'_, '_> {
     fn repeat(&mut self, label: Label, body: &Block, step: &Block) {
         self.open("while (true)");
         self.breakable.push(label);
-        if self.continued.contains(&label) {
+        if is_continued(body, label) {
             // A `goto` may not pass a declaration that stays in scope.
             self.nested("", body);
             emit!(self.out, "next{}:;", label.index());
@@ -307,10 +296,6 @@ impl Body<'_, '_> {
     fn lanes(&self, value: ValueId) -> (Scalar, u32) {
         self.function.lanes_of(&self.printer.module.types, value)
     }
-
-    fn take_all(&mut self, values: &[ValueId]) -> Vec<Expr> {
-        values.iter().map(|&value| self.take(value)).collect()
-    }
 }
 
 impl PrintsValues for Body<'_, '_> {
@@ -337,6 +322,10 @@ impl PrintsValues for Body<'_, '_> {
         let name = self.fresh(&format!("v{}", value.index()));
         self.statement(&format!("const {ty} {name} = {expr};"));
         Expr::atom(name)
+    }
+
+    fn member(&mut self, whole: ValueId, index: u32) -> Expr {
+        self.share(whole).member(&self.printer.member_suffix(self.function.type_of(whole), index))
     }
 
     fn discard(&mut self, expr: &Expr) {

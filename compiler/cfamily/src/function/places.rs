@@ -3,6 +3,7 @@
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{AtomicOp, Inst, Place, Root, Space, Step, Type, TypeId, ValueId};
 use slang_printing::effects::known_index;
+use slang_printing::native::element_layout;
 use slang_printing::values::PrintsValues;
 
 use super::Body;
@@ -122,7 +123,7 @@ impl Body<'_, '_> {
                 (true, Purpose::Point) => format!(".expose({index}, {})", self.location()),
                 (true, Purpose::Write) => format!(".write({index}, {})", self.location()),
             });
-            let layout = self.printer.element_layout(ty);
+            let layout = element_layout(module, ty);
             if let Some(align) = self.printer.wide_alignment(layout) {
                 return self.follow_aligned(expr, layout, align, rest);
             }

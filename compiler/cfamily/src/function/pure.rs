@@ -62,10 +62,6 @@ impl Body<'_, '_> {
         }
     }
 
-    fn member(&mut self, whole: ValueId, index: u32) -> Expr {
-        self.share(whole).member(&self.printer.member_suffix(self.function.type_of(whole), index))
-    }
-
     /// Applies an operation on scalars to each component.
     pub(super) fn each_lane(
         &mut self,
@@ -77,9 +73,7 @@ impl Body<'_, '_> {
         if count == 1 {
             return apply(&self.take_all(operands));
         }
-        let mut lane =
-            |index| apply(&operands.iter().map(|&operand| self.member(operand, index)).collect::<Vec<_>>());
-        let lanes: Vec<_> = (0..count).map(&mut lane).collect();
+        let lanes: Vec<_> = (0..count).map(|index| apply(&self.lane(operands, index))).collect();
         self.printer.construct(self.function.type_of(result), &lanes)
     }
 }

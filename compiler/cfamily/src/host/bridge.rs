@@ -3,6 +3,7 @@
 use slang_diagnostics::SourceMap;
 use slang_ir::{FuncId, HostPartition, Param, Type, TypeId};
 use slang_printing::foreign::{Symbols, Wire, callable_exports, wires};
+use slang_printing::prepare::prepare;
 use slang_printing::writer::{Writer, emit};
 
 use crate::expr::list;
@@ -19,8 +20,9 @@ pub struct Bridge {
 
 /// `prefix` starts the symbols that the program's Rust was printed with.
 pub fn bridge(partition: &HostPartition, name: &str, prefix: &str, sources: &SourceMap) -> Bridge {
-    let (module, symbols) = (partition.module(), Symbols(prefix));
-    let (mut printer, mut api) = Printer::for_host(partition, name, sources);
+    let host = prepare(partition);
+    let (module, symbols) = (&host.module, Symbols(prefix));
+    let (mut printer, mut api) = Printer::for_host(&host, name, sources);
     let declare = |symbol: &str| format!("extern \"C\" SlangError* {symbol}(void* const* values_)");
     let mut out = Writer::default();
     emit!(out, "{};\n", declare(&symbols.program()));

@@ -12,6 +12,7 @@ mod launches;
 use slang_diagnostics::SourceMap;
 use slang_ir::{ExportKind, GlobalId, HostPartition, Module, Space, TypeId};
 use slang_printing::effects::Effects;
+use slang_printing::prepare::{Prepared, prepare};
 use slang_printing::writer::{Writer, emit};
 
 use crate::function::CALL_SITE;
@@ -47,9 +48,10 @@ const OPEN_DEVICE: &str = "open_device";
 
 /// Prints a host partition into the namespace `slang_<name>`. `sources` gives the source line of each fault.
 pub fn host(partition: &HostPartition, name: &str, sources: &SourceMap) -> HostCode {
-    let module = partition.module();
-    let (mut printer, mut api) = Printer::for_host(partition, name, sources);
-    for kernel in partition.kernels().values() {
+    let host = prepare(partition);
+    let module = &host.module;
+    let (mut printer, mut api) = Printer::for_host(&host, name, sources);
+    for kernel in host.kernels.values() {
         let name = printer.items.take(&format!("launch_{}", kernel.name), &mut printer.macros);
         printer.launches.push(name);
     }
@@ -66,7 +68,7 @@ pub fn host(partition: &HostPartition, name: &str, sources: &SourceMap) -> HostC
         emit!(out, "{};", printer.signature(id, &mut Names::inner()).0);
     }
     out.lines("");
-    partition.kernels().iter().for_each(|(id, kernel)| printer.launch_stub(id, kernel, &mut out));
+    host.kernels.iter().for_each(|(id, kernel)| printer.launch_stub(id, kernel, &mut out));
     for (id, function) in module.functions.iter() {
         if function.external { printer.call_of_cpp(id, &mut out) } else { printer.function(id, &mut out) }
     }
@@ -101,8 +103,8 @@ impl Api {
 }
 
 impl<'a> Printer<'a> {
-    fn for_host(partition: &'a HostPartition, name: &str, sources: &'a SourceMap) -> (Self, Api) {
-        let module = partition.module();
+    fn for_host(host: &'a Prepared, name: &str, sources: &'a SourceMap) -> (Self, Api) {
+        let module = &host.module;
         let parameters =
             module.globals.iter().filter(|(_, global)| matches!(global.space, Space::Parameter(_)));
         let (parameters, setters): (Vec<_>, Vec<_>) =
@@ -110,7 +112,7 @@ impl<'a> Printer<'a> {
         let public = module.exports.iter().map(|export| &export.name).chain(&setters).map(String::as_str);
         let public: Vec<_> = [OPEN_DEVICE].into_iter().chain(public).collect();
         let (mut printer, mut public) =
-            Self::new(module, sources, Dialect::Host, Effects::of_host(partition), &public);
+            Self::new(module, sources, Dialect::Host, Effects::of_host(host), &public);
         printer.sections.insert(Section::Host);
         let setters = parameters.into_iter().zip(public.split_off(1 + module.exports.len())).collect();
         let namespace = format!("slang_{}", identifier(name));

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use slang_abi::{cpu, cuda};
 use slang_ir::{GlobalId, Kernel, SlotKind, Space, walk};
 use slang_passes::LoweredKernel;
+use slang_printing::native::element_layout;
 use slang_printing::writer::{Writer, emit};
 
 use crate::expr::list;
@@ -144,7 +145,7 @@ impl Printer<'_> {
                 }
                 SlotKind::Data { .. } => {}
                 SlotKind::Buffer { index, .. } => {
-                    let layout = self.element_layout(self.module.globals[global].ty);
+                    let layout = element_layout(self.module, self.module.globals[global].ty);
                     let element = self.stored_type(layout);
                     // A written buffer is never `restrict`: its accesses could then move past a barrier.
                     let pointer = match entry.lowered.info.buffers[index as usize].written {

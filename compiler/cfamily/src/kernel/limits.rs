@@ -2,7 +2,6 @@
 
 use slang_abi::cuda;
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::layout::Rules;
 use slang_ir::{Barrier, Module, Op, Space, walk};
 
 use super::{Entry, Language};
@@ -20,7 +19,7 @@ pub(super) fn check(module: &Module, entry: &Entry<'_>, language: Language) -> R
 
 fn check_cuda(module: &Module, entry: &Entry<'_>) -> Result<(), Diagnostic> {
     let (kernel, info) = (entry.kernel, &entry.lowered.info);
-    let size = |ty| u64::from(module.layout_of(ty, Rules::C).extent(&module.types).size);
+    let size = |ty| u64::from(slang_printing::native::size(module, ty));
     let globals = entry.globals.iter().map(|&id| &module.globals[id]);
     let shared = globals.filter(|global| global.space == Space::Workgroup);
     let parameters = cuda::parameter_bytes(info, entry.is_direct);

@@ -2,11 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_diagnostics::Span;
-use slang_ir::layout::Rules;
 use slang_ir::tensor::TensorKind;
 use slang_ir::{
     Access, Constant, Literal, Member, NamedId, NamedKind, Scalar, StructRole, TextureAccess, Type, TypeId,
 };
+use slang_printing::native::{self, element_layout, is_native_element, offsets_and_gaps};
 
 use super::docs;
 use crate::Printer;
@@ -134,14 +134,10 @@ impl<'a> Printer<'a> {
                 let scalar = self.owned_name(Source { ty: TypeId::scalar(scalar), named: None });
                 format!("slang_runtime::Matrix<{scalar}, {rows}, {columns}>")
             }
-            Type::Buffer(_) => {
-                let (stored, element) = (self.types.element_name(source.ty), self.inner(source));
-                let is_native = stored == self.types.member_name(element.ty);
-                format!(
-                    "slang_runtime::Buffer<{}>",
-                    if is_native { self.owned_name(element) } else { stored }
-                )
+            Type::Buffer(_) if is_native_element(self.module, element_layout(self.module, source.ty)) => {
+                format!("slang_runtime::Buffer<{}>", self.owned_name(self.inner(source)))
             }
+            Type::Buffer(_) => format!("slang_runtime::Buffer<{}>", self.types.element_name(source.ty)),
             Type::Texture(texture) => format!("slang_runtime::Texture<{}>", texture.channel().name()),
             Type::Sampler { .. } => "slang_runtime::Sampler".into(),
             Type::Device => "slang_runtime::Device".into(),
@@ -207,32 +203,40 @@ impl<'a> Printer<'a> {
 
     /// A newtype, since a kernel can store any integer in one.
     fn define_enum(&mut self, name: &str, ty: TypeId, cases: &[(String, Span, Literal)], out: &mut Writer) {
-        out.lines("#[repr(transparent)]\n#[derive(Clone, Copy, PartialEq, Eq, Hash, Default, Debug)]");
+        out.lines("#[repr(transparent)]\n#[derive(Clone, Copy, PartialEq, Eq, Hash, Default)]");
         emit!(out, "pub struct {name}(pub {});\n", self.owned_name(Source { ty, named: None }));
         out.open(&format!("impl {name}"));
-        let mut names = Names::default();
+        let (mut names, mut shown) = (Names::default(), String::new());
         for (case, span, value) in cases {
             out.lines(&self.documentation(*span, case));
             let value = to_member(ty, Expr::literal(*value).text());
-            emit!(out, "pub const {}: Self = Self({value});", names.shouty(case));
+            let case = names.shouty(case);
+            emit!(out, "pub const {case}: Self = Self({value});");
+            shown += &format!("    Self::{case} => f.write_str({case:?}),\n");
         }
         out.close_item();
-        emit!(out, "rt::plain_data!({name}, {});", self.types.size(ty));
+        implement_debug(
+            name,
+            &format!("match *self {{\n{shown}    _ => f.debug_tuple({name:?}).field(&self.0).finish(),\n}}"),
+            out,
+        );
+        emit!(out, "rt::plain_data!({name}, {});", native::size(self.module, ty));
     }
 
     fn define_struct(&mut self, definition: &mut Definition, source: Source, out: &mut Writer) {
         let (is_plain, borrows) = (self.module.types.is_plain_data(source.ty), self.borrows(source));
-        let (name, size) = (definition.name.clone(), self.types.size(source.ty));
+        let (name, size) = (definition.name.clone(), native::size(self.module, source.ty));
+        let spaced = offsets_and_gaps(self.module, source.ty);
+        let is_padded = is_plain && spaced.iter().any(|&(_, gap)| gap > 0);
         out.lines(match () {
+            _ if is_padded => "#[repr(C)]\n#[derive(Clone, Copy)]",
             _ if is_plain => "#[repr(C)]\n#[derive(Clone, Copy, PartialEq, Debug)]",
             _ if self.is_value(source.ty) => "#[derive(Clone, Copy, Debug)]",
             _ => "#[derive(Debug)]",
         });
         out.open(&format!("pub struct {name}{}", if borrows { "<'a>" } else { "" }));
-        let offsets = self.module.layout_of(source.ty, Rules::C).fields(&self.module.types);
-        let offsets: Vec<_> = offsets.map(|(offset, _)| offset).chain([size]).collect();
         let (mut names, mut checks) = (Names::default(), String::new());
-        for (member, offsets) in self.members(source).iter().zip(offsets.windows(2)) {
+        for (member, (offset, gap)) in self.members(source).iter().zip(spaced) {
             let field = names.snake(&member.name);
             let ty = if borrows {
                 self.lent_name(member.into(), Some("'a"))
@@ -241,9 +245,8 @@ impl<'a> Printer<'a> {
             };
             docs::carried(self.sources, member.span).inspect(|comment| out.lines(comment));
             emit!(out, "pub {field}: {ty},");
-            checks += &format!(", {field} @ {}", offsets[0]);
+            checks += &format!(", {field} @ {offset}");
             definition.fields.push((field, member.into()));
-            let gap = offsets[1] - offsets[0] - self.types.size(member.ty);
             if is_plain && gap > 0 {
                 let padding = format!("_padding{}", definition.padding.len());
                 emit!(out, "pub {padding}: [u8; {gap}],");
@@ -251,6 +254,9 @@ impl<'a> Printer<'a> {
             }
         }
         out.close_item();
+        if is_padded {
+            overlook_padding(definition, out);
+        }
         self.tensor_constructor(definition, source, out);
         if is_plain {
             out.module(
@@ -322,6 +328,22 @@ pub fn new(primal: {held}, diff: {held}) -> Self {{
             _ => format!("[{}]", parts.join(", ")),
         }
     }
+}
+
+/// `PartialEq` and `Debug` by the fields alone: a kernel may leave anything between them.
+fn overlook_padding(Definition { name, fields, .. }: &Definition, out: &mut Writer) {
+    let equal: Vec<_> = fields.iter().map(|(field, _)| format!("self.{field} == other.{field}")).collect();
+    out.open(&format!("impl ::std::cmp::PartialEq for {name}"));
+    out.module("fn eq(&self, other: &Self) -> bool", &equal.join(" && "));
+    out.close_item();
+    let shown: String = fields.iter().map(|(field, _)| format!(".field({field:?}, &self.{field})")).collect();
+    implement_debug(name, &format!("f.debug_struct({name:?}){shown}.finish()"), out);
+}
+
+fn implement_debug(name: &str, body: &str, out: &mut Writer) {
+    out.open(&format!("impl ::std::fmt::Debug for {name}"));
+    out.module("fn fmt(&self, f: &mut ::std::fmt::Formatter<'_>) -> ::std::fmt::Result", body);
+    out.close_item();
 }
 
 /// Whether it is a `bool`, and no enum of them.

@@ -1,6 +1,7 @@
 //! Calls: of Slang functions, of the host library, and of kernels.
 
 use slang_ir::{Arg, FormatPiece, FormatSpec, FuncId, HostOp, Inst, KernelId, Scalar, Type, TypeId, ValueId};
+use slang_printing::native::{element_layout, is_native_element};
 use slang_printing::values::PrintsValues;
 
 use super::places::Located;
@@ -13,7 +14,7 @@ use crate::writer::emit;
 impl Body<'_, '_> {
     pub(super) fn call(&mut self, inst: &Inst, callee: FuncId, args: &[Arg]) {
         let effects = self.printer.effects.functions[callee].clone();
-        if effects.uses_globals || effects.is_unsafe || effects.writes.contains(&true) {
+        if effects.may_write() {
             self.flush();
         }
         let mut arguments: Vec<_> = hidden_arguments(&effects).collect();
@@ -45,8 +46,8 @@ impl Body<'_, '_> {
             }
         }
 
-        if effects.guarded {
-            let check = format!("stack.reserve({})", effects.stack_bytes.min(u32::MAX.into()));
+        if let Some(bytes) = effects.reserve() {
+            let check = format!("stack.reserve({bytes})");
             emit!(self.out, "{};", self.unwrap(&check, inst.span).text());
         }
         let mut call = format!("{}({})", self.printer.functions[callee], arguments.join(", "));
@@ -63,7 +64,7 @@ impl Body<'_, '_> {
     }
 
     pub(super) fn host_op(&mut self, inst: &Inst, operation: HostOp, operands: &[ValueId]) {
-        let values: Vec<_> = operands.iter().map(|&operand| self.take(operand)).collect();
+        let values = self.take_all(operands);
         let this = values.first().map(Expr::receiver).unwrap_or_default();
         let borrow = |position: usize| values[position].borrowed(false);
         let buffer = inst.result.map(|result| self.function.type_of(result));
@@ -112,9 +113,9 @@ impl Body<'_, '_> {
     fn element(&mut self, buffer: ValueId, value: &Expr) -> String {
         let (buffer, bytes) = (self.function.type_of(buffer), self.fresh("bytes"));
         let types = &mut self.printer.types;
-        let layout = types.element_layout(buffer);
+        let layout = element_layout(types.module, buffer);
         let value = to_member(layout.ty, value.text());
-        if types.element_name(buffer) == types.member_name(layout.ty) {
+        if is_native_element(types.module, layout) {
             return value;
         }
         emit!(self.out, "let mut {bytes} = [0u8; {}];", layout.extent(&types.module.types).stride());

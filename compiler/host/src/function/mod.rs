@@ -8,16 +8,16 @@ mod sweeps;
 use slang_diagnostics::Span;
 use slang_ir::{
     Arena, Block, Case, FuncId, Function, Id, Inst, Label, Literal, LocalId, Op, Passing, TypeId, ValueId,
-    walk,
 };
+use slang_printing::uses::{Uses, is_continued, named_locals};
+use slang_printing::values::{PrintsValues, Values};
 
 use crate::Printer;
-use crate::effects::{FunctionEffects, LARGE_FRAME_BYTES};
+use crate::effects::FunctionEffects;
 use crate::expr::Expr;
 use crate::names::Names;
+use crate::types::from_member;
 use crate::writer::{Writer, emit};
-use slang_printing::uses::{Uses, named_locals};
-use slang_printing::values::{PrintsValues, Values};
 
 struct Body<'a, 'p> {
     printer: &'p mut Printer<'a>,
@@ -90,8 +90,7 @@ impl Printer<'_> {
             (false, _) if function.result == TypeId::VOID => String::new(),
             (false, name) => format!(" -> {name}"),
         };
-        if effects.stack_bytes > LARGE_FRAME_BYTES {
-            // Its frame must not be taken before its caller has checked for room.
+        if effects.has_large_frame() {
             out.lines("#[inline(never)]");
         } else if function.builtin {
             out.lines("#[inline]");
@@ -119,7 +118,7 @@ impl Printer<'_> {
             out,
             function,
             returns_result: effects.faults,
-            has_large_frame: effects.stack_bytes > LARGE_FRAME_BYTES,
+            has_large_frame: effects.has_large_frame(),
             names,
             locals: Arena::default(),
             params,
@@ -260,11 +259,7 @@ impl Body<'_, '_> {
     }
 
     fn trip(&mut self, label: Label, body: &Block, step: &Block) {
-        let mut continues = false;
-        if !step.is_empty() {
-            walk(body, &mut |inst| continues |= inst.op == Op::Continue(label));
-        }
-        if continues {
+        if !step.is_empty() && is_continued(body, label) {
             self.stepped.push(label);
             self.nested(&format!("'next{}:", label.index()), body);
             self.stepped.pop();
@@ -365,6 +360,12 @@ impl PrintsValues for Body<'_, '_> {
         let is_copy = self.printer.types.is_copy(self.function.type_of(value));
         emit!(self.out, "let {name} = {};", expr.owned(is_copy));
         Expr::place(name)
+    }
+
+    fn member(&mut self, whole: ValueId, index: u32) -> Expr {
+        let ty = self.function.type_of(whole);
+        let member = self.share(whole).member(&self.printer.types.member_suffix(ty, index));
+        from_member(self.printer.module.types.member(ty, index), member)
     }
 
     fn discard(&mut self, expr: &Expr) {

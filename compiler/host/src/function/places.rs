@@ -3,7 +3,7 @@
 use slang_diagnostics::Span;
 use slang_ir::layout::{Layout, Rules};
 use slang_ir::{AtomicOp, Inst, Place, Root, Step, TypeId, ValueId};
-use slang_printing::native::{is_native, reach};
+use slang_printing::native::{element_layout, is_native, reach};
 use slang_printing::values::PrintsValues;
 
 use super::Body;
@@ -96,7 +96,7 @@ impl Body<'_, '_> {
                 let [Step::Index(index), path @ ..] = &place.path[..] else {
                     unreachable!("a place in a buffer starts with an index")
                 };
-                let layout = self.printer.types.element_layout(self.function.type_of(buffer));
+                let layout = element_layout(self.printer.module, self.function.type_of(buffer));
                 let (buffer, index) = self.sweep.runs.get(&(buffer, *index)).cloned().unwrap_or_else(|| {
                     let handle = self.share(buffer).receiver();
                     (self.sweep.windows.get(&buffer).cloned().unwrap_or(handle), self.share(*index).text())

@@ -5,7 +5,7 @@ use slang_printing::values::PrintsValues;
 
 use super::Body;
 use crate::expr::{self, Expr};
-use crate::types::{from_member, to_member};
+use crate::types::to_member;
 
 impl Body<'_, '_> {
     pub(super) fn pure(&mut self, inst: &Inst) {
@@ -66,22 +66,13 @@ impl Body<'_, '_> {
         self.define(result, expr);
     }
 
-    fn member(&mut self, whole: ValueId, index: u32) -> Expr {
-        let ty = self.function.type_of(whole);
-        let member = self.share(whole).member(&self.printer.types.member_suffix(ty, index));
-        from_member(self.printer.module.types.member(ty, index), member)
-    }
-
     /// Applies an operation on scalars to each component.
     fn each_lane(&mut self, result: ValueId, operands: &[ValueId], apply: impl Fn(&[Expr]) -> Expr) -> Expr {
         let (scalar, count) = self.lanes(result);
         if count == 1 {
-            return apply(&operands.iter().map(|&operand| self.take(operand)).collect::<Vec<_>>());
+            return apply(&self.take_all(operands));
         }
-        let lane = |index| {
-            let lanes: Vec<_> = operands.iter().map(|&operand| self.member(operand, index)).collect();
-            to_member(TypeId::scalar(scalar), apply(&lanes).text())
-        };
+        let lane = |index| to_member(TypeId::scalar(scalar), apply(&self.lane(operands, index)).text());
         Expr::atom(format!("[{}]", (0..count).map(lane).collect::<Vec<_>>().join(", ")))
     }
 }

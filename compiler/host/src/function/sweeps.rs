@@ -6,6 +6,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use slang_ir::{Block, HostOp, Inst, Label, Op, Place, Prim, Root, Step, TypeId, ValueId, walk};
+use slang_printing::uses::is_continued;
 use slang_printing::values::PrintsValues;
 
 use super::Body;
@@ -129,10 +130,10 @@ impl Body<'_, '_> {
 
     fn plan(&self, label: Label, body: &Block, step: &Block) -> Option<Plan> {
         let mut roots = self.writes_of_simple_loop(body, step)?;
-        let mut continues = false;
-        walk(body, &mut |inst| continues |= inst.op == Op::Continue(label));
         let (block, ending) = match body.len() {
-            length if step.is_empty() && !continues => (body, &body[length.saturating_sub(1)..]),
+            length if step.is_empty() && !is_continued(body, label) => {
+                (body, &body[length.saturating_sub(1)..])
+            }
             _ => (step, &step[..]),
         };
         let counters: Vec<_> = ending.iter().filter_map(|inst| self.counted(block, inst)).collect();

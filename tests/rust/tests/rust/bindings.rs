@@ -22,6 +22,15 @@ fn enums_and_constants_have_their_values() -> Result<(), Error> {
 }
 
 #[test]
+fn equality_and_debug_go_by_fields_and_cases() {
+    use slang_rust_tests::particles::Particle;
+    let dirty = Particle { _padding0: [1; 4], ..Particle::ZERO };
+    assert!(dirty == Particle::ZERO && dirty != Particle { mass: 1.0, ..dirty });
+    assert!(format!("{dirty:?}").ends_with(", mass: 0.0, position: [0.0, 0.0, 0.0] }"));
+    assert_eq!(format!("{:?}", [Falloff::LINEAR, Falloff(9)]), "[LINEAR, Falloff(9)]");
+}
+
+#[test]
 fn a_cuda_kernel_takes_tensors_of_buffers() -> Result<(), Error> {
     use typed::{DiffTensorViewFloat, TensorViewFloat};
     for device in devices() {

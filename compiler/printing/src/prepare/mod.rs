@@ -1,0 +1,54 @@
+//! The passes that host code goes through before it is printed.
+//!
+//! rustc and the C++ compiler do most of the optimizing. These do what they would leave undone.
+
+mod halves;
+mod library;
+
+use slang_ir::{Arena, FuncId, HostPartition, Id, KernelDeclaration, KernelId, Module, Op, walk_mut};
+use slang_passes::{check, reached_from};
+
+/// A [`HostPartition`] as its printers take it.
+pub struct Prepared {
+    /// Its exports and external functions are the partition's.
+    pub module: Module,
+    /// By the ids that its launches use.
+    pub kernels: Arena<KernelId, KernelDeclaration>,
+}
+
+/// Two calls number the functions alike, which the symbols between Rust and C++ count on.
+pub fn prepare(partition: &HostPartition) -> Prepared {
+    let (mut module, kernels) = partition.clone().into_parts();
+    let order = reached(&module);
+    library::flatten(&mut module, &order);
+    halves::compute_as_floats(&mut module);
+    remove_unreached(&mut module);
+    // The verifier would look for the kernels of launches in the module.
+    if kernels.is_empty() {
+        check(&module, "prepare");
+    }
+    Prepared { module, kernels }
+}
+
+/// Each function comes after those that it calls, unless they call it too.
+fn reached(module: &Module) -> Vec<FuncId> {
+    let external = module.functions.ids().filter(|&id| module.functions[id].external);
+    reached_from(module, module.exports.iter().map(|export| export.function).chain(external))
+}
+
+fn remove_unreached(module: &mut Module) {
+    let mut is_live = vec![false; module.functions.len()];
+    reached(module).into_iter().for_each(|id| is_live[id.index()] = true);
+    let old = std::mem::take(&mut module.functions).into_values().zip(is_live);
+    let ids: Vec<_> =
+        old.map(|(function, is_live)| is_live.then(|| module.functions.push(function))).collect();
+    let renumber = |id: &mut FuncId| *id = ids[id.index()].expect("it is reached");
+    module.exports.iter_mut().for_each(|export| renumber(&mut export.function));
+    for function in module.functions.values_mut() {
+        walk_mut(&mut function.body, &mut |inst| {
+            if let Op::Call { callee, .. } = &mut inst.op {
+                renumber(callee);
+            }
+        });
+    }
+}
