@@ -49,7 +49,7 @@ struct DiffTensorView<T : __BuiltinFloatingPointType = float>
         if (!__hasDiff()) return;
         if (isOnce) diff.__store(at, derivative);
         else if (__isExclusive) diff.__store(at, diff.__load(at) + derivative);
-        else __tensorAdd(diff.__elements.buffer()[diff.__offset(at)], derivative);
+        else diff.__addOrExchange(at, derivative, true);
     }
 
     [ForwardDerivative(__storeForward)] [BackwardDerivative(__storeBackward)]
@@ -71,7 +71,7 @@ struct DiffTensorView<T : __BuiltinFloatingPointType = float>
 
     T __takeDerivative<let N : int>(__TensorIndex<N> at, bool isOnce)
     {
-        if (!isOnce && !__isExclusive) return __tensorExchange(diff.__elements.buffer()[diff.__offset(at)], T(0));
+        if (!isOnce && !__isExclusive) return diff.__addOrExchange(at, T(0), false);
         let derivative = diff.__load(at);
         if (!isOnce) diff.__store(at, T(0));
         return derivative;

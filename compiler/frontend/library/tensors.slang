@@ -118,6 +118,28 @@ struct TensorView<T>
         else __tensorCompareExchange(IN_MEMORY(at), expected, value);
     }
 
+    // A `half` has no atomics, so it is changed through the word around it.
+    T __addOrExchange<let N : int>(__TensorIndex<N> at, T value, bool adds)
+    {
+        if (T is half)
+        {
+            if (__offset(at) >= __elements.buffer().getCount()) return __zero<T>();
+            let address = uint64_t(&IN_MEMORY(at));
+            let word = (uint*)(address & ~3ull);
+            let shift = uint(address & 2) * 8;
+            uint seen = 0;
+            while (true)
+            {
+                let old = asfloat16(uint16_t(seen >> shift));
+                let next = uint(asuint16(adds ? old + reinterpret<half>(value) : reinterpret<half>(value)));
+                let found = __tensorCompareExchange(*word, seen, seen & ~(0xFFFFu << shift) | next << shift);
+                if (found == seen) return reinterpret<T>(old);
+                seen = found;
+            }
+        }
+        else return adds ? __tensorAdd(IN_MEMORY(at), value) : __tensorExchange(IN_MEMORY(at), value);
+    }
+
     static This __dense(__TensorElements<T> elements, uint rank, uint a, uint b, uint c, uint d, uint e)
     {
         var view = __zero<This>();

@@ -123,7 +123,11 @@ impl<'a> Checker<'a> {
             .scope
             .converting_to
             .is_some_and(|outer| self.as_library_type(outer, "Optional") != Some(&[to]));
-        if is_chained || self.as_struct(to).is_none() && !self.defs.has_user_conversions {
+        // The library converts only a `BFloat16` to what is no struct.
+        let may_have_one = self.as_struct(to).is_some()
+            || self.defs.has_user_conversions
+            || self.as_library_type(value.ty, "BFloat16").is_some();
+        if is_chained || !may_have_one {
             return None;
         }
         let mut inits = self.own_members(to, "__init");

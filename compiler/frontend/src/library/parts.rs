@@ -74,6 +74,7 @@ pub const PARTS: &[Part] = &[
     part!("host.slang"),
     part!("pointers.slang"),
     part!("list.slang", "List"),
+    part!("bfloat16.slang", "BFloat16"),
     Part { prefixes: DIFFERENTIATION, ..part!("differentiation.slang") },
     part!(
         "pointer_access.slang",
