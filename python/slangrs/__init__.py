@@ -9,7 +9,9 @@ from ._modules import (
     clearShaderCaches,
     loadModule,
 )
-from ._native import Function, Kernel, Launch, SlangError, TensorError
+from ._native import VERSION, Function, Kernel, Launch, SlangError, TensorError
+
+__version__ = VERSION
 
 __all__ = [
     "DiffTensorView",

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from numbers import Integral
 from types import SimpleNamespace
 from typing import Any
 
 import torch
-from torch.autograd.function import once_differentiable
 
 from ._native import Kernel
 
@@ -32,9 +32,9 @@ def make_function(
     for name, role, _, _, is_written in resources:
         if is_written and role != "Gradient" and name not in outputs:
             raise ValueError(f"`{kernel.name}` writes `{name}`, so that must be one of the outputs")
-    for rule in [*outputs.values(), threads]:
-        if isinstance(rule, str) and rule not in dtypes:
-            raise ValueError(f"`{kernel.name}` has no tensor `{rule}` to take a shape from")
+    for made, rule in enumerate([*outputs.values(), threads]):
+        if isinstance(rule, str) and (rule not in dtypes or rule in list(outputs)[made:]):
+            raise ValueError(f"`{kernel.name}` has no input or earlier output `{rule}` to take a shape from")
 
     def launch(code: Kernel, arguments: dict[str, Any], counts: Shape) -> None:
         if blockSize is None:
@@ -42,9 +42,15 @@ def make_function(
         axes = zip([*_as_tuple(counts), 1, 1], [*blockSize, 1, 1][:3], strict=False)
         code(**arguments).launchRaw(blockSize, [-(-count // size) for count, size in axes])
 
+    def adapt(name: str, tensor: torch.Tensor) -> torch.Tensor:
+        if tensor.dtype != dtypes[name]:
+            tensor = tensor.to(dtypes[name])
+        return tensor.contiguous() if name in differentiable and 0 in tensor.stride() else tensor
+
     def arguments_of(ctx: Any, allocate: Callable[[str], Callable[..., torch.Tensor]]) -> dict[str, Any]:
         """Those of the forward pass, with new outputs, since a derivative runs the kernel again."""
-        arguments = ctx.others | dict(zip(ctx.saved_names, ctx.saved_tensors, strict=True))
+        saved = zip(ctx.saved_names, ctx.saved_tensors, strict=True)
+        arguments = ctx.others | {name: adapt(name, tensor) for name, tensor in saved}
         for name, shape in ctx.shapes.items():
             arguments[name] = allocate(name)(shape, dtype=dtypes[name], device=ctx.device)
         return dict(arguments)
@@ -61,13 +67,13 @@ def make_function(
             arguments = dict(zip(inputs, values, strict=True))
             saved, ctx.others = {}, {}
             for name, value in arguments.items():
-                if not isinstance(value, torch.Tensor):
-                    _refuse_nested_gradients(name, value)
+                if name not in dtypes or not isinstance(value, torch.Tensor):
+                    _refuse_gradients(name, value)
                     ctx.others[name] = value
-                elif name in differentiable and 0 in value.stride():
-                    saved[name] = arguments[name] = value.contiguous()
-                else:
-                    saved[name] = value
+                    continue
+                saved[name] = value
+                if value.dtype == dtypes[name] or _may_autocast(value, dtypes[name]):
+                    arguments[name] = adapt(name, value)
             ctx.device = max(saved.values(), key=torch.Tensor.numel).device if saved else None
             ctx.shapes = {}
             for name, rule in outputs.items():
@@ -84,7 +90,6 @@ def make_function(
             return _one_or_all([arguments[name] for name in outputs])
 
         @staticmethod
-        @once_differentiable
         def backward(ctx: Any, *seeds: torch.Tensor | None) -> Any:
             code, is_read = kernel.bwd, read_by_backward()
             arguments = arguments_of(ctx, lambda name: torch.zeros if name in is_read else torch.empty)
@@ -95,19 +100,26 @@ def make_function(
             for name, seed in zip(outputs, seeds, strict=True):
                 # The kernel uses these up, and PyTorch may need them again.
                 if seed is not None and name in differentiable:
-                    gradients[name] = seed.clone(memory_format=torch.contiguous_format)
+                    gradients[name] = seed.detach().clone(memory_format=torch.contiguous_format)
                 elif name in differentiable and name in is_read:
                     gradients[name] = torch.zeros_like(arguments[name])
             launch(
                 code, arguments | {name: (arguments[name], it) for name, it in gradients.items()}, ctx.threads
             )
-            return tuple(gradients.get(name) for name in inputs)
+            found = [gradients.get(name) for name in inputs]
+            if torch.is_grad_enabled():
+                sources = [*ctx.saved_tensors, *seeds]
+                final: Callable[..., torch.Tensor] = _Final.apply
+                found = [it if it is None else final(kernel.name, it, *sources) for it in found]
+            return tuple(found)
 
         @staticmethod
         def jvp(ctx: Any, *given: torch.Tensor | None) -> Any:
             arguments = arguments_of(ctx, lambda name: torch.zeros)
             pairs = zip(inputs, given, strict=True)
-            tangents = {name: it for name, it in pairs if it is not None and name in differentiable}
+            tangents = {
+                name: adapt(name, it) for name, it in pairs if it is not None and name in differentiable
+            }
             tangents |= {
                 name: torch.zeros_like(arguments[name]) for name in outputs if name in differentiable
             }
@@ -126,18 +138,40 @@ def _evaluate(rule: ShapeRule, arguments: dict[str, Any]) -> Shape:
 
 
 def _as_tuple(shape: Shape) -> tuple[int, ...]:
-    return (shape,) if isinstance(shape, int) else tuple(shape)
+    return (int(shape),) if isinstance(shape, int | Integral) else tuple(shape)
 
 
 def _one_or_all(values: list[Any]) -> Any:
     return values[0] if len(values) == 1 else tuple(values)
 
 
-def _refuse_nested_gradients(name: str, value: object) -> None:
-    """PyTorch sees only the tensors that are arguments themselves, so such a gradient would be lost."""
+def _may_autocast(value: torch.Tensor, dtype: torch.dtype) -> bool:
+    """Under `torch.autocast` other layers choose the dtype, and each converts to what it needs."""
+    is_narrow = value.is_floating_point() and value.dtype != torch.float64
+    return is_narrow and dtype.is_floating_point and torch.is_autocast_enabled(value.device.type)
+
+
+class _Final(torch.autograd.Function):
+    """A gradient for `create_graph`. As a constant, it would silently drop out of a second derivative."""
+
+    @staticmethod
+    def forward(ctx: Any, kernel: str, gradient: torch.Tensor, *sources: torch.Tensor | None) -> torch.Tensor:
+        ctx.kernel = kernel
+        return gradient.detach()
+
+    @staticmethod
+    def backward(ctx: Any, *seeds: torch.Tensor) -> Any:
+        raise RuntimeError(f"`{ctx.kernel}` has no second derivative")
+
+
+def _refuse_gradients(name: str, value: object) -> None:
+    """A number has no derivative, and PyTorch does not see a tensor inside a struct."""
     if isinstance(value, torch.Tensor):
         if value.requires_grad:
-            raise TypeError(f"a tensor inside `{name}` requires grad; make it a parameter of its own")
+            raise TypeError(
+                f"`{name}` has a tensor that requires grad, which would get none; "
+                "detach it, or make it a `DiffTensorView` parameter of its own"
+            )
     elif isinstance(value, dict | tuple | list):
         for member in value.values() if isinstance(value, dict) else value:
-            _refuse_nested_gradients(name, member)
+            _refuse_gradients(name, member)

@@ -4,6 +4,7 @@ import os
 import warnings
 from collections import namedtuple
 from collections.abc import Iterable, Mapping
+from functools import reduce
 from typing import Any, NamedTuple
 
 from . import _native
@@ -34,6 +35,15 @@ class Module:
     def __deepcopy__(self, memo: object) -> "Module":
         """A module never changes, so copies of a model that holds one may share it."""
         return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.__program.recipe()
+
+    def __dir__(self) -> Iterable[str]:
+        return {*super().__dir__(), *(name for name, _ in self.__program.structs() if name.isidentifier())}
+
+    def __repr__(self) -> str:
+        return f"<Slang module with {', '.join(self.__program.members) or 'no kernels'}>"
 
     def __getattr__(self, name: str) -> Any:
         if not name.startswith("_Module"):
@@ -70,6 +80,9 @@ def loadModule(
     A second call gives the same module, unless the file or one that it imports has changed.
     `skipSlang`, `skipNinjaCheck` and `slangGenLineInfo` have no effect.
     """
+    for option in (includePaths, extraSlangFlags, extraCudaFlags):
+        if isinstance(option, str):
+            raise TypeError(f"paths and flags go in a list, such as [{option!r}]")
     macros = [(name, _macro_text(value)) for name, value in defines.items()] if defines else []
     folders = [os.path.abspath(folder) for folder in includePaths]
     flags = iter(extraSlangFlags)
@@ -85,7 +98,12 @@ def loadModule(
     cuda_flags = [flag for flag in extraCudaFlags if not flag.startswith("-O")]
     cuda_flags += ["--use_fast_math"] * cudaFastMath + ["--generate-line-info"] * cudaGenLineInfo
 
-    path = os.path.abspath(fileName)
+    return _load(os.path.abspath(fileName), macros, folders, cuda_flags, verbose)
+
+
+def _load(
+    path: str, macros: list[tuple[str, str]], folders: list[str], cuda_flags: list[str], verbose: bool
+) -> Module:
     key = (path, tuple(macros), tuple(folders), tuple(cuda_flags))
     known = _loaded.get(key)
     is_current = known is not None and known[0].is_current()
@@ -94,9 +112,16 @@ def loadModule(
     if known is None or not is_current:
         program = _native.Program(path, macros, folders, cuda_flags)
         if program.warnings:
-            warnings.warn("\n" + program.warnings, SlangWarning, stacklevel=2)
+            warnings.warn("\n" + program.warnings, SlangWarning, stacklevel=3)
         known = _loaded[key] = (program, Module(program))
     return known[1]
+
+
+def _restore(
+    path: str, macros: list[tuple[str, str]], folders: list[str], cuda_flags: list[str], attributes: list[str]
+) -> Any:
+    """What `pickle` calls, so stored files have this name."""
+    return reduce(getattr, attributes, _load(path, macros, folders, cuda_flags, verbose=False))
 
 
 def _macro_text(value: object) -> str:

@@ -6,6 +6,8 @@ import torch
 _Shape: TypeAlias = int | Sequence[int]
 _ShapeRule: TypeAlias = str | _Shape | Callable[[Any], _Shape]
 
+VERSION: str
+
 class SlangError(RuntimeError):
     """Slang code failed to compile, or failed as it ran."""
 
@@ -72,6 +74,7 @@ class Program:
     @property
     def warnings(self) -> str: ...
     def is_current(self) -> bool: ...
+    def recipe(self) -> tuple[Callable[..., Any], tuple[Any, ...]]: ...
     def structs(self) -> list[tuple[str, list[str]]]: ...
 
 def clear_cache() -> None: ...

@@ -157,7 +157,7 @@ impl<'a, 'py> Packer<'a, 'py> {
             loan = Some((value.clone(), tensor));
         }
         let Arguments { packed, tensors, .. } = self.arguments;
-        self.next_slot += if resource.role == Role::Buffer { 1 } else { Resource::SLOT_COUNT };
+        self.next_slot += resource.slot_count();
         if resource.role != Role::Buffer {
             resource.write(&mut packed.data, &view);
         }

@@ -13,7 +13,7 @@ use slang_compiler::{Direction, with_deep_stack};
 use smallvec::SmallVec;
 
 use crate::arguments::Arguments;
-use crate::dlpack::Place;
+use crate::dlpack::{Place, note_write};
 use crate::host::{HostCode, HostFunction};
 use crate::kernel::{self, Grid};
 use crate::program::{self, Settings};
@@ -65,6 +65,11 @@ impl Program {
         py.detach(|| self.program.is_current())
     }
 
+    /// That of its module.
+    fn recipe<'py>(&self, py: Python<'py>) -> PyResult<Recipe<'py>> {
+        recipe(py, &self.program, &[])
+    }
+
     /// The name and the fields of each struct.
     fn structs(&self) -> Vec<(&str, Vec<&str>)> {
         let types = &self.program.module.types;
@@ -78,6 +83,17 @@ impl Program {
             .map(|record| (&*record.name, record.fields.iter().map(|field| &*field.name).collect()))
             .collect()
     }
+}
+
+/// A function and its arguments, as `__reduce__` gives them.
+type Recipe<'py> = (Bound<'py, PyAny>, Bound<'py, PyTuple>);
+
+/// How `pickle` loads a module again, and then follows some attributes from it.
+fn recipe<'py>(py: Python<'py>, program: &program::Program, attributes: &[&str]) -> PyResult<Recipe<'py>> {
+    let (Settings { path, cuda_flags }, options) = (&*program.settings, &program.options);
+    let folders: Vec<_> = options.include_dirs.iter().map(|folder| folder.as_os_str()).collect();
+    let arguments = (path.as_os_str(), &options.defines, folders, cuda_flags, attributes);
+    Ok((py.import("slangrs._modules")?.getattr("_restore")?, arguments.into_pyobject(py)?))
 }
 
 /// A tensor or buffer: its name, role and dtype, and whether any device reads and writes it.
@@ -195,6 +211,19 @@ impl Kernel {
         Ok(described.collect())
     }
 
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Recipe<'py>> {
+        let derivative = self.kernel.program.options.derived.map(|direction| match direction {
+            Direction::Forward => "fwd",
+            Direction::Backward => "bwd",
+        });
+        let attributes: Vec<_> = [self.kernel.title()].into_iter().chain(derivative).collect();
+        recipe(py, &self.kernel.program, &attributes)
+    }
+
+    fn __deepcopy__(this: Py<Self>, _memo: &Bound<'_, PyAny>) -> Py<Self> {
+        this
+    }
+
     fn __repr__(&self) -> String {
         let parameters = self.kernel.signature.interface.parameters.iter();
         let shown =
@@ -219,7 +248,10 @@ impl Launch {
         let arguments = Arguments::pack(&kernel.program.module.types, &kernel.signature, values)?;
         let packed = &arguments.packed;
         // SAFETY: They were packed by this signature, and `arguments` holds the loans.
-        py.detach(|| unsafe { kernel.launch(packed, grid) })
+        py.detach(|| unsafe { kernel.launch(packed, grid) })?;
+        let mut changed =
+            kernel.changed(packed.place)?.filter_map(|number| arguments.tensors[number].as_ref());
+        changed.try_for_each(|(object, _)| note_write(object))
     }
 }
 
@@ -285,10 +317,10 @@ fn axes(value: &Bound<'_, PyAny>, name: &str) -> PyResult<[u32; 3]> {
         }
         Some(axes)
     };
-    match (value.cast::<PyTuple>(), value.cast::<pyo3::types::PyList>()) {
-        (Ok(tuple), _) => fill(&mut tuple.iter()),
-        (_, Ok(list)) => fill(&mut list.iter()),
-        _ => fill(&mut std::iter::once(value.clone())),
+    match value.cast::<PyTuple>() {
+        Ok(tuple) => fill(&mut tuple.iter()),
+        _ if value.extract::<u32>().is_ok() => fill(&mut std::iter::once(value.clone())),
+        _ => value.try_iter().ok().and_then(|counts| fill(&mut counts.map_while(Result::ok))),
     }
     .ok_or_else(wrong)
 }
@@ -322,6 +354,14 @@ impl Function {
             return Err(pyo3::exceptions::PyTypeError::new_err(message));
         }
         self.0.call(args.py(), &values)
+    }
+
+    fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<Recipe<'py>> {
+        recipe(py, self.0.program(), &[&self.0.name])
+    }
+
+    fn __deepcopy__(this: Py<Self>, _memo: &Bound<'_, PyAny>) -> Py<Self> {
+        this
     }
 
     fn __repr__(&self) -> String {

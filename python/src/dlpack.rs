@@ -8,6 +8,7 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::ffi::PyObject;
 use pyo3::intern;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyCapsule, PyDict, PyType};
 
 const MAJOR_VERSION: u32 = 1;
@@ -48,6 +49,7 @@ impl DataType {
     pub const UINT: u8 = 1;
     pub const FLOAT: u8 = 2;
     pub const BOOL: u8 = 6;
+    pub const BFLOAT16: Self = Self { code: 4, bits: 16, lanes: 1 };
 }
 
 /// As PyTorch and numpy name it.
@@ -291,4 +293,15 @@ pub fn current_stream(tensor: &Bound<'_, PyAny>, ordinal: u32) -> PyResult<usize
         // `__dlpack__` without a stream has made the default one wait for the tensor.
         _ => Ok(0),
     }
+}
+
+/// Tells PyTorch that a tensor was changed in place, so that a backward pass which needs its old values raises.
+pub fn note_write(tensor: &Bound<'_, PyAny>) -> PyResult<()> {
+    static INCREMENT_VERSION: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    if Producer::of(tensor)?.is_torch {
+        INCREMENT_VERSION
+            .import(tensor.py(), "torch.autograd.graph", "increment_version")?
+            .call1((tensor,))?;
+    }
+    Ok(())
 }

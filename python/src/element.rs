@@ -41,16 +41,14 @@ impl Element {
     pub fn of(module: &Module, buffer: BufferType, is_bool: bool) -> Self {
         let stride = module.layout_of(buffer.element, buffer.rules).extent(&module.types).stride();
         let size =
-            |(scalar, shape): &(Scalar, Vec<i64>)| i64::from(scalar.size()) * shape.iter().product::<i64>();
+            |(dtype, shape): &(DataType, Vec<i64>)| i64::from(dtype.bits / 8) * shape.iter().product::<i64>();
         let whole = scalars(&module.types, buffer.element).filter(|found| size(found) == i64::from(stride));
-        let (scalar, shape) = whole.unwrap_or((Scalar::U8, vec![stride.into()]));
-        let code = match scalar {
-            Scalar::U8 if is_bool => DataType::BOOL,
-            _ if scalar.is_float() => DataType::FLOAT,
-            _ if scalar.is_signed() || scalar == Scalar::Bool => DataType::INT,
-            _ => DataType::UINT,
-        };
-        Self { dtype: DataType { code, bits: scalar.bits() as u8, lanes: 1 }, shape, stride }
+        let (dtype, shape) = whole.unwrap_or((dtype_of(Scalar::U8), vec![stride.into()]));
+        Self {
+            dtype: if is_bool { DataType { code: DataType::BOOL, ..dtype } } else { dtype },
+            shape,
+            stride,
+        }
     }
 
     pub fn scalar_count(&self) -> i64 {
@@ -111,6 +109,10 @@ impl Element {
     fn check_dtype(&self, tensor: &Tensor) -> Result<(), String> {
         match tensor.dtype() {
             dtype if dtype == self.dtype => Ok(()),
+            dtype @ DataType::BFLOAT16 => Err(format!(
+                "its dtype must be {}, but is {dtype}; convert it, or declare a `TensorView<BFloat16>`",
+                self.dtype
+            )),
             dtype => Err(format!("its dtype must be {}, but is {dtype}", self.dtype)),
         }
     }
@@ -150,10 +152,20 @@ fn is_contiguous(tensor: &Tensor, first: usize) -> bool {
     })
 }
 
+fn dtype_of(scalar: Scalar) -> DataType {
+    let code = match scalar {
+        _ if scalar.is_float() => DataType::FLOAT,
+        _ if scalar.is_signed() || scalar == Scalar::Bool => DataType::INT,
+        _ => DataType::UINT,
+    };
+    DataType { code, bits: scalar.bits() as u8, lanes: 1 }
+}
+
 /// The one kind of scalar that a type is made of, and their shape. A struct is one row.
-fn scalars(types: &Types, ty: TypeId) -> Option<(Scalar, Vec<i64>)> {
+fn scalars(types: &Types, ty: TypeId) -> Option<(DataType, Vec<i64>)> {
     match &types[ty] {
-        &Type::Scalar(scalar) => Some((scalar, Vec::new())),
+        &Type::Scalar(scalar) => Some((dtype_of(scalar), Vec::new())),
+        Type::Struct(record) if record.name == "BFloat16" => Some((DataType::BFLOAT16, Vec::new())),
         Type::Struct(record) => {
             let fields =
                 record.fields.iter().map(|field| scalars(types, field.ty)).collect::<Option<Vec<_>>>()?;

@@ -12,7 +12,7 @@ use slang_compiler::ir::{
 use slang_runtime::{library, printf};
 
 use crate::arguments::{Arguments, Packed};
-use crate::dlpack::{Place, Tensor, current_stream};
+use crate::dlpack::{Place, Tensor, current_stream, note_write};
 use crate::kernel::{Grid, Kernel};
 use crate::program::Program;
 use crate::signature::Signature;
@@ -41,6 +41,12 @@ pub struct Memory {
     /// The caller's tensor, or else a row of bytes that host code has allocated.
     pub object: Py<PyAny>,
     pub is_new: bool,
+}
+
+impl Memory {
+    fn note_write(&self, py: Python<'_>) -> PyResult<()> {
+        if self.is_new { Ok(()) } else { note_write(self.object.bind(py)) }
+    }
 }
 
 impl HostCode {
@@ -79,6 +85,10 @@ impl HostCode {
 }
 
 impl HostFunction {
+    pub fn program(&self) -> &Program {
+        &self.code.program
+    }
+
     pub fn call<'py>(&self, py: Python<'py>, values: &[Bound<'py, PyAny>]) -> PyResult<Bound<'py, PyAny>> {
         let types = &self.code.partition.module().types;
         let arguments = Arguments::pack(types, &self.parameters, values.iter())?;
@@ -127,7 +137,7 @@ impl Framework<'_, '_> {
         outcome.map_err(|error| self.raised.insert(error).to_string())
     }
 
-    /// Where `length` bytes at `offset` are, if the host can reach them.
+    /// Where the byte at `offset` is, if the host can reach it.
     fn locate(&self, buffer: &Memory, offset: usize) -> Result<*mut u8, String> {
         match self.place {
             Place::Cpu => Ok(std::ptr::with_exposed_provenance_mut(buffer.addresses.start + offset)),
@@ -201,7 +211,7 @@ impl Host for Framework<'_, '_> {
         }
         // SAFETY: As in `read`, and the memory is writable.
         unsafe { self.locate(buffer, offset)?.copy_from(bytes.as_ptr(), bytes.len()) };
-        Ok(())
+        self.catch(buffer.note_write(self.model.py()))
     }
 
     fn launch(
@@ -235,7 +245,11 @@ impl Host for Framework<'_, '_> {
         };
         // SAFETY: The interpreter has packed them by the kernel's interface, and holds the buffers.
         let launched = self.model.py().detach(|| unsafe { kernel.launch(&packed, grid) });
-        self.catch(launched)
+        self.catch(launched)?;
+        let noted = kernel.changed(self.place).and_then(|mut changed| {
+            changed.try_for_each(|number| buffers[number].note_write(self.model.py()))
+        });
+        self.catch(noted)
     }
 
     fn print(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Result<(), String> {

@@ -76,6 +76,16 @@ impl Kernel {
             && self.is_argument(number)
     }
 
+    /// The resources that a launch on `place` gives new values. A backward pass only repeats those of a primal.
+    pub fn changed(&self, place: Place) -> PyResult<impl Iterator<Item = usize>> {
+        let repeats = self.program.options.derived == Some(Direction::Backward);
+        let resources = self.usage(place)?.resources.iter().zip(&self.signature.resources).enumerate();
+        let changed = resources.filter(move |(_, (access, resource))| {
+            access.is_written && !(repeats && resource.role == Role::Primal)
+        });
+        Ok(changed.map(|(number, _)| number))
+    }
+
     fn is_argument(&self, number: usize) -> bool {
         let Interface { slots, parameters, .. } = &self.signature.interface;
         let parameter = &parameters[slots[self.signature.resources[number].slot].parameter as usize];
@@ -118,6 +128,16 @@ impl Kernel {
         match grid {
             Grid::Threads(_) if stated.is_none() && usage.assumes_group_size => {
                 refuse("it counts on some block size; use `launchRaw`, or give it `[numthreads]`".into())
+            }
+            // Such a launch would do one row of a tensor many times, and leave the others out.
+            Grid::Threads(threads)
+                if let Some(axis) =
+                    (1..3).find(|&axis| threads[axis] > 1 && usage.axes != 0 && usage.axes >> axis == 0) =>
+            {
+                let name = ["x", "y", "z"][axis];
+                refuse(format!(
+                    "the grid is {threads:?}, but it never reads a thread's {name}; flatten the tensors"
+                ))
             }
             Grid::Threads(threads) => Ok((threads, stated)),
             Grid::Blocks { size, .. } if stated.is_some_and(|stated| stated != size) => refuse(format!(

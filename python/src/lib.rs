@@ -44,6 +44,9 @@ mod _native {
     #[pymodule_export]
     use super::{SlangError, TensorError};
 
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
     #[pyfunction]
     fn clear_cache() -> PyResult<()> {
         slang_build::Cache::of_user().map(|cache| cache.clear()).map_err(super::slang_error)

@@ -11,7 +11,7 @@ use slang_compiler::ir::{Literal, Scalar, SlotKind, Type, TypeId, Types};
 
 use crate::frameworks;
 use crate::host::Memory;
-use crate::signature::{Resource, Role, Signature};
+use crate::signature::{Role, Signature};
 
 /// `signature` has the result as its parameter. An aggregate becomes a tuple.
 pub fn unpack<'py>(
@@ -83,7 +83,7 @@ impl<'py> Unpacker<'_, 'py> {
         let (resource, buffer) =
             (&self.signature.resources[self.next_resource], &self.values.buffers[self.next_resource]);
         self.next_resource += 1;
-        self.next_slot += if resource.role == Role::Buffer { 1 } else { Resource::SLOT_COUNT };
+        self.next_slot += resource.slot_count();
         let Some(memory) = buffer else { return Ok(self.py.None().into_bound(self.py)) };
         let element = &resource.element;
         let mut shape: Vec<i64> = match resource.role {

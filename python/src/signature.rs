@@ -55,7 +55,7 @@ impl Signature {
             };
             let name = slot.name.rsplitn(height + 1, '.').last().unwrap_or_default();
             let is_bool = role != Role::Buffer
-                && matches!(ancestor(1).map(|ty| &types[ty]), Some(Type::Struct(record)) if record.name.contains("<bool"));
+                && matches!(ancestor(1).map(|ty| &types[ty]), Some(Type::Struct(record)) if holds_bools(&record.name));
             resources.push(Resource {
                 name: if role == Role::Gradient { format!("{name}.grad") } else { name.into() },
                 slot: position,
@@ -73,10 +73,18 @@ impl Signature {
     }
 }
 
-/// These are for a tensor.
-impl Resource {
-    pub const SLOT_COUNT: usize = FIELD_COUNT;
+/// Whether a tensor's name says that it is of `bool`, `bool3`, `bool2x2` or arrays of them. The IR has only their bytes.
+fn holds_bools(tensor: &str) -> bool {
+    let shape = tensor.split_once('<').and_then(|(_, element)| element.strip_prefix("bool"));
+    shape.is_some_and(|shape| !shape.contains(|letter: char| letter.is_alphabetic() && letter != 'x'))
+}
 
+impl Resource {
+    pub fn slot_count(&self) -> usize {
+        if self.role == Role::Buffer { 1 } else { FIELD_COUNT }
+    }
+
+    /// Sets the fields of a tensor.
     pub fn write(&self, data: &mut [u8], view: &View) {
         let fields = [
             (view::SIZES, &view.sizes[..]),

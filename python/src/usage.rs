@@ -17,12 +17,15 @@ pub struct Usage {
     pub sees_groups: bool,
     /// It is right only for some sizes of a group, and does not say which.
     pub assumes_group_size: bool,
+    /// The axes along which its threads can tell their position.
+    pub axes: Axes,
     /// One for each resource.
     pub resources: Vec<Access>,
 }
 
 /// A bit for each axis of the grid.
 pub type Axes = u8;
+const ALL: Axes = 0b111;
 
 #[derive(Clone, Default)]
 pub struct Access {
@@ -110,10 +113,11 @@ impl Usage {
         let numbers_by_group = system.iter().any(|value| {
             matches!(value, SystemValue::GroupId | SystemValue::GroupThreadId | SystemValue::GroupIndex)
         });
+        let sees_groups =
+            shares || cooperates || system.iter().any(|&value| value != SystemValue::DispatchThreadId);
         Ok(Self {
-            sees_groups: shares
-                || cooperates
-                || system.iter().any(|&value| value != SystemValue::DispatchThreadId),
+            sees_groups,
+            axes: if sees_groups { ALL } else { ids.read },
             assumes_group_size: shares || numbers_by_group && !system.contains(&SystemValue::GroupSize),
             resources,
         })
@@ -128,11 +132,12 @@ fn first_index(place: &Place) -> Option<ValueId> {
 struct ThreadIds {
     follows: Vec<Axes>,
     equals: Vec<Axes>,
+    /// The axes whose ids may be used at all.
+    read: Axes,
 }
 
 impl ThreadIds {
     fn of(function: &Function) -> Self {
-        const ALL: Axes = 0b111;
         let (mut follows, mut equals) = (vec![0; function.values.len()], vec![0; function.values.len()]);
         let (mut locals, mut writes) = (vec![(0, 0); function.locals.len()], vec![0; function.locals.len()]);
         walk(&function.body, &mut |inst| {
@@ -147,12 +152,17 @@ impl ThreadIds {
                 [Scalar::U32, Scalar::I32].map(|scalar| [1, 3].map(|lanes| TypeId::vector(scalar, lanes)));
             types.as_flattened().contains(&function.type_of(value))
         };
-        let mut has_branched = false;
+        let (mut has_branched, mut read) = (false, 0);
         walk(&function.body, &mut |inst| {
             let mut sources = 0;
             inst.op.for_each_operand(|operand| sources |= follows[operand.index()]);
             has_branched |=
                 inst.op.is_exit() || matches!(inst.op, Op::If { .. } | Op::Loop { .. } | Op::Switch { .. });
+            inst.op.for_each_operand(|operand| match inst.op {
+                _ if equals[operand.index()] != ALL => {}
+                Op::Extract(_, axis) => read |= 1 << axis,
+                _ => read = ALL,
+            });
             let (sources, same) = match &inst.op {
                 Op::System(SystemValue::DispatchThreadId) => (ALL, ALL),
                 Op::Extract(whole, axis) if equals[whole.index()] == ALL => (1 << axis, 1 << axis),
@@ -176,6 +186,6 @@ impl ThreadIds {
                 (follows[result.index()], equals[result.index()]) = (sources, same);
             }
         });
-        Self { follows, equals }
+        Self { follows, equals, read }
     }
 }

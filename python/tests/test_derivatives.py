@@ -112,3 +112,51 @@ def test_the_example_trains(device):
     example = runpy.run_path(str(Path(__file__).parents[1] / "examples" / "train.py"))
     first, last = example["train"](device)
     assert last < first / 100
+
+
+def test_a_gradient_is_never_dropped_in_silence(derivatives, layer, device):
+    with pytest.raises(TypeError, match="`gain` has a tensor that requires grad"):
+        layer(doubles(2, 2), doubles(2, 2), doubles())
+    x = torch.tensor([1.0, 2], requires_grad=True)
+    y = derivatives.cube.autograd(outputs={"y": "x"}, threads="x").apply(x).sum()
+    (slope,) = torch.autograd.grad(y, x, create_graph=True)
+    assert slope.tolist() == [3, 12]
+    with pytest.raises(RuntimeError, match="`cube` has no second derivative"):
+        torch.autograd.grad(y + slope.square().sum(), x)
+
+
+def test_pytorch_learns_of_a_write_to_a_tensor_that_it_saved(derivatives, kernels, device):
+    def launch(t):
+        derivatives.plain(y=t).launch(1)
+
+    for write in (launch, lambda t: kernels.filled(t.view(torch.int32), 1, (1, 2, 3))):
+        factor = torch.full((2,), 3.0)
+        product = (torch.ones(2, requires_grad=True) * factor).sum()
+        write(factor)
+        with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+            product.backward()
+
+
+def test_autocast_converts_the_inputs(derivatives, device):
+    cube = derivatives.cube.autograd(outputs={"y": "x"}, threads="x").apply
+    x = torch.tensor([1.0, 2], dtype=torch.bfloat16, requires_grad=True)
+    with torch.autocast(device):
+        y = cube(x)
+    y.sum().backward()
+    assert (y.dtype, y.tolist(), x.grad.tolist()) == (torch.float32, [1, 8], [3, 12])
+    with pytest.raises(TensorError, match="must be float32, but is bfloat16"):
+        cube(x)
+
+
+def test_halves_that_threads_share_have_gradients(load, device):
+    module = load("""
+        [CUDAKernel] [Differentiable] void spread(DiffTensorView<half> x, DiffTensorView<half> y)
+        {
+            let i = cudaBlockIdx().x * cudaBlockDim().x + cudaThreadIdx().x;
+            y[i ^ 1] = x[i % 4] * half(1 + i % 4);
+        }
+    """)
+    whole, y = torch.ones(5, dtype=torch.half), torch.zeros(400, dtype=torch.half)
+    seeds = torch.ones_like(y)
+    module.spread.bwd(x=(y[:3].clone(), whole[1:4]), y=(y, seeds)).launch(400)
+    assert (whole.tolist(), seeds.any()) == ([1, 101, 201, 301, 1], False)

@@ -201,3 +201,11 @@ def test_the_check_device_reports_races_and_indices_out_of_range(script):
         "kernels.slang:8",
     ):
         assert wanted in output
+
+
+def test_a_grid_may_not_have_an_axis_that_the_kernel_ignores(kernels):
+    values = torch.ones(2, 3)
+    with pytest.raises(ValueError, match="never reads a thread's y"):
+        kernels.twice(source=values, result=values).launch(values.shape)
+    kernels.twice(source=values, result=values).launch(np.array([2, 1]))
+    assert values[:, 0].tolist() == [2, 2]

@@ -1,6 +1,9 @@
 """`loadModule`."""
 
+import copy
 import os
+import pickle
+from pathlib import Path
 
 import pytest
 
@@ -38,6 +41,8 @@ def test_a_derivative_is_that_of_the_text_that_was_loaded(load, tmp_path):
 def test_macros(load):
     assert load(ANSWER, defines={"ANSWER": 42}).answer() == 42
     assert load(ANSWER, extraSlangFlags=["-O3", "-D", "ANSWER=7"]).answer() == 7
+    with pytest.raises(TypeError, match="go in a list"):
+        load(ANSWER, includePaths="shaders")
     with pytest.raises(ValueError, match="but not '-target'"):
         load(ANSWER, extraSlangFlags=["-target", "spirv"])
 
@@ -67,3 +72,17 @@ def test_clearing_the_disk_removes_only_compiled_kernels(tmp_path, monkeypatch):
         (folder / name).touch()
     slangrs.clearPersistentShaderCache()
     assert os.listdir(folder) == ["notes.txt"]
+
+
+def test_modules_and_their_members_can_be_copied_and_pickled(load, derivatives):
+    module = load(ANSWER, defines={"ANSWER": 3})
+    held = [module, module.answer, derivatives.cube.bwd]
+    assert copy.deepcopy(held) == held
+    stored = pickle.dumps(held)
+    slangrs.clearSessionShaderCache()
+    again, answer, backward = pickle.loads(stored)
+    assert (again.answer(), answer()) == (3, 3)
+    assert (
+        backward
+        is slangrs.loadModule(Path(__file__).with_name("derivatives.slang"), cudaFastMath=False).cube.bwd
+    )

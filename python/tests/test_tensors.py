@@ -143,3 +143,20 @@ def test_a_tensor_is_looked_at_when_it_is_launched(kernels, device):
     result.resize_(5000)
     call.launch(5000)
     assert result.sum() == 10_000
+
+
+def test_bfloat16_rounds_as_pytorch_does(load, device):
+    module = load("""
+        [CUDAKernel] void scale(TensorView<BFloat16> values, float gain)
+        {
+            let i = cudaBlockIdx().x * cudaBlockDim().x + cudaThreadIdx().x;
+            values[i] = values[i] * gain;
+        }
+        [TorchEntryPoint] TorchTensor<BFloat16> zeros() { return TorchTensor<BFloat16>.alloc(2); }
+    """)
+    values = torch.arange(-(2**15), 2**15, dtype=torch.int32).short().view(torch.bfloat16)
+    values = values[~(values.abs() < 1e-30)]  # A GPU may flush a subnormal to zero.
+    expected = (values.float() * 1.5).bfloat16()
+    module.scale(values=values, gain=1.5).launch(len(values))
+    assert_close(values, expected, rtol=0, atol=0, equal_nan=True)
+    assert_close(module.zeros().cpu(), torch.zeros(2, dtype=torch.bfloat16, device="cpu"))
