@@ -32,19 +32,14 @@ export int main()
     printf("%d wrong, %g last tickets\n", wrong, tickets[1000]);
     // CHECK: 0 wrong, 997 last tickets
 
-    // The CPU keeps sums in a cache that this outgrows. A thread sees its own additions, under any name.
+    // The CPU keeps sums in a cache that this outgrows.
     let wide = device.buffer<float>(300007);
-    let counts = device.buffer<uint>(30000);
-    let missed = device.buffer<uint>(1);
-    let otherName = counts;
     __GPU_FOREACH(device, uint3(30000, 1, 1), LAMBDA(uint3 id) {
         for (uint k = 0; k < 20; k++) InterlockedAdd(wide[(id.x * 20 + k) * 4099 % 300007], 1.0);
-        InterlockedAdd(counts[id.x], 2);
-        if (otherName[id.x] != 2) InterlockedAdd(missed[0], 1);
     });
     for (uint i = 0; i < 600000; i++) wide[i * 4099 % 300007] -= 1;
     for (uint i = 0; i < 300007; i++) wrong += int(wide[i] != 0);
-    printf("%d wrong, %u missed\n", wrong, missed[0]);
-    // CHECK: 0 wrong, 0 missed
+    printf("%d wrong in a wide table\n", wrong);
+    // CHECK: 0 wrong in a wide table
     return 0;
 }

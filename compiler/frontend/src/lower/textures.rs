@@ -73,16 +73,15 @@ impl<'a> Lowering<'a, '_> {
         if texture.shape == TextureShape::Cube && roles.contains(&Role::Position) {
             return Err(self.error(Code::Unsupported, "a cube texture has no texel positions; sample it"));
         }
-        if let TextureOp::Atomic(atomic) = op {
-            if texture.lanes != 1
+        if let TextureOp::Atomic(atomic) = op
+            && (texture.lanes != 1
                 || texture.scalar.size() != 4
-                || (texture.scalar.is_float() && !atomic.takes_float())
-            {
-                let texel = self.b.module.types.display(TypeId::vector(texture.scalar, texture.lanes));
-                return Err(
-                    self.error(Code::Unsupported, format!("this atomic does not take a texel of `{texel}`"))
-                );
-            }
+                || (texture.scalar.is_float() && !atomic.takes_float()))
+        {
+            let texel = self.b.module.types.display(TypeId::vector(texture.scalar, texture.lanes));
+            return Err(
+                self.error(Code::Unsupported, format!("this atomic does not take a texel of `{texel}`"))
+            );
         }
         let mut operands = Operands::new();
         for role in roles {
