@@ -18,13 +18,24 @@ const UNROLL_ROUNDS: usize = 3;
 /// `order` has callees before their callers.
 pub(super) fn flatten(module: &mut Module, order: &[FuncId]) {
     let (mut into_library, mut into_others) = (Inliner::new(Inline::Chosen), Inliner::new(Inline::Chosen));
-    let mut flattened = FxHashSet::default();
+    let (mut flattened, mut formulas) = (FxHashSet::default(), FxHashSet::default());
     for &id in order {
-        // Past its limit the inliner leaves calls as they are, which host code may have.
         if !only_computes(&module.functions[id], &flattened) {
-            _ = into_others.inline_calls(module, id);
+            let calls = |test: &dyn Fn(FuncId) -> bool| {
+                contains(
+                    &module.functions[id].body,
+                    &mut |op| matches!(*op, Op::Call { callee, .. } if test(callee)),
+                )
+            };
+            // The inliner gives an external function copies, and a fault would skip writing those back.
+            if calls(&|callee| formulas.contains(&callee))
+                && !calls(&|callee| module.functions[callee].external)
+            {
+                _ = into_others.inline_calls(module, id);
+            }
             continue;
         }
+        // Past its limit the inliner leaves calls as they are, which host code may have.
         _ = into_library.inline_calls(module, id);
         optimize(module, id, Side::Host);
         for _ in 0..UNROLL_ROUNDS {
@@ -39,6 +50,7 @@ pub(super) fn flatten(module: &mut Module, order: &[FuncId]) {
             // A `half` that crosses a call is narrowed to its bits, and widened again.
             if is_formula_of_halves(module, &module.functions[id]) {
                 into_others.choose(module, id);
+                formulas.insert(id);
             }
         }
     }
