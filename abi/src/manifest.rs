@@ -97,6 +97,8 @@ pub struct KernelEntry {
     pub name: String,
     /// What a profile calls it: for a launch of an entry point, that entry point.
     pub title: String,
+    /// Where it is written, as `path:line`.
+    pub source: String,
     /// By the name of the target.
     pub blobs: BTreeMap<String, BlobEntry>,
     /// Why a target that was asked for has no blob.

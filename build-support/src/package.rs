@@ -162,6 +162,7 @@ impl Package {
         self.manifest.kernels.push(KernelEntry {
             name: kernel.name,
             title: kernel.title,
+            source: kernel.source,
             blobs,
             refusals: kernel.refusals,
         });

@@ -119,8 +119,12 @@ impl Host for Runtime<'_> {
         library::clock_seconds()
     }
 
-    fn print(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Result<(), String> {
-        self.message(printf::write_output(&printf::interpreted(format, operands)))
+    fn format(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Vec<u8> {
+        printf::interpreted(format, operands)
+    }
+
+    fn print(&mut self, text: &[u8]) -> Result<(), String> {
+        self.message(printf::write_output(text))
     }
 
     fn launch(

@@ -10,7 +10,7 @@ use crate::failure::Failure;
 use crate::table::columns;
 
 pub fn write_json(launches: &[LaunchTime], path: &Path) -> Result<(), Failure> {
-    let row = |launch: &LaunchTime| json!({ "kernel": launch.kernel, "device": launch.device, "seconds": launch.time.as_secs_f64() });
+    let row = |LaunchTime { kernel, source, device, time }: &LaunchTime| json!({ "kernel": kernel, "device": device, "seconds": time.as_secs_f64(), "source": source });
     let json = format!("{:#}\n", json!({ "launches": launches.iter().map(row).collect::<Vec<_>>() }));
     Ok(std::fs::write(path, json).map_err(slang_build::Error::io("write", path))?)
 }
@@ -22,21 +22,24 @@ pub fn table(launches: &[LaunchTime]) -> String {
     }
     let mut groups = std::collections::BTreeMap::<_, Vec<_>>::new();
     for launch in launches {
-        groups.entry((launch.kernel.as_str(), launch.device)).or_default().push(launch.time);
+        groups
+            .entry((launch.kernel.as_str(), launch.device, launch.source.as_str()))
+            .or_default()
+            .push(launch.time);
     }
     let mut groups: Vec<_> =
         groups.into_iter().map(|(key, times)| (times.iter().sum::<Duration>(), key, times)).collect();
     groups.sort_by_key(|&(total, ..)| std::cmp::Reverse(total));
     let all = groups.iter().map(|(total, ..)| *total).sum::<Duration>().max(Duration::from_nanos(1));
     let milliseconds = |time: Duration| format!("{:.3}", time.as_secs_f64() * 1e3);
-    let rows = groups.into_iter().map(|(total, (kernel, device), mut times)| {
+    let rows = groups.into_iter().map(|(total, (kernel, device, source), mut times)| {
         times.sort();
         let share = format!("{:.0}%", 100.0 * total.div_duration_f64(all));
         let [total, median, longest] =
             [total, times[times.len() / 2], times[times.len() - 1]].map(milliseconds);
-        [kernel.into(), device.into(), times.len().to_string(), total, median, longest, share]
+        [kernel.into(), device.into(), times.len().to_string(), total, median, longest, share, source.into()]
     });
-    let heading =
-        ["kernel", "device", "launches", "total ms", "median ms", "longest ms", "share"].map(String::from);
+    let heading = ["kernel", "device", "launches", "total ms", "median ms", "longest ms", "share", "source"]
+        .map(String::from);
     columns(0, &[heading].into_iter().chain(rows).collect::<Vec<_>>())
 }

@@ -41,6 +41,8 @@ pub struct CompiledKernel {
     pub name: String,
     /// What a profile calls it.
     pub title: String,
+    /// Where it is written, as `path:line`.
+    pub source: String,
     /// The blob that `slang_abi::wgpu` describes.
     pub wgpu: Option<(Vec<u8>, KernelInfo)>,
     /// SIMD code, which rustc has yet to compile.
@@ -134,6 +136,7 @@ impl Compiler {
         let mut compiled = CompiledKernel {
             name: kernel.name.clone(),
             title: kernel.title.clone(),
+            source: self.sources.line_name(kernel.span),
             wgpu: None,
             cpu: None,
             cuda: None,

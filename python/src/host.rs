@@ -252,13 +252,17 @@ impl Host for Framework<'_, '_> {
         self.catch(noted)
     }
 
-    fn print(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Result<(), String> {
+    fn format(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Vec<u8> {
+        printf::interpreted(format, operands)
+    }
+
+    fn print(&mut self, text: &[u8]) -> Result<(), String> {
         // By way of Python it keeps its place among the caller's output, and shows in a notebook.
-        let (py, text) = (self.model.py(), printf::interpreted(format, operands));
+        let py = self.model.py();
         let write = || {
             py.import("sys")?
                 .getattr("stdout")?
-                .call_method1("write", (String::from_utf8_lossy(&text),))
+                .call_method1("write", (String::from_utf8_lossy(text),))
                 .map(drop)
         };
         self.catch(write())

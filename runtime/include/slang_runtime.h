@@ -132,6 +132,8 @@ typedef struct SlangApi {
     SlangError *(*finish)(void);
 
     SlangError *(*print)(const SlangPiece *pieces, size_t count);
+    /* Gives what `print` would write, as UTF-8. It lasts until this thread's next call of `format`. */
+    SlangError *(*format)(const SlangPiece *pieces, size_t count, SlangStr *text);
     SlangError *(*parse_int)(SlangStr text, int32_t *number);
     SlangError *(*parse_float)(SlangStr text, float *number);
     /* The program's arguments, without its own name. They last as long as the process. */

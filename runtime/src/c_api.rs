@@ -3,6 +3,7 @@
 //! Every function here relies on one contract, which `include/slang_runtime.h` states: a handle is
 //! null or live, text is UTF-8, and other pointers are valid for what they describe.
 
+use std::cell::RefCell;
 use std::mem::ManuallyDrop;
 use std::path::Path;
 use std::ptr::{null, null_mut};
@@ -101,10 +102,15 @@ pub(crate) static API: Api = Api {
     }),
     finish,
 
-    print: fallible!(|pieces: *const Piece, count: usize| {
-        let mut text = Vec::new();
-        slice(pieces, count).iter().for_each(|piece| format_piece(piece, &mut text));
-        printf::write_output(&text)
+    print: fallible!(|pieces: *const Piece, count: usize| printf::write_output(&formatted(slice(
+        pieces, count
+    )))),
+    format: fallible!(|pieces: *const Piece, count: usize => Str| {
+        thread_local!(static LAST: RefCell<String> = const { RefCell::new(String::new()) });
+        let text = String::from_utf8_lossy(&formatted(slice(pieces, count))).into_owned();
+        crate::host::check_length(text.len())?;
+        LAST.set(text);
+        Ok::<_, Error>(LAST.with_borrow(|text| Str::new(text)))
     }),
     parse_int: fallible!(|text: Str => i32| library::parse_int(text.get())),
     parse_float: fallible!(|text: Str => f32| library::parse_float(text.get())),
@@ -164,6 +170,13 @@ pub(crate) unsafe fn buffer(handle: ffi::Buffer) -> Result<ManuallyDrop<RawBuffe
 unsafe fn borrow_buffer(handle: ffi::Buffer) -> Option<ManuallyDrop<RawBuffer>> {
     // SAFETY: The contract of this module. The reference is never dropped, so the caller keeps it.
     (!handle.is_null()).then(|| ManuallyDrop::new(unsafe { RawBuffer::from_handle(handle) }))
+}
+
+unsafe fn formatted(pieces: &[Piece]) -> Vec<u8> {
+    let mut text = Vec::new();
+    // SAFETY: The contract of this module.
+    pieces.iter().for_each(|piece| unsafe { format_piece(piece, &mut text) });
+    text
 }
 
 unsafe fn format_piece(piece: &Piece, out: &mut Vec<u8>) {

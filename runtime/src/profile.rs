@@ -16,6 +16,8 @@ static LAUNCHES: Mutex<Vec<LaunchTime>> = Mutex::new(Vec::new());
 pub struct LaunchTime {
     /// The kernel's title: for a launch of an entry point, that entry point.
     pub kernel: String,
+    /// Where the kernel is written, as `path:line`. It tells the launches of one function apart.
+    pub source: String,
     /// The kind of device that ran it, such as `cpu`.
     pub device: &'static str,
     /// From handing the launch to the device until its end is seen, without compiling or transfers.
@@ -39,6 +41,11 @@ pub(crate) fn is_recording() -> bool {
 
 pub(crate) fn record(kernel: &Kernel, device: &Device, time: Duration) {
     if is_recording() {
-        lock(&LAUNCHES).push(LaunchTime { kernel: kernel.title.clone(), device: device.name(), time });
+        lock(&LAUNCHES).push(LaunchTime {
+            kernel: kernel.title.clone(),
+            source: kernel.source.clone(),
+            device: device.name(),
+            time,
+        });
     }
 }

@@ -36,6 +36,7 @@ unsafe impl Sync for Blob {}
 pub struct Kernel {
     name: String,
     pub(crate) title: String,
+    pub(crate) source: String,
     /// Tells its program from all others of this process.
     pub(crate) program: u64,
     blobs: BTreeMap<String, (Blob, Arc<KernelInfo>)>,
@@ -145,6 +146,7 @@ impl Program {
             kernels.push(Kernel {
                 name: entry.name,
                 title: entry.title,
+                source: entry.source,
                 program,
                 blobs,
                 refusals: entry.refusals,

@@ -12,5 +12,9 @@ export int main()
     // CHECK-NEXT: -1099511627776 18446744073709551615
     printf("%s|%.2s|100%%\n", "{braces} \"quotes\" \\", "abc");
     // CHECK-NEXT: {braces} "quotes" \|ab|100%
+    format("unused %d", 1);
+    let name = format("frame%03d.png", 7), both = format("%s+%s", name, format("%.1f", float2(1, 2)));
+    printf("%s %u [%s] %d\n", both, name.length, format(""), format("%d", -12).toInt());
+    // CHECK-NEXT: {{^}}frame007.png+1.0, 2.0 12 [] -12
     return 0;
 }

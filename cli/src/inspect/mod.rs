@@ -42,10 +42,7 @@ fn describe(loaded: &mut LoadedProgram, targets: &Targets) -> Result<String, Fai
     let kernels = program.host.kernels().values().zip(&program.kernels);
     let sections = [
         ("functions", functions),
-        (
-            "kernels",
-            kernels.map(|(declared, compiled)| kernel(module, declared, compiled, sources)).collect(),
-        ),
+        ("kernels", kernels.map(|(declared, compiled)| kernel(module, declared, compiled)).collect()),
         ("fusion", fusion(&program, sources)),
         ("vertex and fragment shaders", stages.map_or(String::new(), |(_, stages)| graphics(&stages))),
         ("layouts", layouts::describe(&program.host)),
@@ -63,20 +60,14 @@ fn sides(module: &Module, sources: &SourceMap) -> String {
     columns(2, &rows.collect::<Vec<_>>())
 }
 
-fn kernel(
-    module: &Module,
-    declared: &KernelDeclaration,
-    compiled: &CompiledKernel,
-    sources: &SourceMap,
-) -> String {
+fn kernel(module: &Module, declared: &KernelDeclaration, compiled: &CompiledKernel) -> String {
     let blobs = [
         ("wgpu", compiled.wgpu.as_ref().map(|(_, info)| info)),
         ("cpu", compiled.cpu.as_ref().map(|kernel| &kernel.info)),
         ("cuda", compiled.cuda.as_ref().map(|(_, info)| info)),
     ];
     let blobs: Vec<_> = blobs.into_iter().filter_map(|(target, info)| Some((target, info?))).collect();
-    let mut text =
-        format!("  {} ({})\n", compiled.name, sources.line_name(module.kernels[declared.source].span));
+    let mut text = format!("  {} ({})\n", compiled.name, compiled.source);
     for (target, info) in &blobs {
         let [x, y, z] = info.group_size;
         let whole =

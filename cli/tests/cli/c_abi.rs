@@ -31,7 +31,7 @@ fn the_header_has_the_layout_of_the_rust_types() {
         layout!(Api, "SlangApi":
             error_new error_locate error_kind error_message error_location error_free program_load program_embed program_kernel
             program_free device_open device_name device_wait buffer_create buffer_load buffer_save buffer_fill
-            buffer_copy buffer_access buffer_retain buffer_release launch finish print parse_int parse_float
+            buffer_copy buffer_access buffer_retain buffer_release launch finish print format parse_int parse_float
             argument_count argument clock_seconds stack_remaining
             texture_create texture_load_png texture_save_png),
         vec![

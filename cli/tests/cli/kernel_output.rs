@@ -76,6 +76,8 @@ fn a_shader_for_another_runtime_drops_assertions_and_refuses_to_print() {
 #[test]
 fn a_kernel_has_no_strings_and_an_assertion_takes_a_literal() {
     launching(&["printf(\"%s\", device.name);"], 1).run("check k.slang").exits(1).says("k.slang:2:");
+    launching(&["a[0] = format(\"%u\", id.x).length;"], 1).run("check k.slang").exits(1).says("host-only");
+    launching(&["format(\"%u\", id.x);"], 1).run("check k.slang").exits(1).says("host-only");
     launching(&["assert(true, id.x);"], 1)
         .run("check k.slang")
         .exits(1)

@@ -137,7 +137,7 @@ fn a_profile_without_a_file_is_a_table() {
         Scratch::new(&[("scale.slang", SCALE)]).run("run scale.slang --device cpu --profile").exits(0);
     let rows: Vec<Vec<_>> = outcome.stderr.lines().map(|line| line.split_whitespace().collect()).collect();
     assert_eq!((rows.len(), &rows[0][..3]), (2, &["kernel", "device", "launches"][..]), "{rows:?}");
-    assert_eq!((&rows[1][..3], rows[1][6]), (&["scale", "cpu", "2"][..], "100%"));
+    assert_eq!((&rows[1][..3], &rows[1][6..]), (&["scale", "cpu", "2"][..], &["100%", "scale.slang:14"][..]));
 }
 
 #[test]

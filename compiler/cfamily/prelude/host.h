@@ -164,6 +164,10 @@ inline void print(std::initializer_list<SlangPiece> pieces, const char* where) {
     check(api().print(pieces.begin(), pieces.size()), where);
 }
 
+inline String format(std::initializer_list<SlangPiece> pieces, const char* where) {
+    return keep(get<SlangStr>(where, api().format, pieces.begin(), pieces.size()));
+}
+
 inline SlangPiece piece(const String& text, const char* flags = "", int64_t width = -1, int64_t precision = -1) {
     return {lend(flags), width, precision, 's', 0, lend(text)};
 }

@@ -29,12 +29,15 @@ fn write_crate(
     sets: &[InstructionSet],
     form: Form,
 ) -> Result {
-    if form != Form::Module {
-        writeln!(out, "#![no_std]")?;
-    }
-    if form == Form::Library {
-        writeln!(out, "#[panic_handler]\nfn never_called(_: &core::panic::PanicInfo) -> ! {{ loop {{}} }}")?;
-    }
+    out.push_str(match form {
+        Form::Object => "#![no_std]\n",
+        // Elsewhere a shared library must link the system's own, and `std` knows which those are.
+        Form::Library => {
+            "#![cfg_attr(target_os = \"linux\", no_std)]\n#[cfg(target_os = \"linux\")]\n#[panic_handler]\n\
+             fn never_called(_: &core::panic::PanicInfo) -> ! { loop {} }\n"
+        }
+        Form::Module => "",
+    });
     writeln!(out, "#[allow(warnings, unsafe_op_in_unsafe_fn, clippy::all)]\nmod kernels {{\n{ABI}")?;
     for (index, (symbol, kernel)) in kernels.iter().enumerate() {
         let constants = &kernel.regions.constants;

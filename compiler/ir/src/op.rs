@@ -157,7 +157,8 @@ pub enum Op {
         /// It does not run if `body` ends in any other way.
         cleanup: Block,
     },
-    /// Writes to standard output. There is one operand for each `FormatPiece::Value`.
+    /// Writes to standard output or, in host code, gives the text if the instruction has a result.
+    /// There is one operand for each `FormatPiece::Value`.
     Print(Vec<FormatPiece>, Operands),
     /// A fault. A thread of a kernel leaves it for the runtime to find, and goes on.
     Fail(Box<Failure>),

@@ -141,6 +141,7 @@ pub struct Api {
     pub finish: unsafe extern "C" fn() -> Status,
 
     pub print: unsafe extern "C" fn(pieces: *const Piece, count: usize) -> Status,
+    pub format: unsafe extern "C" fn(pieces: *const Piece, count: usize, text: *mut Str) -> Status,
     pub parse_int: unsafe extern "C" fn(text: Str, number: *mut i32) -> Status,
     pub parse_float: unsafe extern "C" fn(text: Str, number: *mut f32) -> Status,
     pub argument_count: extern "C" fn() -> u32,

@@ -44,11 +44,16 @@ impl From<&str> for Text {
     }
 }
 
-pub fn concat(first: &Text, second: &Text) -> Result<Text> {
-    let parts = [first.as_str(), second.as_str()];
-    if parts[0].len() + parts[1].len() > 256 << 20 {
+pub fn check_length(bytes: usize) -> Result<()> {
+    if bytes > 256 << 20 {
         return Err(Fault::new(ffi::ERROR_ALLOCATION, "the string is longer than the limit of 256 MiB"));
     }
+    Ok(())
+}
+
+pub fn concat(first: &Text, second: &Text) -> Result<Text> {
+    let parts = [first.as_str(), second.as_str()];
+    check_length(parts[0].len() + parts[1].len())?;
     Ok(Text::Shared(parts.concat().into()))
 }
 
@@ -101,4 +106,9 @@ impl<'a> Print<'a> {
 
 pub fn print(pieces: &[Print<'_>]) -> Result<()> {
     call!(print(pieces.as_ptr().cast(), pieces.len()))
+}
+
+pub fn format(pieces: &[Print<'_>]) -> Result<Text> {
+    // SAFETY: The text is copied before the next call.
+    call!(format(pieces.as_ptr().cast(), pieces.len()) -> _).map(|text: Str| unsafe { text.get() }.into())
 }

@@ -22,7 +22,7 @@ impl Body<'_, '_> {
                     self.location()
                 )
             }
-            Op::Print(pieces, operands) => self.print(pieces, operands),
+            Op::Print(pieces, operands) => self.print(inst, pieces, operands),
             Op::Launch { kernel, device, grid, args } => {
                 let arguments = [self.take_all(&[*device, *grid]), self.take_all(args)].concat();
                 format!("{}({}, {})", self.printer.launches[*kernel], self.location(), list(arguments))
@@ -103,7 +103,7 @@ impl Body<'_, '_> {
         element
     }
 
-    fn print(&mut self, pieces: &[FormatPiece], operands: &[ValueId]) -> String {
+    fn print(&mut self, inst: &Inst, pieces: &[FormatPiece], operands: &[ValueId]) -> String {
         let mut operands = self.take_all(operands).into_iter();
         let piece = |piece: &FormatPiece| match piece {
             FormatPiece::Text(text) => format!("slang::piece({})", text_literal(text)),
@@ -112,7 +112,8 @@ impl Body<'_, '_> {
             }
         };
         let pieces: String = pieces.iter().map(piece).map(|piece| format!("\n    {piece},")).collect();
-        format!("slang::print({{{pieces}\n}}, {})", self.location())
+        let function = if inst.result.is_some() { "format" } else { "print" };
+        format!("slang::{function}({{{pieces}\n}}, {})", self.location())
     }
 }
 

@@ -20,6 +20,7 @@ impl<'a> Checker<'a> {
         let check: fn(&mut Self, &'a [ast::Expr<'a>], Span) -> Expr<'a> = match name {
             "__GPU_FOREACH" => Self::launch,
             "printf" => Self::printf,
+            "format" => Self::format,
             "__getAddress" if args.len() == 1 => |checker, args, span| {
                 let place = checker.value(&args[0]);
                 checker.address_of(place, span)

@@ -1,4 +1,4 @@
-//! `printf`: its format is read at compile time, and checked against its arguments.
+//! `printf` and `format`: the format is read at compile time, and checked against its arguments.
 
 use slang_diagnostics::{Code, Span};
 use slang_syntax::ast;
@@ -57,6 +57,12 @@ fn pieces(mut format: &str) -> Result<Vec<Piece<'_>>, String> {
 }
 
 impl<'a> Checker<'a> {
+    /// It gives the text that `printf` would write.
+    pub(super) fn format(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
+        let call = self.printf(args, span);
+        if call.ty.has_error { call } else { Expr { ty: self.library_type("String", &[]), ..call } }
+    }
+
     pub(super) fn printf(&mut self, args: &'a [ast::Expr<'a>], span: Span) -> Expr<'a> {
         let args = self.values(args);
         let (format, args) = match args.split_first() {
@@ -68,7 +74,7 @@ impl<'a> Checker<'a> {
                 return self.error(
                     Code::InvalidFormat,
                     span,
-                    "the format of `printf` must be a string literal; print a `String` with \"%s\"",
+                    "the format must be a string literal; put a `String` into it with \"%s\"",
                 );
             }
         };

@@ -174,7 +174,7 @@ impl<'a> Lowering<'a, '_> {
                 statements.iter().try_for_each(|statement| self.statement(statement))?;
                 return self.evaluate(value);
             }
-            ExprKind::Print((pieces, args)) => return self.print(pieces, args).map(|()| None),
+            ExprKind::Print((pieces, args)) => return self.print(pieces, args, expr.ty),
             ExprKind::Assert(condition, message) => return self.assert(condition, message).map(|()| None),
             ExprKind::StaticAssert(condition, message) => {
                 let condition = self.value(condition)?;

@@ -1,7 +1,7 @@
-//! `printf`, with one operand of the right type for each conversion, and `assert`.
+//! `printf` and `format`, with one operand of the right type for each conversion, and `assert`.
 
 use slang_diagnostics::{Code, Diagnostic};
-use slang_ir::{Failure, FormatPiece, Inst, Op, Operands, Prim, Scalar, ValueId};
+use slang_ir::{Failure, FormatPiece, Inst, Op, Operands, Prim, Scalar, Type, ValueId};
 
 use super::Lowered;
 use super::function::Lowering;
@@ -9,7 +9,7 @@ use crate::tree::{Expr, Piece};
 use crate::ty::{Head, Ty};
 
 impl<'a> Lowering<'a, '_> {
-    pub fn print(&mut self, format: &[Piece<'a>], args: &[Expr<'a>]) -> Lowered<()> {
+    pub fn print(&mut self, format: &[Piece<'a>], args: &[Expr<'a>], ty: Ty<'a>) -> Lowered<Option<ValueId>> {
         let mut values: Vec<(ValueId, Ty<'a>)> = Vec::new();
         for arg in args {
             match (self.value(arg)?, self.concrete(arg.ty)) {
@@ -43,8 +43,12 @@ impl<'a> Lowering<'a, '_> {
                 operands.push(self.printable(component, conversion));
             }
         }
-        self.b.effect(Op::Print(pieces, operands));
-        Ok(())
+        if ty == Ty::VOID {
+            self.b.effect(Op::Print(pieces, operands));
+            return Ok(None);
+        }
+        let text = self.b.module.types.intern(Type::String);
+        Ok(Some(self.b.value(Op::Print(pieces, operands), text)))
     }
 
     pub fn assert(&mut self, condition: &Expr<'a>, message: &str) -> Lowered<()> {

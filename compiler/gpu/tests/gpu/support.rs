@@ -78,6 +78,7 @@ pub fn program(module: &Module) -> Program {
     let entry = BlobEntry { location: Location { file: String::new(), symbol: None }, info };
     let kernel = KernelEntry {
         title: "test".into(),
+        source: String::new(),
         name: "test".into(),
         blobs: [("wgpu".into(), entry)].into(),
         refusals: BTreeMap::new(),

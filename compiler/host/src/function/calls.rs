@@ -136,7 +136,8 @@ impl Body<'_, '_> {
             [only] => only.clone(),
             _ => pieces.iter().map(|piece| format!("\n    {piece},")).collect::<String>() + "\n",
         };
-        self.conclude(inst, format!("rt::print(&[{list}])"), true);
+        let function = if inst.result.is_some() { "format" } else { "print" };
+        self.conclude(inst, format!("rt::{function}(&[{list}])"), true);
     }
 
     fn conversion(&mut self, spec: &FormatSpec, operand: ValueId) -> String {

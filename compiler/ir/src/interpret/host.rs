@@ -84,8 +84,10 @@ pub trait Host {
     fn argument(&mut self, index: u32) -> Result<String, String>;
     /// A steady clock, of which only differences mean anything.
     fn clock_seconds(&mut self) -> f64;
-    /// Writes to standard output, with one operand for each conversion.
-    fn print(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Result<(), String>;
+    /// What C's `printf` makes of them.
+    fn format(&mut self, format: &[FormatPiece], operands: &[Printed]) -> Vec<u8>;
+    /// Writes to standard output.
+    fn print(&mut self, text: &[u8]) -> Result<(), String>;
 
     /// `kernel` is one of [`HostPartition::kernels`], and `data` and `buffers` follow its interface.
     /// A buffer is `None` if it is not set.
@@ -227,7 +229,11 @@ impl<H: Host> HostWorld<'_, H> {
                 );
             }
             Op::Print(format, _) => {
-                self.host.print(format, &operands.into_iter().map(printed).collect::<Vec<_>>())?
+                let text = self.host.format(format, &operands.into_iter().map(printed).collect::<Vec<_>>());
+                if inst.result.is_some() {
+                    return string(&String::from_utf8_lossy(&text));
+                }
+                self.host.print(&text)?
             }
             Op::Fail(failure) => return Err(failure.message.clone()),
             Op::Launch { kernel, .. } => self.launch(*kernel, operands[0], operands[1], &operands[2..])?,
@@ -269,7 +275,7 @@ impl<H: Host> HostWorld<'_, H> {
                 [index, length] if index < length => Datum::Nothing,
                 [index, length] => return Err(range_fault(index, length)),
             },
-            HostOp::StringConcat => Datum::Text([text(0), text(1)].concat().into()),
+            HostOp::StringConcat => string(&[text(0), text(1)].concat())?,
             HostOp::StringEqual => Datum::Scalar(Literal::bool(text(0) == text(1))),
             HostOp::StringLength => Datum::u32(text(0).len() as u32),
             HostOp::StringToInt => Datum::Scalar(Literal::i32(host.parse_int(text(0))?)),
@@ -295,6 +301,13 @@ impl<H: Host> HostWorld<'_, H> {
         let grid = [0, 1, 2].map(|axis| grid.at(&[axis]).as_u32());
         self.host.launch(kernel, device.handle("device")?, grid, &data, &buffers)
     }
+}
+
+fn string(text: &str) -> Outcome<Datum> {
+    if text.len() > 256 << 20 {
+        return Err("the string is longer than the limit of 256 MiB".into());
+    }
+    Ok(Datum::Text(text.into()))
 }
 
 fn printed(datum: &Datum) -> Printed<'_> {

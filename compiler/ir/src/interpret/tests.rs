@@ -161,8 +161,11 @@ impl Host for Recorder {
     fn clock_seconds(&mut self) -> f64 {
         0.0
     }
-    fn print(&mut self, _: &[FormatPiece], operands: &[Printed]) -> Result<(), String> {
-        self.0.push(format!("{operands:?}"));
+    fn format(&mut self, _: &[FormatPiece], operands: &[Printed]) -> Vec<u8> {
+        format!("{operands:?}").into()
+    }
+    fn print(&mut self, text: &[u8]) -> Result<(), String> {
+        self.0.push(String::from_utf8_lossy(text).into());
         Ok(())
     }
     fn launch(

@@ -175,7 +175,8 @@ impl Typing<'_> {
                         _ => TypeId::VOID,
                     }),
                 });
-                self.all_have(operands, expected).map(nothing)
+                let result = self.declared().map_or(TypeId::VOID, |_| self.known(&Type::String));
+                self.all_have(operands, expected).map(|()| result)
             }
             Op::Launch { kernel, device, grid, args } => {
                 self.all_have(&[*device, *grid], [self.known(&Type::Device), GRID])?;

@@ -10,9 +10,10 @@ use crate::tree::Expr;
 use crate::ty::{Item, Ty};
 
 /// What [`Checker::special_call`] takes, which nothing declares.
-const SPECIAL: [(&str, &str, &[&str]); 3] = [
+const SPECIAL: [(&str, &str, &[&str]); 4] = [
     ("void", "__GPU_FOREACH", &["Device device", "uint3 grid", "LAMBDA(uint3 id) { ... }"]),
     ("void", "printf", &["String format", "..."]),
+    ("String", "format", &["String format", "..."]),
     ("void", "static_assert", &["bool condition", "String message"]),
 ];
 
