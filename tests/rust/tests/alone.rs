@@ -63,7 +63,8 @@ fn launches_leak_nothing(device: &Device, count: u32) -> Result<(), Error> {
 fn the_default_device_is_the_last_one_chosen() -> Result<(), Error> {
     for device in ["cpu", "wgpu", "check"].into_iter().flat_map(Device::open_named) {
         device.make_default();
-        assert_eq!((Device::open()?, risky::default_device()?), (device.clone(), device.name().into()));
+        assert_eq!([Device::open()?, risky::open_device()?], [device.clone(), device.clone()]);
+        assert_eq!(risky::default_device()?, device.name());
     }
     Device::set_default("cpu");
     assert_eq!(risky::default_device()?, "cpu");

@@ -43,6 +43,16 @@ impl Printer<'_> {
             self.export_binding(export, &names.snake(&export.name), entry, &mut functions);
         }
         self.setters(&mut names, &mut functions);
+        functions.lines(
+            "/// Opens the default device, and passes over one that cannot run this program's kernels.",
+        );
+        functions.module(
+            &format!(
+                "pub fn {}() -> ::std::result::Result<slang_runtime::Device, {FAULT}>",
+                names.snake("open device")
+            ),
+            "rt::Device::open(super::program(), &rt::Text::Static(\"auto\"))?.to_device()",
+        );
 
         let mut out = Writer::default();
         out.lines("use super::{code, rt, slang_runtime};\n");
