@@ -130,3 +130,35 @@ forward! {
         size_z: c_uint, shared_bytes: c_uint, stream: Handle, parameters: *mut *mut c_void, extra: *mut *mut c_void
     );
 }
+
+/// Defines the rest of what cust names. Nothing of ours reaches them, but the linkers of Windows look for a
+/// symbol before they drop the code that needs it.
+#[cfg(not(target_os = "linux"))]
+macro_rules! unsupported {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "system" fn $name() -> Status {
+            const NOT_SUPPORTED: Status = 801;
+            for_cust(NOT_SUPPORTED)
+        }
+    )*};
+}
+
+#[cfg(not(target_os = "linux"))]
+unsupported! {
+    cuArray3DCreate_v2 cuArray3DGetDescriptor_v2 cuArrayDestroy cuCtxCreate_v2 cuCtxDestroy_v2
+    cuCtxGetApiVersion cuCtxGetCacheConfig cuCtxGetDevice cuCtxGetFlags cuCtxGetLimit cuCtxGetSharedMemConfig
+    cuCtxGetStreamPriorityRange cuCtxPopCurrent_v2 cuCtxPushCurrent_v2 cuCtxSetCacheConfig cuCtxSetLimit
+    cuCtxSetSharedMemConfig cuCtxSynchronize cuDestroyExternalMemory cuDeviceGetCount
+    cuDevicePrimaryCtxReset_v2 cuDevicePrimaryCtxSetFlags_v2 cuDeviceTotalMem_v2 cuDriverGetVersion
+    cuEventQuery cuExternalMemoryGetMappedBuffer cuFuncGetAttribute cuFuncSetCacheConfig
+    cuFuncSetSharedMemConfig cuGraphAddKernelNode cuGraphCreate cuGraphDebugDotPrint cuGraphDestroy
+    cuGraphGetEdges cuGraphGetNodes cuGraphKernelNodeGetParams cuGraphNodeGetType cuImportExternalMemory
+    cuLaunchHostFunc cuLinkAddData_v2 cuLinkComplete cuLinkCreate_v2 cuLinkDestroy cuMemAdvise
+    cuMemAllocManaged cuMemGetInfo_v2 cuMemPrefetchAsync cuMemcpy2D_v2 cuMemcpyAtoH_v2 cuMemcpyDtoD_v2
+    cuMemcpyDtoH_v2 cuMemcpyHtoA_v2 cuMemcpyHtoD_v2 cuMemsetD16Async cuMemsetD16_v2 cuMemsetD32_v2
+    cuMemsetD8_v2 cuModuleGetGlobal_v2 cuModuleLoad cuModuleLoadData cuOccupancyAvailableDynamicSMemPerBlock
+    cuOccupancyMaxActiveBlocksPerMultiprocessor cuOccupancyMaxPotentialBlockSize cuStreamGetFlags
+    cuStreamGetPriority cuStreamWaitEvent cuSurfObjectCreate cuSurfObjectDestroy cuSurfObjectGetResourceDesc
+    cuTexObjectCreate cuTexObjectDestroy cuTexObjectGetResourceDesc
+}
