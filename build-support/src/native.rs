@@ -13,6 +13,13 @@ use wait_timeout::ChildExt;
 
 use crate::{Error, NativeKernel};
 
+/// The linkers of Windows would put the time into a library.
+const REPRODUCIBLE_LINK: Option<&str> = match (cfg!(windows), cfg!(target_env = "msvc")) {
+    (true, true) => Some("-Clink-arg=/Brepro"),
+    (true, false) => Some("-Clink-arg=-Wl,--no-insert-timestamp,--image-base=0x10000000"),
+    (false, _) => None,
+};
+
 #[derive(Clone, Copy)]
 enum Tool {
     Rustc,
@@ -104,6 +111,9 @@ pub(crate) fn run_compiler(
     };
     let program = std::env::var_os(variable).filter(|program| !program.is_empty()).unwrap_or(usual.into());
     let mut command = Command::new(&program);
+    if code.suffix == DLL_SUFFIX && matches!(code.tool, Tool::Rustc) {
+        command.args(REPRODUCIBLE_LINK);
+    }
     // From standard input, the source has no path that could end up in the output.
     command.args(input).args(&code.flags).arg("-o").arg(output);
     command.stdin(File::open(&source).map_err(Error::io("read", &source))?).stdout(Stdio::null());

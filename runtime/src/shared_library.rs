@@ -45,7 +45,14 @@ impl Library {
         let unable = |cause| Error::io("write in", &std::env::temp_dir(), cause);
         let mut copy = tempfile::NamedTempFile::with_suffix(std::env::consts::DLL_SUFFIX).map_err(unable)?;
         std::io::Write::write_all(&mut copy, bytes).map_err(unable)?;
-        Self::open(&copy.into_temp_path())
+        let copy = copy.into_temp_path();
+        // Windows cannot remove a file that is loaded, so there all runs share one, in the user's own folder.
+        let kept = copy.with_file_name(format!("slang-{:08x}.dll", checksum(bytes)));
+        let is_kept = || std::fs::read(&kept).is_ok_and(|old| old == bytes);
+        if cfg!(windows) && (is_kept() || std::fs::rename(&copy, &kept).is_ok()) {
+            return Self::open(&kept);
+        }
+        Self::open(&copy)
     }
 
     /// The compiled kernel that the library exports under this name.

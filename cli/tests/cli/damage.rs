@@ -1,6 +1,6 @@
 //! Damaged files, killed builds and a machine that runs short: each is an error or is repaired, never a crash.
 
-use std::path::PathBuf;
+use std::path::MAIN_SEPARATOR;
 use std::process::Command;
 
 use slang_runtime::{ErrorKind, Program};
@@ -17,7 +17,7 @@ fn spoiled(bytes: &[u8]) -> [Vec<u8>; 3] {
 
 fn files_in(scratch: &Scratch, folder: &str) -> Vec<String> {
     let entries = std::fs::read_dir(scratch.path(folder)).unwrap();
-    entries.map(|entry| format!("{folder}/{}", entry.unwrap().file_name().display())).collect()
+    entries.map(|entry| format!("{folder}{MAIN_SEPARATOR}{}", entry.unwrap().file_name().display())).collect()
 }
 
 #[test]
@@ -54,6 +54,8 @@ fn a_damaged_program_is_refused() {
     scratch.run("run out --device cpu").prints("cpu 3996\n");
 }
 
+/// Windows lets nobody replace a library that is loaded.
+#[cfg(unix)]
 #[test]
 fn a_folder_that_is_built_again_loads_as_the_new_program() {
     let scratch = Scratch::new(&[]);
@@ -114,7 +116,7 @@ fn a_build_that_is_killed_while_rustc_writes_leaves_nothing_to_trip_over() {
         command
     };
     assert_eq!(run().env("RUSTC", scratch.path("rustc")).outcome().status, None);
-    let left: PathBuf = scratch.path(&files_in(&scratch, "cache/compiled")[0]);
+    let left = scratch.path(&files_in(&scratch, "cache/compiled")[0]);
     std::fs::File::open(&left).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
     run().outcome().exits(6);
     assert!(!left.exists());
