@@ -166,6 +166,18 @@ fn v_atomic_OP_ANY(p: *mut u8, offsets: Vu32, a: V, expected: V, m: Vbool) -> V 
     }
     from_array_T(olds)
 }
+fn reserve_u32(p: *mut u8, offset: u32, count: u32, c: bool) -> u32 {
+    if c { atomic_add_u32(advance_u32(p, offset), count, count) } else { 0 }
+}
+// `start`, and then the running sums of `a`.
+fn v_places_u32(mut start: u32, a: Vu32) -> Vu32 {
+    let (mut places, mut i) = (to_array_u32(a), 0);
+    while i < W {
+        (places[i], start) = (start, start.wrapping_add(places[i]));
+        i += 1;
+    }
+    from_array_u32(places)
+}
 #[inline(always)] fn v_update_OP_ANY(p: *mut u8, offsets: Vu32, a: V, expected: V, m: Vbool) -> V {
     if v_bits_bool(m) != ALL {
         return v_partly_OP_ANY(p, offsets, a, expected, m);

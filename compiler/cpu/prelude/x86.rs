@@ -22,6 +22,16 @@ fn v_reduce_OP_WORD(mut a: V) -> T {
     to_array_T(a)[0]
 }
 
+fn v_places_u32(start: u32, a: Vu32) -> Vu32 {
+    let (mut sums, mut distance, lanes) = (a, 1, v_ramp_u32(0, 1));
+    while distance < W as u32 {
+        let earlier = v_shuffle_u32(sums, v_sub_u32(lanes, v_splat_u32(distance)));
+        sums = v_add_u32(sums, v_select_u32(v_lt_u32(lanes, v_splat_u32(distance)), v_splat_u32(0), earlier));
+        distance *= 2;
+    }
+    v_add_u32(v_sub_u32(sums, a), v_splat_u32(start))
+}
+
 fn v_neg_u32(a: Vu32) -> Vu32 { v_sub_u32(v_splat_u32(0), a) }
 fn v_not_u32(a: Vu32) -> Vu32 { v_xor_u32(a, v_splat_u32(!0)) }
 fn v_rem_u32(a: Vu32, b: Vu32) -> Vu32 { v_sub_u32(a, v_mul_u32(v_div_u32(a, b), v_divisor_u32(b))) }

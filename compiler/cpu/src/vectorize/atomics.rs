@@ -5,7 +5,7 @@ use slang_ir::{AtomicOp, Place, Prim, Scalar};
 use super::Vectorizer;
 use super::memory::Access;
 use super::shape::Val;
-use crate::lanes::{Callee, Ty, storage};
+use crate::lanes::{Callee, Operand, Ty, storage};
 use crate::regions::Region;
 
 impl Vectorizer<'_> {
@@ -32,6 +32,11 @@ impl Vectorizer<'_> {
             }
             return self.locked_atomic(op, &access, value, &mask);
         }
+        if let (AtomicOp::Add, &Val::Uniform(offset), Region::Buffer(_), Scalar::U32, true) =
+            (op, &access.offset, access.region, storage(scalar), is_used)
+        {
+            return self.append(access.pointer, offset, value, &mask);
+        }
         // A group runs on one processor, so its own memory needs no lock.
         let stem = if access.region == Region::Shared { "update" } else { "atomic" };
         let (callee, expected) = (Callee::lanes(stem, scalar).with(op.name()), self.expected(op, value));
@@ -53,6 +58,23 @@ impl Vectorizer<'_> {
             self.emit.effect_with_value(callee, &args, Ty::Lanes(storage(scalar)))
         });
         Val::Varying(olds.collect())
+    }
+
+    /// One addition to a counter reserves the places of all lanes.
+    fn append(&mut self, pointer: Operand, offset: Operand, value: &Val, mask: &Val) -> Val {
+        let terms = self.select(mask, value, &Val::u32(0), Scalar::U32);
+        let args = [pointer, offset, self.reduce(Prim::Add, Scalar::U32, value, mask), self.any(mask)];
+        let word = Ty::Scalar(Scalar::U32);
+        let mut start = self.emit.effect_with_value(Callee::scalar("reserve", Scalar::U32), &args, word);
+        Val::Varying(self.each_register(|this, at| {
+            let terms = this.register(&terms, at, Scalar::U32);
+            let places =
+                this.emit.pure(Callee::lanes("places", Scalar::U32), &[start, terms], Ty::Lanes(Scalar::U32));
+            let taken =
+                this.emit.pure(Callee::lanes("reduce", Scalar::U32).with(Prim::Add.name()), &[terms], word);
+            start = this.emit.word(Prim::Add, start, taken);
+            places
+        }))
     }
 
     fn locked_atomic(&mut self, op: AtomicOp, access: &Access, value: &Val, mask: &Val) -> Val {
