@@ -140,6 +140,14 @@ fn spirv_binds_a_combined_sampler_once_and_leaves_a_format_open() {
 }
 
 #[test]
+fn a_chosen_texture_is_never_a_storage_image() {
+    let source = "RWTexture2D<float4> sum; Texture2D<float4> terms[2];
+        [shader(\"compute\")] [numthreads(1, 1, 1)] void add(uint3 id : SV_DispatchThreadID) { sum[id.xy] = terms[id.z].Load(0); }";
+    let text = Scratch::new(&[("a.slang", source)]).run("compile a.slang -o a.spv -o a.hlsl -o a.metal");
+    assert_eq!(text.exits(0).stderr, "");
+}
+
+#[test]
 fn what_an_image_cannot_do_is_refused() {
     for (declarations, statement, message) in [
         ("Texture2D t;", "t[0] = 1;", "error"),

@@ -27,6 +27,7 @@ pub(crate) fn resolve_buffers(module: &mut Module, views: &Views) -> Vec<FuncId>
             contains(&module.functions[id].body, &mut |op| matches!(op, Op::Texture(TextureOp::Element, _)));
         let mut resolver = Resolver {
             candidates: taken_handles(module, id, views),
+            textures_convert: !views.is_empty(),
             tags: FxHashMap::default(),
             tag_bits: has_elements.then(|| (module.globals.len() as u32 + 1).ilog2() + 1),
             elements: FxHashMap::default(),
@@ -86,13 +87,15 @@ fn tag_of(global: GlobalId) -> u32 {
 }
 
 /// Whether a global of the first type can be what a value of the second names.
-fn fits(global: &Type, wanted: &Type) -> bool {
+fn fits(global: &Type, wanted: &Type, textures_convert: bool) -> bool {
     match (global, wanted) {
         (Type::Buffer(global), Type::Buffer(wanted)) => {
             (global.element, global.rules) == (wanted.element, wanted.rules)
                 && (wanted.access == Access::Read || global.access == wanted.access)
         }
-        (Type::Texture(global), Type::Texture(wanted)) if global.access == TextureAccess::ReadWrite => {
+        (Type::Texture(global), Type::Texture(wanted))
+            if textures_convert && global.access == TextureAccess::ReadWrite =>
+        {
             TextureType { access: wanted.access, ..*global } == *wanted
         }
         _ => global == wanted,
@@ -106,6 +109,8 @@ type Operation<'a> = &'a dyn Fn(&mut Builder, &[GlobalId]) -> Op;
 
 struct Resolver {
     candidates: Vec<(u32, GlobalId)>,
+    /// Only an `RWTexture` of our runtime can stand for another kind.
+    textures_convert: bool,
     tags: FxHashMap<ValueId, ValueId>,
     /// Set if a tag may have an index above its bits.
     tag_bits: Option<u32>,
@@ -226,7 +231,11 @@ impl Resolver {
         let (module, known) = (&*builder.module, builder.function.literal(selector));
         let is_possible = |&(tag, global): &(u32, GlobalId)| {
             known.is_none_or(|known| known.bits() == tag.into())
-                && fits(&module.types[module.globals[global].ty], &module.types[wanted])
+                && fits(
+                    &module.types[module.globals[global].ty],
+                    &module.types[wanted],
+                    self.textures_convert,
+                )
         };
         let possible: Vec<_> = self.candidates.iter().copied().filter(is_possible).collect();
         let mut with = |builder: &mut Builder, global| {
