@@ -51,5 +51,3 @@ struct CDataLayout : IBufferDataLayout {}
     /// Copies every element, from host code. The lengths must be equal.
     void copyFrom(StructuredBuffer<T, Layout> source) { __copyFrom(source); }
 }
-
-typealias RasterizerOrderedStructuredBuffer<T, Layout : IBufferDataLayout = DefaultDataLayout> = RWStructuredBuffer<T, Layout>;

@@ -174,5 +174,3 @@
         InterlockedCompareExchange64(offset, expected, value, old);
     }
 }
-
-typealias RasterizerOrderedByteAddressBuffer = RWByteAddressBuffer;

@@ -93,10 +93,9 @@ pub const PARTS: &[Part] = &[
         "Append",
         "Consume",
         "ByteAddress",
-        "RWByteAddress",
-        "RasterizerOrderedByte"
+        "RWByteAddress"
     ),
-    part!("byte_buffers.slang", "ByteAddress", "RWByteAddress", "RasterizerOrderedByte"),
+    part!("byte_buffers.slang", "ByteAddress", "RWByteAddress"),
     part!("waves.slang", "Wave", "Quad", "GroupMemoryBarrierWithWave", "AllMemoryBarrierWithWave"),
     part!("wave_masks.slang", "Wave", "GroupMemoryBarrierWithWave", "AllMemoryBarrierWithWave"),
     part!("fragments.slang", "ddx", "ddy", "fwidth", "clip"),
