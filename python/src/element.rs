@@ -60,7 +60,9 @@ impl Element {
         self.check_dtype(tensor)?;
         let shape = tensor.shape();
         let is_empty = shape.contains(&0);
-        let Some(outer) = shape.strip_suffix(&self.shape[..]).or(is_empty.then_some(shape)) else {
+        // AVX-512's `memcmp` is slow on the dangling pointer of an empty `Vec`: a tenth of a small launch.
+        let outer = if self.shape.is_empty() { Some(shape) } else { shape.strip_suffix(&self.shape[..]) };
+        let Some(outer) = outer.or(is_empty.then_some(shape)) else {
             return Err(format!("its shape must end in {:?}, but is {shape:?}", self.shape));
         };
         if outer.len() > MAX_RANK {
