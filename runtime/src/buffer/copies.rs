@@ -110,12 +110,16 @@ impl Copies {
         Ok(())
     }
 
+    pub fn prepare(&mut self, purpose: Use, wanted: Bytes) -> Result<(), Error> {
+        match purpose {
+            Use::Read => self.prepare_read(wanted),
+            Use::Write => self.prepare_write(wanted),
+        }
+    }
+
     /// Prepares all the bytes for a slice.
     pub fn lend(&mut self, purpose: Use) -> Result<(), Error> {
-        match purpose {
-            Use::Read => self.prepare_read(0..self.size)?,
-            Use::Write => self.prepare_write(0..self.size)?,
-        }
+        self.prepare(purpose, 0..self.size)?;
         self.loans.add(purpose);
         Ok(())
     }

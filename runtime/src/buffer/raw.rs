@@ -296,10 +296,8 @@ impl RawBuffer {
                 }
             });
         }
-        match write {
-            true => self.access(Use::Write, |copies| copies.prepare_write(range)),
-            false => self.access(Use::Read, |copies| copies.prepare_read(range)),
-        }
+        let purpose = if write { Use::Write } else { Use::Read };
+        self.access(purpose, |copies| copies.prepare(purpose, range))
     }
 
     pub(crate) fn host_memory(&self) -> NonNull<u8> {
