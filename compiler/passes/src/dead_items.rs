@@ -1,13 +1,13 @@
-//! Removes the functions and globals that no kernel reaches, and renumbers the rest in their order.
+//! Removes the functions and globals that nothing reaches, and renumbers the rest in their order.
 
-use slang_ir::{Arena, GlobalId, Id, Interface, Module, Op, ParameterSource, Root, Space, walk_mut};
+use slang_ir::{Arena, FuncId, GlobalId, Id, Interface, Module, Op, ParameterSource, Root, Space, walk_mut};
 
-use crate::call_order::callees_first;
 use crate::rewrite::for_each_root_mut;
 
-pub(crate) fn remove_dead_functions(module: &mut Module) {
+/// `reached` must hold the function of each kernel and export, and all that its functions call.
+pub fn keep_functions(module: &mut Module, reached: &[FuncId]) {
     let mut live = vec![false; module.functions.len()];
-    callees_first(module).into_iter().for_each(|function| live[function.index()] = true);
+    reached.iter().for_each(|function| live[function.index()] = true);
     let Some(ids) = compact(&mut module.functions, &live) else { return };
     for function in module.functions.values_mut() {
         walk_mut(&mut function.body, &mut |inst| {
@@ -17,6 +17,7 @@ pub(crate) fn remove_dead_functions(module: &mut Module) {
         });
     }
     module.kernels.values_mut().for_each(|kernel| kernel.function = ids[kernel.function.index()]);
+    module.exports.iter_mut().for_each(|export| export.function = ids[export.function.index()]);
 }
 
 /// Shader parameters all stay.

@@ -41,6 +41,7 @@ use split_aggregates::split_aggregates;
 pub use bounded_indices::{Bounded, BoundedIndices, find_bounded_indices};
 pub use call_order::{callees_first, reached_from};
 pub use dead_code::remove_dead_code;
+pub use dead_items::keep_functions;
 pub use forward_elements::forward_elements;
 pub use fusion::{Decision, fuse_launches, has_neighbouring_launches};
 pub use hoist_checks::hoist_checks;
@@ -48,7 +49,7 @@ pub use inline::{Inline, Inliner};
 pub use interpreted::{Interpreted, prepare_interpreted};
 pub use plain_atomics::{remove_plain_atomics, updated};
 pub use simplify::Side;
-pub use unroll::unroll_loops;
+pub use unroll::{unroll_loops, unroll_nests};
 
 /// What a back end asks of [`lower_kernels`].
 #[derive(Clone, Copy, Debug)]
@@ -133,7 +134,8 @@ pub fn lower_kernels(partition: Partition, options: Options) -> Result<Lowered, 
         }
         optimize(&mut module, function, Side::Device);
     }
-    dead_items::remove_dead_functions(&mut module);
+    let reached = call_order::callees_first(&module);
+    keep_functions(&mut module, &reached);
     check(&module, "inline_calls and optimize");
 
     for function in module.functions.ids().filter(|_| uses_pointers) {

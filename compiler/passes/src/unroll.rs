@@ -12,6 +12,7 @@ use slang_ir::{
 };
 
 use crate::rewrite::{contains, for_each_write, fresh_copy, rebuild, size};
+use crate::{Side, optimize};
 
 /// The most trips that are written out, and the most instructions that they may make.
 #[derive(Clone, Copy)]
@@ -25,8 +26,19 @@ const USUAL: Budget = Budget { trips: 16, size: 256 };
 const OVER_ARRAY: Budget = Budget { trips: 64, size: 1024 };
 /// The most instructions that one run may add to a function.
 const MAX_GROWTH: usize = 8192;
+const MAX_LEVELS: usize = 3;
 
 type Known = FxHashMap<LocalId, Literal>;
+
+/// Unrolls a nest of loops from the inside, and optimizes after each level, for as long as that `is_wanted`.
+pub fn unroll_nests(module: &mut Module, id: FuncId, side: Side, is_wanted: impl Fn(&Module) -> bool) {
+    for _ in 0..MAX_LEVELS {
+        if !is_wanted(module) || !unroll_loops(module, id) {
+            break;
+        }
+        optimize(module, id, side);
+    }
+}
 
 /// Unrolls innermost loops only. Returns whether there were any.
 pub fn unroll_loops(module: &mut Module, id: FuncId) -> bool {

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use slang_ir::{
     Block, FuncId, Inst, Literal, Module, Op, Place, Prim, Root, Space, Step, Type, ValueId, walk, walk_mut,
 };
-use slang_passes::rewrite::{contains, expand, fresh_copy, size};
+use slang_passes::rewrite::{expand, fresh_copy, size};
 
 use crate::loops::only_reads;
 
@@ -26,10 +26,9 @@ pub(super) fn unswitch(module: &mut Module, kernel: FuncId) -> bool {
     expand(module, kernel, |builder, inst| {
         let (original, mut parameters) = (vec![inst], Vec::new());
         if matches!(&original[0].op, Op::Loop { body, step, .. } if only_reads(body) && only_reads(step)) {
-            contains(&original, &mut |op| {
+            walk(&original, &mut |Inst { op, .. }| {
                 let tested = if let Op::If { condition, .. } = op { tests.get(condition) } else { None };
                 parameters.extend(tested.filter(|place| !parameters.contains(place)));
-                false
             });
         }
         if parameters.is_empty() || size(&original) > LONGEST_LOOP {

@@ -11,15 +11,12 @@ use slang_ir::{
     TextureCall, TextureOp, TextureType, Type, ValueId, walk,
 };
 use slang_passes::rewrite::{contains, expand};
-use slang_passes::{Side, optimize, reached_from, unroll_loops};
+use slang_passes::{Side, reached_from, unroll_nests};
 
 use crate::shader::{Shader, handle_sources};
 
 /// What every Vulkan and WebGPU device allows.
 const OFFSETS: std::ops::RangeInclusive<i128> = -8..=7;
-
-/// Each round unrolls one level of a nest of loops.
-const UNROLL_ROUNDS: usize = 3;
 
 /// It comes before the other passes, since it may optimize a function again.
 pub(super) fn run(shader: &mut Shader, is_runtime: bool) {
@@ -45,14 +42,9 @@ pub(super) fn run(shader: &mut Shader, is_runtime: bool) {
     let has_derivatives: FxHashSet<_> =
         reached_from(module, fragments.map(|kernel| kernel.function)).into_iter().collect();
     for id in users {
-        for _ in 0..UNROLL_ROUNDS {
-            if !calls(module, id).iter().any(|(call, _)| moves_at_run_time(module, id, call))
-                || !unroll_loops(module, id)
-            {
-                break;
-            }
-            optimize(module, id, Side::Device);
-        }
+        unroll_nests(module, id, Side::Device, |module| {
+            calls(module, id).iter().any(|(call, _)| moves_at_run_time(module, id, call))
+        });
         expand(module, id, |builder, inst| {
             let (op, operands) = match &inst.op {
                 Op::Texture(op, operands) if op.needs_hardware() => (op, operands),

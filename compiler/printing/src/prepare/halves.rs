@@ -8,8 +8,8 @@
 
 use rustc_hash::FxHashMap;
 use slang_diagnostics::Span;
-use slang_ir::{Arg, Builder, FuncId, Function, Inst, Module, Op, Prim, Scalar, TypeId, ValueId, walk};
-use slang_passes::rewrite::{expand_block, rebuild};
+use slang_ir::{Arg, Builder, FuncId, Function, Inst, Module, Op, Prim, Scalar, TypeId, ValueId};
+use slang_passes::rewrite::{contains, expand_block, rebuild};
 use slang_passes::{Side, remove_dead_code};
 
 pub(super) fn compute_as_floats(module: &mut Module) {
@@ -33,11 +33,10 @@ fn is_half(module: &Module, function: &Function, value: ValueId) -> bool {
 }
 
 fn has_arithmetic(module: &Module, function: &Function) -> bool {
-    let mut found = false;
-    walk(&function.body, &mut |inst| {
-        found |= matches!(&inst.op, Op::Prim(_, operands) if is_half(module, function, operands[0]))
-    });
-    found
+    contains(
+        &function.body,
+        &mut |op| matches!(op, Op::Prim(_, operands) if is_half(module, function, operands[0])),
+    )
 }
 
 /// Whether its `float` result has to be rounded. `None` if that could differ from the `half`'s.

@@ -8,12 +8,10 @@
 use rustc_hash::FxHashSet;
 use slang_ir::{FuncId, Function, HostOp, Module, Op, Scalar, Type};
 use slang_passes::rewrite::{contains, size};
-use slang_passes::{Inline, Inliner, Side, optimize, unroll_loops};
+use slang_passes::{Inline, Inliner, Side, optimize, unroll_nests};
 
 /// In instructions. Beside a longer function, a call costs little.
 const LONGEST_INLINED: usize = 1000;
-/// Each round unrolls one level of a nest of loops.
-const UNROLL_ROUNDS: usize = 3;
 
 /// `order` has callees before their callers.
 pub(super) fn flatten(module: &mut Module, order: &[FuncId]) {
@@ -38,12 +36,7 @@ pub(super) fn flatten(module: &mut Module, order: &[FuncId]) {
         // Past its limit the inliner leaves calls as they are, which host code may have.
         _ = into_library.inline_calls(module, id);
         optimize(module, id, Side::Host);
-        for _ in 0..UNROLL_ROUNDS {
-            if !unroll_loops(module, id) {
-                break;
-            }
-            optimize(module, id, Side::Host);
-        }
+        unroll_nests(module, id, Side::Host, |_| true);
         flattened.insert(id);
         if size(&module.functions[id].body) <= LONGEST_INLINED {
             into_library.choose(module, id);

@@ -5,8 +5,8 @@
 mod halves;
 mod library;
 
-use slang_ir::{Arena, FuncId, HostPartition, Id, KernelDeclaration, KernelId, Module, Op, walk_mut};
-use slang_passes::{check, reached_from};
+use slang_ir::{Arena, FuncId, HostPartition, KernelDeclaration, KernelId, Module};
+use slang_passes::{check, keep_functions, reached_from};
 
 /// A [`HostPartition`] as its printers take it.
 pub struct Prepared {
@@ -22,7 +22,8 @@ pub fn prepare(partition: &HostPartition) -> Prepared {
     let order = reached(&module);
     library::flatten(&mut module, &order);
     halves::compute_as_floats(&mut module);
-    remove_unreached(&mut module);
+    let live = reached(&module);
+    keep_functions(&mut module, &live);
     // The verifier would look for the kernels of launches in the module.
     if kernels.is_empty() {
         check(&module, "prepare");
@@ -34,21 +35,4 @@ pub fn prepare(partition: &HostPartition) -> Prepared {
 fn reached(module: &Module) -> Vec<FuncId> {
     let external = module.functions.ids().filter(|&id| module.functions[id].external);
     reached_from(module, module.exports.iter().map(|export| export.function).chain(external))
-}
-
-fn remove_unreached(module: &mut Module) {
-    let mut is_live = vec![false; module.functions.len()];
-    reached(module).into_iter().for_each(|id| is_live[id.index()] = true);
-    let old = std::mem::take(&mut module.functions).into_values().zip(is_live);
-    let ids: Vec<_> =
-        old.map(|(function, is_live)| is_live.then(|| module.functions.push(function))).collect();
-    let renumber = |id: &mut FuncId| *id = ids[id.index()].expect("it is reached");
-    module.exports.iter_mut().for_each(|export| renumber(&mut export.function));
-    for function in module.functions.values_mut() {
-        walk_mut(&mut function.body, &mut |inst| {
-            if let Op::Call { callee, .. } = &mut inst.op {
-                renumber(callee);
-            }
-        });
-    }
 }
